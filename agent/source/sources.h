@@ -1,0 +1,69 @@
+/* The vehicle's live inputs: CAN interfaces and a GNSS receiver.
+ *
+ * A thread of its own reads them into a bounded queue that holds over 2 s of two full buses, so a
+ * stalled disk costs no frame. An input that is missing, vanishes or goes bus-off is logged once
+ * and heals by itself. Readings carry clock_boot_us() times. Call everything from one thread.
+ */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/config/quantity.h"
+#include "common/decode/reading.h"
+
+#include <stddef.h>
+
+enum { MAX_BUSES = 8, BITRATE_AS_SET = 0, BITRATE_AUTO = 1 };
+
+typedef struct {
+    char interface[INTERFACE_NAME_SIZE];
+    uint32_t bitrate;      /* bits a second, or one of the two above */
+    uint32_t data_bitrate; /* turns CAN FD on; 0 leaves it as it is */
+    uint32_t restart_ms;   /* after bus-off */
+    /* Else listen-only, and bus sends fail. Even so, listen-only until clean frames are seen. */
+    bool transmit;
+    /* Instead of SocketCAN: the path of a Unix datagram socket to bind, on which each datagram is a
+     * struct can_frame or canfd_frame. Sent frames go to whoever sent last. May be NULL. */
+    char *socket;
+} bus_settings;
+
+typedef struct {
+    char *device; /* a serial device, FIFO or growing file; may be NULL */
+    uint32_t baud;
+    endpoint gpsd; /* used where it has a host */
+} gnss_settings;
+
+typedef enum {
+    BUS_MISSING,
+    BUS_DOWN,
+    BUS_SEARCHING, /* for its bit rate */
+    BUS_ACTIVE,
+    BUS_ERROR_PASSIVE,
+    BUS_OFF,
+} bus_state;
+
+/* Counts are totals since sources_open. */
+typedef struct {
+    bus_state state;
+    uint32_t bitrate; /* 0 where it has none */
+    bool can_transmit;
+    uint64_t frames, error_frames, dropped_by_kernel, dropped_by_queue;
+    error problem; /* why it is missing or down; else empty */
+} bus_status;
+
+typedef struct sources sources;
+
+/* Copies the settings. Fails only where the thread cannot start. */
+sources *sources_open(const bus_settings *buses, size_t bus_count, const gnss_settings *gnss,
+                      error *err);
+void sources_close(sources *self);
+
+/* Readable while readings wait: within 50 ms of one, or at once where a bus may transmit. */
+int sources_descriptor(const sources *self);
+/* Up to `capacity` readings, oldest first, error frames included. Never blocks. */
+size_t sources_take(sources *self, reading *readings, size_t capacity);
+
+/* Never blocks. False where the frame's bus may not transmit now, or its queue is full. */
+bool sources_send(sources *self, const bus_frame *frame);
+
+bus_status sources_bus_status(sources *self, size_t bus);
+const char *bus_state_name(bus_state state);

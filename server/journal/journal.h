@@ -1,0 +1,56 @@
+/* The journal: everything the server has accepted, in order, synced before it is acknowledged.
+ *
+ * Entries are committed in groups, one blob each. A record is in it at most once. Pipelines read
+ * it at their own pace, live and after a restart alike, so none can hold up ingest.
+ */
+#pragma once
+
+#include "common/base/buffer.h"
+
+typedef struct journal journal;
+typedef struct journal_reader journal_reader;
+
+/* A group's place. Grows from 1, and is never used twice; 0 is before all. */
+typedef int64_t journal_position;
+
+/* On disk: never renumbered. A reader skips kinds that it does not know. */
+typedef enum {
+    ENTRY_RECORD = 1, /* a Record from the vehicle, checked only for its name and size */
+    ENTRY_IMPORT = 2, /* what came over HTTP; see server/stream */
+} entry_kind;
+
+typedef struct {
+    entry_kind kind;
+    uint32_t vehicle;
+    uint64_t epoch;
+    int64_t received_us;
+    bytes payload;
+} journal_entry;
+
+journal *journal_open(const char *folder, error *err);
+void journal_close(journal *self);
+
+/* Commits the entries as one group, and returns once that is synced. From any thread. */
+bool journal_append(journal *self, const journal_entry *entries, size_t count, error *err);
+
+/* The last group that is synced. From any thread. */
+journal_position journal_end(journal *self);
+
+/* No pipeline needs the groups up to `through` any more. From any thread; they go later. */
+void journal_release(journal *self, journal_position through);
+
+/* For one thread. Starts with the first group after `after` that is still there. */
+journal_reader *journal_reader_open(journal *self, journal_position after, error *err);
+void journal_reader_close(journal_reader *self);
+
+typedef struct {
+    journal_position position;
+    const journal_entry *entries; /* valid until the next read */
+    size_t count;
+} journal_group;
+
+typedef enum { JOURNAL_GROUP, JOURNAL_IDLE, JOURNAL_FAILED } journal_result;
+
+/* The next group, waiting up to `wait_us` for one. */
+journal_result journal_read(journal_reader *self, int64_t wait_us, journal_group *group,
+                            error *err);
