@@ -1,0 +1,22 @@
+/* Imports in the journal: what an ENTRY_IMPORT holds.
+ *
+ * An import is what a lossless agent would send, under an epoch of its own: its catalog as
+ * catalog_piece records in the events lane, then sample records in the backlog lane, numbered from
+ * 1 and journaled in order, then one record without a body that ends the last chain. A backlog
+ * record whose number history has already passed is dropped, so an import can be run again.
+ *
+ * The payload's first byte says what follows.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* On disk: never renumbered. */
+typedef enum {
+    IMPORT_RECORD = 1, /* a Record */
+    IMPORT_REMOVE = 2, /* nothing; removes every import of the same source as the entry's epoch */
+} import_action;
+
+/* The bits of an import's epoch that name its source, such as a log's content. The others name how
+ * it was read: the catalog, the start time, and whatever else changes the records. */
+#define IMPORT_SOURCE_MASK UINT64_C(0xFFFFFFFFFFF00000)

@@ -1,0 +1,33 @@
+/* Everything between the journal and the user: a pipeline for each vehicle, the live feed, history,
+ * and its upkeep. It runs two threads of its own; every call here is safe from any thread.
+ */
+#pragma once
+
+#include "common/base/hash.h"
+#include "server/journal/journal.h"
+#include "server/stream/settings.h"
+#include "server/stream/totals.h"
+
+typedef struct stream stream;
+
+/* Opens FOLDER/history.db, and goes on in the journal from where it was. Stop it before the
+ * journal is closed, and after the last call to it. */
+stream *stream_start(const char *folder, const stream_settings *settings, journal *source,
+                     error *err);
+void stream_stop(stream *self);
+
+/* Neither waits for the pipelines. While the disk is nearly full, nothing more may be journaled. */
+bool stream_has_catalog(stream *self, const content_hash *hash);
+bool stream_disk_is_full(stream *self);
+
+typedef struct {
+    stream_counters counters;
+    int64_t groups_behind; /* in the journal, and not yet processed */
+    int64_t history_bytes, feed_bytes, disk_free_bytes;
+    double disk_days_left; /* negative while history does not grow */
+} stream_status;
+
+stream_status stream_get_status(stream *self);
+
+/* All zero for a vehicle that has sent nothing. End it with vehicle_status_free. */
+vehicle_status stream_vehicle_status(stream *self, uint32_t vehicle);
