@@ -1,0 +1,15 @@
+/* The parts of the server that routes work with. They outlive every request. */
+#pragma once
+
+#include "server/ingest/ingest.h"
+#include "server/store/registry.h"
+#include "server/stream/stream.h"
+
+typedef struct {
+    registry *registry;
+    journal *journal;
+    stream *stream;
+    ingest *ingest;
+    const char *public_url; /* coaps://HOST:PORT, as vehicles reach the server */
+    int64_t started_us;     /* UTC */
+} services;
