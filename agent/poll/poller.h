@@ -27,6 +27,9 @@ typedef struct {
     const uds_request *uds;
     size_t uds_count;
     int64_t trouble_code_period_us;
+    /* For a port that a gateway keeps silent: ask this often whether the vehicle runs, without
+     * having heard it. That may wake a parked one. 0 never does. */
+    int64_t probe_period_us;
 } poller_settings;
 
 typedef struct poller poller;

@@ -21,6 +21,9 @@ typedef struct {
     uint32_t restart_ms;   /* after bus-off */
     /* Else listen-only, and bus sends fail. Even so, listen-only until clean frames are seen. */
     bool transmit;
+    /* With `transmit` and a known bit rate: do not wait for frames, as this bus carries none until
+     * asked. For a poller that probes. */
+    bool quiet;
     /* Instead of SocketCAN: the path of a Unix datagram socket to bind, on which each datagram is a
      * struct can_frame or canfd_frame. Sent frames go to whoever sent last. May be NULL. */
     char *socket;
@@ -47,17 +50,24 @@ typedef struct {
     uint32_t bitrate; /* 0 where it has none */
     bool can_transmit;
     uint64_t frames, error_frames, dropped_by_kernel, dropped_by_queue;
-    error problem; /* why it is missing or down; else empty */
+    uint64_t malformed; /* datagrams that were not frames */
+    error problem;      /* why it is missing or down; else empty */
 } bus_status;
+
+typedef struct {
+    uint64_t sentences, dropped_by_queue;
+    error problem; /* why the receiver cannot be read; else empty */
+} gnss_status;
 
 typedef struct sources sources;
 
-/* Copies the settings. Fails only where the thread cannot start. */
+/* Copies the settings, and tries each bus once. `gnss` may be NULL. Fails only where a thread
+ * cannot start. */
 sources *sources_open(const bus_settings *buses, size_t bus_count, const gnss_settings *gnss,
                       error *err);
 void sources_close(sources *self);
 
-/* Readable while readings wait: within 50 ms of one, or at once where a bus may transmit. */
+/* Readable while readings wait: within 50 ms of one, or 5 ms where a bus may transmit. */
 int sources_descriptor(const sources *self);
 /* Up to `capacity` readings, oldest first, error frames included. Never blocks. */
 size_t sources_take(sources *self, reading *readings, size_t capacity);
@@ -66,4 +76,5 @@ size_t sources_take(sources *self, reading *readings, size_t capacity);
 bool sources_send(sources *self, const bus_frame *frame);
 
 bus_status sources_bus_status(sources *self, size_t bus);
+gnss_status sources_gnss_status(sources *self);
 const char *bus_state_name(bus_state state);
