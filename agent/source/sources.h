@@ -6,34 +6,10 @@
  */
 #pragma once
 
-#include "common/base/error.h"
-#include "common/config/quantity.h"
+#include "common/agent_config/source_settings.h"
 #include "common/decode/reading.h"
 
 #include <stddef.h>
-
-enum { MAX_BUSES = 8, BITRATE_AS_SET = 0, BITRATE_AUTO = 1 };
-
-typedef struct {
-    char interface[INTERFACE_NAME_SIZE];
-    uint32_t bitrate;      /* bits a second, or one of the two above */
-    uint32_t data_bitrate; /* turns CAN FD on; 0 leaves it as it is */
-    uint32_t restart_ms;   /* after bus-off */
-    /* Else listen-only, and bus sends fail. Even so, listen-only until clean frames are seen. */
-    bool transmit;
-    /* With `transmit` and a known bit rate: do not wait for frames, as this bus carries none until
-     * asked. For a poller that probes. */
-    bool quiet;
-    /* Instead of SocketCAN: the path of a Unix datagram socket to bind, on which each datagram is a
-     * struct can_frame or canfd_frame. Sent frames go to whoever sent last. May be NULL. */
-    char *socket;
-} bus_settings;
-
-typedef struct {
-    char *device; /* a serial device, FIFO or growing file; may be NULL */
-    uint32_t baud;
-    endpoint gpsd; /* used where it has a host */
-} gnss_settings;
 
 typedef enum {
     BUS_MISSING,
