@@ -1,0 +1,14 @@
+#include "agent/uplink/backoff.h"
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+
+enum { MAX_DOUBLINGS = 20 };
+#define FIRST_LIMIT_US (2 * SECOND_US)
+
+int64_t backoff_delay_us(backoff *self)
+{
+    int64_t limit_us = MIN(FIRST_LIMIT_US << self->failures, self->max_us);
+    self->failures += self->failures < MAX_DOUBLINGS;
+    return prng_between(&self->random, limit_us / 8, limit_us);
+}
