@@ -30,14 +30,21 @@ typedef struct {
 journal *journal_open(const char *folder, error *err);
 void journal_close(journal *self);
 
-/* Commits the entries as one group, and returns once that is synced. From any thread. */
+/* Commits the entries as one group, and returns once that is synced. From any thread. A failed
+ * sync ends the process. Vehicles' records come through intake.h instead, which keeps their marks.
+ */
 bool journal_append(journal *self, const journal_entry *entries, size_t count, error *err);
 
 /* The last group that is synced. From any thread. */
 journal_position journal_end(journal *self);
 
-/* No pipeline needs the groups up to `through` any more. From any thread; they go later. */
+/* No pipeline needs the groups up to `through` any more. From any thread; the intake trims them
+ * later. */
 void journal_release(journal *self, journal_position through);
+
+/* Trims all that is released before it returns, and leaves none of its bytes in the files. From
+ * any thread but the intake's. */
+bool journal_purge(journal *self, error *err);
 
 /* For one thread. Starts with the first group after `after` that is still there. */
 journal_reader *journal_reader_open(journal *self, journal_position after, error *err);

@@ -1,0 +1,308 @@
+#include "server/journal/intake.h"
+
+#include "common/base/log.h"
+#include "common/record/arena.h"
+#include "server/journal/database.h"
+
+#define UPKEEP_EVERY_US (200 * MILLISECOND_US)
+#define SWEEP_MIN_US (2 * SECOND_US)
+#define SWEEP_MAX_US (20 * SECOND_US)
+#define SWEEP_PER_VEHICLE_US (2 * MILLISECOND_US)
+
+enum {
+    TRIM_MAX_GROUPS = 2048, /* in one commit */
+    TRIM_MAX_BYTES = 4 << 20,
+    SPARE_PAGES = 1024, /* free pages beyond these go back to the file system */
+};
+
+struct purge_request {
+    bool finished, succeeded;
+    error *err;
+};
+
+struct intake {
+    journal *journal;
+    mark_table *marks;
+    journal_position marked, trimmed;
+    bool has_spare_pages;
+    int64_t upkeep_us;
+    struct {
+        int64_t started_us;
+        journal_position covers; /* the end when it started */
+        uint32_t next_vehicle;
+    } sweep;
+};
+
+static bool load_marks(void *context, uint32_t vehicle, uint64_t epoch, buffer *saved)
+{
+    journal *shared = ((intake *)context)->journal;
+    pthread_mutex_lock(&shared->writing);
+    sqlite3_stmt *row =
+        sql_query(shared->db, "SELECT lanes FROM marks WHERE vehicle = ? AND epoch = ?",
+                  sql_int(vehicle), sql_uint(epoch));
+    while (sql_next(shared->db, row)) {
+        bytes lanes = sql_column_bytes(row, 0);
+        buffer_append(saved, lanes.data, lanes.size);
+    }
+    error ignored; /* the record is counted as deferred, and comes again */
+    bool loaded = sql_check(shared->db, &ignored);
+    pthread_mutex_unlock(&shared->writing);
+    return loaded;
+}
+
+static void save_marks(void *context, uint32_t vehicle, uint64_t epoch, bytes saved, bool is_new)
+{
+    journal *shared = ((intake *)context)->journal;
+    sql_run(shared->db, "INSERT OR REPLACE INTO marks VALUES(?, ?, ?, ?)", sql_int(vehicle),
+            sql_uint(epoch), sql_int(shared->written), sql_blob(saved));
+    if (is_new)
+        sql_run(shared->db,
+                "DELETE FROM marks WHERE vehicle = ?1 AND saved_at < (SELECT saved_at FROM marks"
+                " WHERE vehicle = ?1 ORDER BY saved_at DESC LIMIT 1 OFFSET ?2)",
+                sql_int(vehicle), sql_int(SAVED_EPOCHS - 1));
+}
+
+/* Gives the position that it trims through. */
+static journal_position trim_groups(intake *self, journal_position limit)
+{
+    sql *db = self->journal->db;
+    journal_position through = limit;
+    int64_t size = 0, count = 0;
+    sqlite3_stmt *row = sql_query(
+        db, "SELECT position, length(entries) FROM groups WHERE position <= ? ORDER BY position",
+        sql_int(limit));
+    while (sql_next(db, row)) {
+        size += sqlite3_column_int64(row, 1);
+        if (size >= TRIM_MAX_BYTES || ++count == TRIM_MAX_GROUPS) {
+            through = sqlite3_column_int64(row, 0);
+            sql_end(row);
+            break;
+        }
+    }
+    sql_run(db, "DELETE FROM groups WHERE position <= ?", sql_int(through));
+    return through;
+}
+
+/* Only once the spare pages are most of the file, since it moves the pages at the end. */
+static bool shrink_file(sql *db)
+{
+    int64_t spare = sql_run(db, "PRAGMA freelist_count");
+    if (spare <= SPARE_PAGES || spare < sql_run(db, "PRAGMA page_count") / 4 * 3)
+        return false;
+    for (sqlite3_stmt *row = sql_query(db, "PRAGMA incremental_vacuum(1024)"); sql_next(db, row);)
+        continue;
+    return sql_run(db, "PRAGMA freelist_count") < spare;
+}
+
+/* Commits the records and the marks that are due, with `marked` as what saved marks then cover. */
+static bool commit(intake *self, const journal_entry *records, size_t count,
+                   journal_position marked, bool may_trim, error *err)
+{
+    journal *shared = self->journal;
+    journal_position limit = MIN(shared->released, marked), trimmed = self->trimmed;
+    bool trims = may_trim && (limit > trimmed || self->has_spare_pages);
+    if (count == 0 && marked == self->marked && !trims && !mark_table_has_due(self->marks)) {
+        mark_table_commit(self->marks);
+        return true;
+    }
+    journal_begin(shared);
+    journal_write_group(shared, records, count);
+    mark_table_save_due(self->marks);
+    if (marked != self->marked)
+        sql_run(shared->db, "UPDATE progress SET marked = ?", sql_int(marked));
+    if (trims) {
+        trimmed = trim_groups(self, limit);
+        self->has_spare_pages = shrink_file(shared->db);
+    }
+    if (!journal_commit(shared, err)) {
+        mark_table_rollback(self->marks);
+        return false;
+    }
+    mark_table_commit(self->marks);
+    self->marked = marked;
+    self->trimmed = trimmed;
+    return true;
+}
+
+/* Makes the next slice of marks due. Gives what the saved marks cover once those are saved. */
+static journal_position sweep_on(intake *self, int64_t now_us)
+{
+    uint32_t span = mark_table_span(self->marks);
+    int64_t period_us = CLAMP(span * SWEEP_PER_VEHICLE_US, SWEEP_MIN_US, SWEEP_MAX_US);
+    int64_t elapsed_us = CLAMP(now_us - self->sweep.started_us, 0, period_us);
+    uint32_t reached = MAX((uint32_t)(span * elapsed_us / period_us), self->sweep.next_vehicle);
+    mark_table_sweep(self->marks, self->sweep.next_vehicle, reached, now_us);
+    self->sweep.next_vehicle = reached;
+    if (elapsed_us < period_us)
+        return self->marked;
+    journal_position covered = self->sweep.covers;
+    self->sweep.started_us = now_us;
+    self->sweep.covers = self->journal->end;
+    self->sweep.next_vehicle = 0;
+    return covered;
+}
+
+static bool save_all_marks(intake *self, error *err)
+{
+    mark_table_sweep(self->marks, 0, UINT32_MAX, self->sweep.started_us);
+    self->sweep.covers = self->journal->end;
+    return commit(self, NULL, 0, self->sweep.covers, true, err);
+}
+
+static bool purge(intake *self, error *err)
+{
+    journal_position through = MIN(self->journal->released, self->journal->end);
+    bool trimmed = save_all_marks(self, err);
+    while (trimmed && (self->trimmed < through || self->has_spare_pages))
+        trimmed = commit(self, NULL, 0, self->marked, true, err);
+    return trimmed && journal_empty_wal(self->journal, err);
+}
+
+static void serve_purge(intake *self)
+{
+    journal *shared = self->journal;
+    pthread_mutex_lock(&shared->waiting);
+    struct purge_request *request = shared->purge;
+    pthread_mutex_unlock(&shared->waiting);
+    if (!request)
+        return;
+    request->succeeded = purge(self, request->err);
+    pthread_mutex_lock(&shared->waiting);
+    request->finished = true;
+    shared->purge = NULL;
+    pthread_cond_broadcast(&shared->purged);
+    pthread_mutex_unlock(&shared->waiting);
+}
+
+bool intake_commit(intake *self, const journal_entry *records, size_t count, int64_t now_us,
+                   error *err)
+{
+    if (now_us < self->upkeep_us)
+        return commit(self, records, count, self->marked, false, err);
+    if (self->upkeep_us == 0)
+        self->sweep.started_us = now_us;
+    self->upkeep_us = now_us + UPKEEP_EVERY_US;
+    bool committed = commit(self, records, count, sweep_on(self, now_us), true, err);
+    serve_purge(self);
+    return committed;
+}
+
+static bool replay_record(intake *self, const journal_entry *entry, arena *scratch, error *err)
+{
+    arena_clear(scratch);
+    ProtobufCAllocator allocator = arena_allocator(scratch);
+    Wire__Record *record =
+        wire__record__unpack(&allocator, entry->payload.size, entry->payload.data);
+    number_run numbers;
+    if (!record || !record_numbers(record, &numbers))
+        return true;
+    if (!mark_table_find(self->marks, entry->vehicle, entry->epoch)) { /* too many unsaved epochs */
+        mark_table_sweep(self->marks, entry->vehicle, entry->vehicle + 1, 0);
+        if (!commit(self, NULL, 0, self->marked, false, err))
+            return false;
+        if (!mark_table_find(self->marks, entry->vehicle, entry->epoch))
+            return error_set(err, "%s: cannot read the marks", self->journal->path);
+    }
+    mark_table_add(self->marks, entry->vehicle, entry->epoch, record->lane, numbers);
+    mark_table_keep(self->marks);
+    return true;
+}
+
+static bool replay_groups(intake *self, error *err)
+{
+    journal_reader *reader = journal_reader_open(self->journal, self->marked, err);
+    if (!reader)
+        return false;
+    arena scratch = {0};
+    journal_group group;
+    journal_result result = JOURNAL_GROUP;
+    bool replayed = true;
+    while (replayed && (result = journal_read(reader, 0, &group, err)) == JOURNAL_GROUP)
+        for (size_t i = 0; replayed && i < group.count; i++)
+            if (group.entries[i].kind == ENTRY_RECORD)
+                replayed = replay_record(self, &group.entries[i], &scratch, err);
+    arena_free(&scratch);
+    journal_reader_close(reader);
+    return result == JOURNAL_IDLE;
+}
+
+/* Waits for its turn: a purge opens an intake of its own where there is none. */
+static void claim_intake(journal *shared)
+{
+    pthread_mutex_lock(&shared->waiting);
+    while (shared->has_intake)
+        pthread_cond_wait(&shared->purged, &shared->waiting);
+    shared->has_intake = true;
+    pthread_mutex_unlock(&shared->waiting);
+}
+
+static void free_intake(intake *self)
+{
+    journal *shared = self->journal;
+    mark_table_free(self->marks);
+    free(self);
+    pthread_mutex_lock(&shared->waiting);
+    shared->has_intake = false;
+    pthread_cond_broadcast(&shared->purged);
+    pthread_mutex_unlock(&shared->waiting);
+}
+
+static intake *open_claimed(journal *source, error *err)
+{
+    intake *self = memory_new(1, sizeof *self);
+    self->journal = source;
+    self->marks = mark_table_new((mark_storage){self, load_marks, save_marks});
+    pthread_mutex_lock(&source->writing);
+    self->marked = sql_run(source->db, "SELECT marked FROM progress");
+    bool has_read = sql_check(source->db, err);
+    pthread_mutex_unlock(&source->writing);
+    self->sweep.covers = source->end;
+    if (has_read && replay_groups(self, err))
+        return self;
+    free_intake(self);
+    return NULL;
+}
+
+intake *intake_open(journal *source, error *err)
+{
+    claim_intake(source);
+    return open_claimed(source, err);
+}
+
+void intake_close(intake *self)
+{
+    if (!self)
+        return;
+    mark_table_rollback(self->marks);
+    error err;
+    if (!save_all_marks(self, &err))
+        log_warning("%s; the next start rebuilds the marks", err.text);
+    free_intake(self);
+}
+
+mark_table *intake_marks(intake *self)
+{
+    return self->marks;
+}
+
+bool journal_purge(journal *self, error *err)
+{
+    struct purge_request request = {.err = err};
+    pthread_mutex_lock(&self->waiting);
+    while (self->has_intake && !request.finished) {
+        if (!self->purge)
+            self->purge = &request;
+        pthread_cond_wait(&self->purged, &self->waiting);
+    }
+    if (self->purge == &request)
+        self->purge = NULL;
+    if (!request.finished)
+        self->has_intake = true;
+    pthread_mutex_unlock(&self->waiting);
+    if (request.finished)
+        return request.succeeded;
+    intake *own = open_claimed(self, err);
+    bool purged = own && purge(own, err);
+    intake_close(own);
+    return purged;
+}

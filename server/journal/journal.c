@@ -1,0 +1,186 @@
+/* DIR/journal.db. A group is written to the WAL and synced; only then does `end` move. */
+#include "server/journal/database.h"
+
+#include "common/base/log.h"
+#include "server/journal/group.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CHECKPOINT_FRAMES = 1000,
+    FORCED_CHECKPOINT_FRAMES = 4000,
+    BUSY_TIMEOUT_MS = 250, /* how long a forced checkpoint waits for readers */
+};
+
+static const sql_format JOURNAL_FORMAT = {
+    .name = "journal",
+    .application_id = 0x43764A6C, /* "CvJl" */
+    .version = 1,
+    .schema = "CREATE TABLE groups(position INTEGER PRIMARY KEY, entries BLOB NOT NULL);"
+              "CREATE TABLE marks(vehicle INTEGER, epoch INTEGER, saved_at INTEGER NOT NULL,"
+              "  lanes BLOB NOT NULL, PRIMARY KEY(vehicle, epoch)) WITHOUT ROWID;"
+              /* The saved marks cover all groups up to `marked`, which is never trimmed past. */
+              "CREATE TABLE progress(marked INTEGER NOT NULL);"
+              "INSERT INTO progress VALUES(0);",
+    .pragmas = "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608",
+};
+
+/* The kernel may have dropped the pages and cleared the error, so a retry would prove nothing. */
+static void end_on_failed_sync(const journal *self, int status)
+{
+    if (status == SQLITE_IOERR_FSYNC || status == SQLITE_IOERR_DIR_FSYNC) {
+        log_error("%s: the disk failed to sync; stopping, so that nothing is acknowledged in error",
+                  self->path);
+        _exit(EXIT_FAILED);
+    }
+}
+
+static int checkpoint(journal *self, int mode)
+{
+    int status = sqlite3_wal_checkpoint_v2(sql_handle(self->db), NULL, mode, NULL, NULL);
+    end_on_failed_sync(self, status);
+    return status;
+}
+
+/* SQLite's own checkpoints never wait, so a busy reader could let the WAL grow for ever. */
+static int limit_wal(void *context, sqlite3 *handle, const char *name, int frames)
+{
+    (void)handle, (void)name;
+    journal *self = context;
+    if (frames < CHECKPOINT_FRAMES) {
+        self->forced_checkpoint_frames = FORCED_CHECKPOINT_FRAMES;
+    } else if (frames < self->forced_checkpoint_frames) {
+        checkpoint(self, SQLITE_CHECKPOINT_PASSIVE);
+    } else {
+        checkpoint(self, SQLITE_CHECKPOINT_RESTART);
+        self->forced_checkpoint_frames = frames + CHECKPOINT_FRAMES;
+    }
+    return SQLITE_OK;
+}
+
+sql *journal_connect(const journal *self, error *err)
+{
+    return sql_open(self->path, &JOURNAL_FORMAT, NULL, err);
+}
+
+static bool open_file(journal *self, error *err)
+{
+    sql_format format = JOURNAL_FORMAT;
+    struct stat status;
+    char *pragmas = text_format("PRAGMA auto_vacuum = INCREMENTAL; %s", format.pragmas);
+    if (stat(self->path, &status) != 0 || status.st_size == 0)
+        format.pragmas = pragmas; /* it writes, so only to a new file */
+    self->db = sql_open(self->path, &format, NULL, err);
+    free(pragmas);
+    if (!self->db)
+        return false;
+    sqlite3 *handle = sql_handle(self->db);
+    sqlite3_extended_result_codes(handle, true);
+    sqlite3_busy_timeout(handle, BUSY_TIMEOUT_MS);
+    sqlite3_wal_hook(handle, limit_wal, self);
+    /* A process that was killed in a commit leaves a group that can be read but is not synced. */
+    checkpoint(self, SQLITE_CHECKPOINT_RESTART);
+    self->end =
+        sql_run(self->db, "SELECT max(marked, ifnull((SELECT max(position) FROM groups), 0))"
+                          " FROM progress");
+    return sql_check(self->db, err);
+}
+
+journal *journal_open(const char *folder, error *err)
+{
+    journal *self = memory_new(1, sizeof *self);
+    self->path = text_format("%s/journal.db", folder);
+    self->forced_checkpoint_frames = FORCED_CHECKPOINT_FRAMES;
+    pthread_mutex_init(&self->writing, NULL);
+    pthread_mutex_init(&self->waiting, NULL);
+    pthread_cond_init(&self->grown, NULL);
+    pthread_cond_init(&self->purged, NULL);
+    if (open_file(self, err))
+        return self;
+    journal_close(self);
+    return NULL;
+}
+
+void journal_close(journal *self)
+{
+    if (!self)
+        return;
+    sql_close(self->db);
+    pthread_cond_destroy(&self->purged);
+    pthread_cond_destroy(&self->grown);
+    pthread_mutex_destroy(&self->waiting);
+    pthread_mutex_destroy(&self->writing);
+    buffer_free(&self->encoded);
+    free(self->path);
+    free(self);
+}
+
+static void move_end(journal *self, journal_position position)
+{
+    pthread_mutex_lock(&self->waiting);
+    self->end = MAX(self->end, position);
+    pthread_mutex_unlock(&self->waiting);
+    pthread_cond_broadcast(&self->grown);
+}
+
+void journal_begin(journal *self)
+{
+    pthread_mutex_lock(&self->writing);
+    self->written = self->end;
+    sql_begin(self->db);
+}
+
+void journal_write_group(journal *self, const journal_entry *entries, size_t count)
+{
+    if (count == 0)
+        return;
+    group_encode(entries, count, &self->encoded);
+    sql_run(self->db, "INSERT INTO groups VALUES(?, ?)", sql_int(++self->written),
+            sql_blob(buffer_bytes(&self->encoded)));
+}
+
+bool journal_commit(journal *self, error *err)
+{
+    bool synced = sql_commit(self->db, err);
+    if (!synced)
+        end_on_failed_sync(self, sql_last_status(self->db));
+    else if (self->written > self->end)
+        move_end(self, self->written);
+    pthread_mutex_unlock(&self->writing);
+    return synced;
+}
+
+bool journal_empty_wal(journal *self, error *err)
+{
+    pthread_mutex_lock(&self->writing);
+    int status = checkpoint(self, SQLITE_CHECKPOINT_TRUNCATE);
+    pthread_mutex_unlock(&self->writing);
+    return status == SQLITE_OK || error_set(err, "%s: %s", self->path, sqlite3_errstr(status));
+}
+
+void journal_skip_to(journal *self, journal_position position)
+{
+    pthread_mutex_lock(&self->writing);
+    move_end(self, position);
+    pthread_mutex_unlock(&self->writing);
+}
+
+bool journal_append(journal *self, const journal_entry *entries, size_t count, error *err)
+{
+    journal_begin(self);
+    journal_write_group(self, entries, count);
+    return journal_commit(self, err);
+}
+
+journal_position journal_end(journal *self)
+{
+    return self->end;
+}
+
+void journal_release(journal *self, journal_position through)
+{
+    pthread_mutex_lock(&self->waiting);
+    self->released = MAX(self->released, through);
+    pthread_mutex_unlock(&self->waiting);
+}
