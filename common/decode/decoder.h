@@ -15,6 +15,10 @@ typedef struct {
     char *encoding; /* of units and labels; NULL for UTF-8 */
 } dbc_source;
 
+/* Reads "[IFACE=]FILE". The name of a file that has "=" in it needs a "/" before that. */
+dbc_source dbc_source_parse(const char *text);
+void dbc_source_free(dbc_source *self);
+
 /* A value in the answer to a UDS read-by-identifier request. */
 typedef struct {
     char *name; /* a well-known name stands as it is; any other comes out as "UDS.name" */
