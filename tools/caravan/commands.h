@@ -3,6 +3,7 @@
 
 /* clang-format off */
 #define COMMANDS(ROW) \
+    ROW(sim, "drive simulated vehicles, into a server or a log") \
     /* end */
 /* clang-format on */
 
