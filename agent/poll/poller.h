@@ -40,6 +40,9 @@ void poller_free(poller *self);
 
 /* Every frame received, from any interface. */
 void poller_hear(poller *self, const bus_frame *frame);
+/* Another source shows that the vehicle runs: its ignition is on, or it moves. Without this, one
+ * that has no OBD-II speeds is asked ever more rarely, like a parked one. */
+void poller_vehicle_runs(poller *self, int64_t now_us);
 
 /* The next frame to send now, if any. Not called while the bus cannot transmit. */
 bool poller_next(poller *self, int64_t now_us, bus_frame *frame);

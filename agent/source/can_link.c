@@ -49,7 +49,7 @@ static bool exchange(link_message *message)
 /* The payload of the attribute `type` among `all`; empty where there is none. */
 static bytes find_attribute(bytes all, unsigned short type)
 {
-    int rest = (int)all.size;
+    int64_t rest = (int64_t)all.size;
     for (const struct rtattr *at = (const void *)all.data; RTA_OK(at, rest);
          at = RTA_NEXT(at, rest))
         if ((at->rta_type & NLA_TYPE_MASK) == type)
