@@ -2,6 +2,7 @@
  * journal, and only then the replies. docs/protocol.md gives the rules.
  *
  * Between start and stop, every call is safe from any thread but ingest's own (so not from a hook).
+ * Each may wait for that thread: hold no lock that a hook takes.
  */
 #pragma once
 
@@ -29,7 +30,7 @@ endpoint ingest_address(const ingest *self);
 enum { EVERY_VEHICLE = 0 };
 
 /* Call it after a change to a vehicle's keys or orders. Once it returns, no key that is no longer
- * valid gets anything in. It waits for ingest's thread: hold no lock that a hook takes. */
+ * valid gets anything in. */
 void ingest_refresh(ingest *self, uint32_t vehicle);
 
 typedef struct {

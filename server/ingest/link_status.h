@@ -1,9 +1,10 @@
 /* What is known of one vehicle's uplink since the server started. */
 #pragma once
 
+#include "server/ingest/address.h"
 #include "server/ingest/fleet.h"
 
-enum { ADDRESS_TEXT_SIZE = 56, AGENT_VERSION_SIZE = 32 };
+enum { AGENT_VERSION_SIZE = 32 };
 
 typedef struct {
     bool connected;                   /* it has a connection, which outlasts a long silence */

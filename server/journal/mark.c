@@ -102,7 +102,7 @@ bool record_numbers(const Wire__Record *record, number_run *numbers)
 {
     uint64_t count = record->body_case == WIRE__RECORD__BODY_ABSENT ? record->absent->count : 1;
     *numbers = (number_run){record->number, record->number + count - 1};
-    return (unsigned)record->lane < LANE_COUNT && record->number >= 1 &&
+    return (unsigned)record->lane < LANE_LIMIT && record->number >= 1 &&
            record->number <= RECORD_MAX_NUMBER && count >= 1 && count <= RECORD_MAX_NUMBER &&
            numbers->last <= RECORD_MAX_NUMBER;
 }

@@ -12,7 +12,7 @@ typedef struct epoch_marks {
     uint32_t vehicle;
     bool is_new, changed, due, used;
     int64_t used_us; /* as of the last sweep */
-    lane_mark lanes[LANE_COUNT];
+    lane_mark lanes[LANE_LIMIT];
 } epoch_marks;
 
 typedef struct {
@@ -30,7 +30,7 @@ struct mark_table {
 
 static void free_epoch(epoch_marks *marks)
 {
-    for (int lane = 0; lane < LANE_COUNT; lane++)
+    for (int lane = 0; lane < LANE_LIMIT; lane++)
         mark_free(&marks->lanes[lane]);
     free(marks);
 }
@@ -67,7 +67,7 @@ static epoch_marks *load_epoch(mark_table *self, uint32_t vehicle, uint64_t epoc
     epoch_marks *marks = memory_new(1, sizeof *marks);
     *marks = (epoch_marks){.epoch = epoch, .vehicle = vehicle, .is_new = self->scratch.size == 0};
     bytes rest = buffer_bytes(&self->scratch);
-    for (int lane = 0; lane < LANE_COUNT && rest.size > 0; lane++) {
+    for (int lane = 0; lane < LANE_LIMIT && rest.size > 0; lane++) {
         if (!mark_take(&marks->lanes[lane], &rest)) {
             mark_free(&marks->lanes[lane]); /* a mark may fall: the vehicle then sends again */
             break;
@@ -169,12 +169,21 @@ bool mark_table_has_due(const mark_table *self)
     return self->due.count > 0;
 }
 
+/* At least one, since no bytes would read as never saved. */
+static int lanes_in_use(const epoch_marks *marks)
+{
+    int count = LANE_LIMIT;
+    while (count > 1 && !marks->lanes[count - 1].through && !marks->lanes[count - 1].run_count)
+        count--;
+    return count;
+}
+
 void mark_table_save_due(mark_table *self)
 {
     for (size_t i = 0; i < self->due.count; i++) {
         const epoch_marks *marks = self->due.items[i];
         buffer_clear(&self->scratch);
-        for (int lane = 0; lane < LANE_COUNT; lane++)
+        for (int lane = 0, count = lanes_in_use(marks); lane < count; lane++)
             mark_append(&marks->lanes[lane], &self->scratch);
         self->storage.save(self->storage.context, marks->vehicle, marks->epoch,
                            buffer_bytes(&self->scratch), marks->is_new);

@@ -24,7 +24,7 @@ typedef struct {
 mark_table *mark_table_new(mark_storage storage);
 void mark_table_free(mark_table *self);
 
-/* An epoch's LANE_COUNT marks, valid until the next call that names another epoch. NULL if they
+/* An epoch's LANE_LIMIT marks, valid until the next call that names another epoch. NULL if they
  * cannot be loaded, or the vehicle has MAX_EPOCHS with unsaved changes. */
 const lane_mark *mark_table_find(mark_table *self, uint32_t vehicle, uint64_t epoch);
 /* Fails as mark_table_find and mark_add do. */

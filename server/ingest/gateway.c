@@ -1,0 +1,136 @@
+#include "server/ingest/gateway.h"
+
+#include "common/base/log.h"
+#include "server/ingest/responder.h"
+#include "server/journal/intake.h"
+
+enum { SWEEP_VEHICLES = 512 }; /* with each tending */
+
+struct gateway {
+    fleet_hooks fleet;
+    ingest_counters counters;
+    intake *intake;
+    dtls_server *dtls;
+    responder *responder;
+    pacer pacer;
+    moment now;
+    bool committed, is_failing, is_holding;
+};
+
+static void *open_session(void *context, dtls_connection *connection, uint32_t vehicle,
+                          uint32_t generation, const peer_address *peer)
+{
+    gateway *self = context;
+    return links_open(gateway_links(self), connection, vehicle, generation, peer, self->now);
+}
+
+static void take_message(void *context, void *owner, const dtls_message *message)
+{
+    gateway *self = context;
+    responder_receive(self->responder, owner, message, self->now);
+}
+
+static void drop_session(void *context, void *owner)
+{
+    responder_drop(((gateway *)context)->responder, owner);
+}
+
+static size_t send_message(void *context, void *connection, bytes message)
+{
+    return dtls_server_send(((gateway *)context)->dtls, connection, message);
+}
+
+static void close_connection(void *context, void *connection, bool tell_peer)
+{
+    dtls_server_close(((gateway *)context)->dtls, connection, tell_peer);
+}
+
+gateway *gateway_open(journal *target, const fleet_hooks *fleet, datagram_sink sink, error *err)
+{
+    intake *opened = intake_open(target, err);
+    if (!opened)
+        return NULL;
+    gateway *self = memory_new(1, sizeof *self);
+    self->fleet = *fleet;
+    self->intake = opened;
+    dtls_hooks hooks = {open_session, take_message, drop_session, self};
+    self->dtls = dtls_server_new(&self->fleet, hooks, sink, &self->counters);
+    message_channel channel = {send_message, close_connection, self};
+    self->responder = responder_new(&self->fleet, intake_marks(opened), channel, &self->counters);
+    return self;
+}
+
+void gateway_close(gateway *self)
+{
+    if (!self)
+        return;
+    responder_free(self->responder);
+    dtls_server_free(self->dtls);
+    intake_close(self->intake);
+    free(self);
+}
+
+void gateway_receive(gateway *self, const datagram_path *path, bytes datagram, moment now)
+{
+    self->now = now;
+    dtls_server_receive(self->dtls, path, datagram, now.steady_us);
+}
+
+void gateway_commit(gateway *self, moment now)
+{
+    const entry_list *records = responder_records(self->responder);
+    error err;
+    self->committed =
+        intake_commit(self->intake, records->items, records->count, now.steady_us, &err);
+    if (!self->committed && !self->is_failing)
+        log_error("%s; vehicles keep their records meanwhile", err.text);
+    if (self->committed && self->is_failing && records->count > 0)
+        log_info("the journal can be written again");
+    if (!self->committed || records->count > 0)
+        self->is_failing = !self->committed;
+}
+
+static void set_pace(gateway *self, moment now)
+{
+    pacing pace = pacer_advice(&self->pacer, now.steady_us);
+    self->is_holding = pace.hold_all;
+    responder_pace(self->responder, pace);
+}
+
+void gateway_answer(gateway *self, moment now)
+{
+    if (!self->committed) {
+        pacer_commit_failed(&self->pacer, now.steady_us);
+        set_pace(self, now);
+    }
+    responder_answer(self->responder, self->committed, now);
+}
+
+void gateway_tend(gateway *self, uint64_t received, uint64_t lost, moment now)
+{
+    bool has_room = self->fleet.has_room(self->fleet.context);
+    pacer_observe(&self->pacer, received, lost, has_room, now.steady_us);
+    set_pace(self, now);
+    dtls_server_expire(self->dtls, now.steady_us);
+    links_sweep(gateway_links(self), SWEEP_VEHICLES, now.steady_us);
+}
+
+links *gateway_links(gateway *self)
+{
+    return responder_links(self->responder);
+}
+
+ingest_counters gateway_counters(const gateway *self)
+{
+    return self->counters;
+}
+
+size_t gateway_pending_handshakes(const gateway *self)
+{
+    return dtls_server_pending(self->dtls);
+}
+
+bool gateway_is_holding(const gateway *self)
+{
+    return self->is_holding;
+}
