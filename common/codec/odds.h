@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/memory.h"
+#include "common/codec/bits.h"
 #include "common/codec/range_coder.h"
 
 /* The chance of a 1: the mean of the bits seen, and later of the recent ones. */
@@ -33,23 +34,6 @@ ALWAYS_INLINE bool code_bit(range_coder *coder, odds *model, bool bit)
     bit = code_bit_at(coder, model->chance, bit);
     odds_learn(model, bit);
     return bit;
-}
-
-/* 0 for 0, 1 for 1, 2 for 2 and 3, and so on. */
-static inline unsigned bit_length(uint64_t value)
-{
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
-}
-
-static inline uint64_t magnitude_of(int64_t value)
-{
-    return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-}
-
-/* The low `bits` of `value`, 1 to 64, as a signed number. */
-static inline int64_t sign_extend(uint64_t value, unsigned bits)
-{
-    return (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
 enum { MAGNITUDE_STEPS = 4 };

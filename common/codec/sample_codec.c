@@ -12,7 +12,7 @@ typedef struct {
     time_series times;
     uint32_t key; /* the sender, then the signal */
     uint16_t last_count;
-    uint8_t follows; /* a bit for each batch: were its times those of the track before? */
+    uint8_t follows;  /* a bit for each batch: were its times those of the track before? */
     uint8_t recounts; /* the same: did its count change? */
     uint8_t last_quality;
     bool was_unusual, is_old;

@@ -1,0 +1,316 @@
+/* A column is taken down to small whole numbers, and each of those is guessed from the ones before
+ * it. misses.c codes what the guesses leave. */
+#include "common/codec/column.h"
+
+#include "common/base/memory.h"
+#include "common/codec/bits.h"
+#include "common/codec/misses.h"
+
+#include <string.h>
+
+/* A column's first byte. The four from FORM_LEVEL on differ in the guess for a row. */
+typedef enum {
+    FORM_CONSTANT,
+    FORM_EVEN,
+    FORM_STEPS,      /* varints, for a few rows */
+    FORM_LEVEL,      /* `drift` */
+    FORM_DRIFT,      /* the last row plus `drift` */
+    FORM_SLOPE,      /* the last row plus its step */
+    FORM_HALF_SLOPE, /* the last row plus half its step */
+    FORM_RANKED,     /* a column of the distinct values, and one of each row's place in that */
+} column_form;
+
+enum { MEDIAN_SAMPLES = 31, RANKED_MIN_ROWS = 16, RANKED_MIN_BITS_A_ROW = 6 };
+
+/* A value is `base` + `unit` * a number of `bits` bits. Sums on those numbers wrap, as counters do.
+ */
+typedef struct {
+    uint64_t base, unit, first, drift;
+    unsigned bits;
+} column_scale;
+
+static uint64_t mask_of(const column_scale *scale)
+{
+    return UINT64_MAX >> (64 - scale->bits);
+}
+
+static void append_signed(buffer *coded, uint64_t value)
+{
+    buffer_append_varint(coded, zigzag((int64_t)value));
+}
+
+static bool take_signed(bytes *rest, uint64_t *value)
+{
+    if (!bytes_take_varint(rest, value))
+        return false;
+    *value = (uint64_t)unzigzag(*value);
+    return true;
+}
+
+static void append_form(buffer *coded, column_form form)
+{
+    *buffer_extend(coded, 1) = (uint8_t)form;
+}
+
+static int compare_signed(const void *a, const void *b)
+{
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* The values are not all the same. */
+static column_scale scale_down(const uint64_t *values, size_t count, uint64_t *numbers)
+{
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, (int64_t)values[i]);
+        most = MAX(most, (int64_t)values[i]);
+    }
+    column_scale scale = {.base = (uint64_t)least, .unit = (uint64_t)most - (uint64_t)least};
+    for (size_t i = 0; i < count && scale.unit > 1; i++)
+        scale.unit = common_divisor(values[i] - scale.base, scale.unit);
+    scale.unit = MAX(scale.unit, 1);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] =
+            scale.unit == 1 ? values[i] - scale.base : (values[i] - scale.base) / scale.unit;
+    scale.bits = bit_length(((uint64_t)most - scale.base) / scale.unit | 1);
+    scale.first = numbers[0];
+    return scale;
+}
+
+/* The median of some rows, or of their steps. */
+static uint64_t find_drift(column_form form, unsigned bits, const uint64_t *numbers, size_t count)
+{
+    if (form != FORM_LEVEL && form != FORM_DRIFT)
+        return 0;
+    int64_t picked[MEDIAN_SAMPLES];
+    for (size_t i = 0; i < MEDIAN_SAMPLES; i++) {
+        const uint64_t *row = &numbers[1 + i * (count - 1) / MEDIAN_SAMPLES];
+        picked[i] = form == FORM_LEVEL ? (int64_t)*row : sign_extend(*row - row[-1], bits);
+    }
+    qsort(picked, MEDIAN_SAMPLES, sizeof *picked, compare_signed);
+    return (uint64_t)picked[MEDIAN_SAMPLES / 2];
+}
+
+static inline uint64_t guess_row(column_form form, const column_scale *scale, uint64_t last,
+                                 uint64_t step)
+{
+    switch (form) {
+    case FORM_LEVEL:
+        return scale->drift;
+    case FORM_DRIFT:
+        return last + scale->drift;
+    case FORM_SLOPE:
+        return last + step;
+    default:
+        return last + (uint64_t)(sign_extend(step, scale->bits) / 2);
+    }
+}
+
+/* For all rows but the first. Sets the scale's drift. */
+static void find_misses(column_form form, column_scale *scale, const uint64_t *numbers,
+                        size_t count, uint64_t *misses)
+{
+    scale->drift = find_drift(form, scale->bits, numbers, count);
+    uint64_t step = 0;
+    for (size_t i = 1; i < count; i++) {
+        uint64_t guess = guess_row(form, scale, numbers[i - 1], step);
+        misses[i - 1] = zigzag(sign_extend(numbers[i] - guess, scale->bits));
+        step = numbers[i] - numbers[i - 1];
+    }
+}
+
+static void encode_guessed(const uint64_t *values, size_t count, buffer *coded)
+{
+    uint64_t *numbers = memory_resize(NULL, 2 * count, sizeof *numbers), *misses = numbers + count;
+    column_scale scale = scale_down(values, count, numbers);
+    column_form best = FORM_LEVEL;
+    uint64_t best_cost = UINT64_MAX;
+    for (column_form form = FORM_LEVEL; form <= FORM_HALF_SLOPE; form++) {
+        find_misses(form, &scale, numbers, count, misses);
+        uint64_t cost = misses_cost(misses, count - 1);
+        best = cost < best_cost ? form : best;
+        best_cost = MIN(cost, best_cost);
+    }
+    find_misses(best, &scale, numbers, count, misses);
+    append_form(coded, best);
+    append_signed(coded, scale.base);
+    buffer_append_varint(coded, scale.unit);
+    buffer_append_varint(coded, scale.bits);
+    buffer_append_varint(coded, scale.first);
+    append_signed(coded, scale.drift);
+    misses_encode(misses, count - 1, coded);
+    free(numbers);
+}
+
+static void encode_steps(column_form form, const uint64_t *values, size_t count, buffer *coded)
+{
+    append_form(coded, form);
+    for (size_t i = 0; i < count; i++)
+        append_signed(coded, values[i] - (i > 0 ? values[i - 1] : 0));
+}
+
+/* `coded` ends with two codings, from `first` and from `second`. */
+static void keep_shorter(buffer *coded, size_t first, size_t second)
+{
+    size_t size = MIN(second - first, coded->size - second);
+    if (size < second - first)
+        memmove(coded->data + first, coded->data + second, size);
+    buffer_truncate(coded, first + size);
+}
+
+static void encode_unranked(const uint64_t *values, size_t count, buffer *coded)
+{
+    size_t even = 2, start = coded->size;
+    while (even < count && values[even] - values[even - 1] == values[1] - values[0])
+        even++;
+    if (even >= count) {
+        bool constant = count == 1 || values[0] == values[1];
+        encode_steps(constant ? FORM_CONSTANT : FORM_EVEN, values, constant ? 1 : 2, coded);
+        return;
+    }
+    encode_guessed(values, count, coded);
+    size_t second = coded->size;
+    if (second - start > count) {
+        encode_steps(FORM_STEPS, values, count, coded);
+        keep_shorter(coded, start, second);
+    }
+}
+
+/* For values that recur but are unevenly spaced, as floats' bits are. Appends nothing where most
+ * values are distinct. */
+static bool encode_ranked(const uint64_t *values, size_t count, buffer *coded)
+{
+    uint64_t *distinct = memory_copy(values, count * sizeof *values);
+    qsort(distinct, count, sizeof *distinct, compare_signed);
+    size_t kinds = 1;
+    for (size_t i = 1; i < count; i++)
+        if (distinct[i] != distinct[kinds - 1])
+            distinct[kinds++] = distinct[i];
+    bool worthwhile = kinds <= count / 2;
+    if (worthwhile) {
+        uint64_t *ranks = memory_resize(NULL, count, sizeof *ranks);
+        for (size_t i = 0; i < count; i++) {
+            uint64_t *found = bsearch(&values[i], distinct, kinds, sizeof *found, compare_signed);
+            ranks[i] = (uint64_t)(found - distinct);
+        }
+        buffer list = {0};
+        encode_unranked(distinct, kinds, &list);
+        append_form(coded, FORM_RANKED);
+        buffer_append_varint(coded, kinds);
+        buffer_append_varint(coded, list.size);
+        buffer_append(coded, list.data, list.size);
+        encode_unranked(ranks, count, coded);
+        buffer_free(&list);
+        free(ranks);
+    }
+    free(distinct);
+    return worthwhile;
+}
+
+static bool never_falls(const uint64_t *values, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if ((int64_t)values[i] < (int64_t)values[i - 1])
+            return false;
+    return true;
+}
+
+void column_encode(const uint64_t *values, size_t count, buffer *coded)
+{
+    if (count == 0)
+        return;
+    size_t start = coded->size;
+    encode_unranked(values, count, coded);
+    size_t second = coded->size;
+    if (count >= RANKED_MIN_ROWS && 8 * (second - start) > RANKED_MIN_BITS_A_ROW * count &&
+        !never_falls(values, count) && encode_ranked(values, count, coded))
+        keep_shorter(coded, start, second);
+}
+
+/* In place: all rows but the first hold their misses. */
+static inline __attribute__((always_inline)) void restore_rows(column_form form, column_scale scale,
+                                                               uint64_t *values, size_t count)
+{
+    uint64_t last = scale.first, step = 0, mask = mask_of(&scale);
+    values[0] = scale.base + scale.unit * last;
+    for (size_t i = 1; i < count; i++) {
+        uint64_t number = guess_row(form, &scale, last, step) + (uint64_t)unzigzag(values[i]);
+        step = number - last;
+        last = number;
+        values[i] = scale.base + scale.unit * (number & mask);
+    }
+}
+
+static bool decode_guessed(column_form form, bytes rest, uint64_t *values, size_t count)
+{
+    column_scale scale;
+    uint64_t bits;
+    if (count < 2 || !take_signed(&rest, &scale.base) || !bytes_take_varint(&rest, &scale.unit) ||
+        !bytes_take_varint(&rest, &bits) || bits < 1 || bits > 64 ||
+        !bytes_take_varint(&rest, &scale.first) || !take_signed(&rest, &scale.drift) ||
+        !misses_decode(rest, values + 1, count - 1))
+        return false;
+    scale.bits = (unsigned)bits;
+    /* A loop of its own for each form. */
+    if (form == FORM_LEVEL)
+        restore_rows(FORM_LEVEL, scale, values, count);
+    else if (form == FORM_DRIFT)
+        restore_rows(FORM_DRIFT, scale, values, count);
+    else if (form == FORM_SLOPE)
+        restore_rows(FORM_SLOPE, scale, values, count);
+    else
+        restore_rows(FORM_HALF_SLOPE, scale, values, count);
+    return true;
+}
+
+static bool decode_steps(column_form form, bytes rest, uint64_t *values, size_t count)
+{
+    size_t stored = form == FORM_CONSTANT ? 1 : form == FORM_EVEN ? 2 : count, row = 0;
+    uint64_t value = 0, step = 0;
+    for (; row < MIN(stored, count); row++) {
+        if (!take_signed(&rest, &step))
+            return false;
+        values[row] = value += step;
+    }
+    for (step = form == FORM_EVEN ? step : 0; row < count; row++)
+        values[row] = value += step;
+    return rest.size == 0;
+}
+
+static bool decode_unranked(bytes coded, uint64_t *values, size_t count)
+{
+    if (coded.size == 0 || coded.data[0] >= FORM_RANKED)
+        return false;
+    column_form form = coded.data[0];
+    bytes rest = {coded.data + 1, coded.size - 1};
+    return form < FORM_LEVEL ? decode_steps(form, rest, values, count)
+                             : decode_guessed(form, rest, values, count);
+}
+
+static bool decode_ranked(bytes rest, uint64_t *values, size_t count)
+{
+    uint64_t kinds, list_size;
+    bytes list;
+    if (!bytes_take_varint(&rest, &kinds) || kinds < 1 || kinds > count ||
+        !bytes_take_varint(&rest, &list_size) || !bytes_take(&rest, list_size, &list))
+        return false;
+    uint64_t *distinct = memory_resize(NULL, (size_t)kinds, sizeof *distinct);
+    bool valid =
+        decode_unranked(list, distinct, (size_t)kinds) && decode_unranked(rest, values, count);
+    for (size_t i = 0; valid && i < count; i++) {
+        valid = values[i] < kinds;
+        values[i] = distinct[valid ? values[i] : 0];
+    }
+    free(distinct);
+    return valid;
+}
+
+bool column_decode(bytes coded, uint64_t *values, size_t count)
+{
+    if (count == 0 || coded.size == 0)
+        return count == 0 && coded.size == 0;
+    if (coded.data[0] == FORM_RANKED)
+        return decode_ranked((bytes){coded.data + 1, coded.size - 1}, values, count);
+    return decode_unranked(coded, values, count);
+}
