@@ -39,7 +39,8 @@ void chain_writer_free(chain_writer *self);
 void chain_write_samples(chain_writer *self, const sample *samples, size_t count,
                          uint64_t *next_number, record_sink sink);
 
-/* Codes a frame at once, and gives out a record whenever one is full. */
+/* Codes a frame at once, and gives out a record whenever one is full. Times may step back. The
+ * writer then holds up to 4 MiB. Flush before anything else takes a number from the lane. */
 void chain_write_frame(chain_writer *self, const bus_frame *frame, uint64_t *next_number,
                        record_sink sink);
 /* Gives out the frames that are coded so far, if any. */

@@ -50,7 +50,8 @@ void record_log_read(const record_log *self, const catalog *signals, sample_list
         }
         assert_non_null(reader);
         size_t first = samples ? samples->count : frames->count;
-        if (!chain_read_samples(reader, record, samples, &err))
+        if (samples ? !chain_read_samples(reader, record, samples, &err)
+                    : !chain_read_frames(reader, record, frames, &err))
             fail_msg("%s", err.text);
         size_t end = samples ? samples->count : frames->count;
         assert_int_equal(end - first, self->items.items[i]);

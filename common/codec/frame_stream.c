@@ -1,0 +1,178 @@
+/* Which stream a frame is of: asks of the one that came next last time, then of the others in the
+ * order in which they fall due. */
+#include "common/codec/frame_model.h"
+
+#include <string.h>
+
+enum { MAX_ASKS = 40 };
+
+/* The contexts of this file's flags and fields. */
+enum { IS_NEW = 0x100, PLACE, SAME_INTERFACE, INTERFACE, FLAGS, LENGTH, WIDE_ID, ID };
+
+static bool is_of(const stream *candidate, const bus_frame *frame)
+{
+    return candidate->id == frame->id && candidate->flags == frame->flags &&
+           candidate->length == frame->length &&
+           strncmp(candidate->interface, frame->interface, INTERFACE_NAME_SIZE) == 0;
+}
+
+/* `rival` is the stream that is due first among those not yet asked of. */
+static bool ask(range_coder *coder, frame_model *self, const stream *candidate, const stream *rival,
+                unsigned rank, bool is_it)
+{
+    const uint32_t key = candidate->key, *recent = self->recent_keys;
+    const rhythm *beat = &candidate->beat;
+    int64_t wait = interval(self->time, beat->due), spread = candidate->spreads_16ths[0] / 16 + 1;
+    int64_t lead = interval(beat->due, rival->asked_from);
+    int64_t waited = interval(beat->last, self->time), period = rhythm_period(beat) + 1;
+    uint32_t distance = self->frame_number - candidate->last_number;
+    uint32_t turn = MIN(rank, 3), pair = join(key, recent[0]);
+    uint32_t followed = candidate->predecessor_key == recent[0];
+    uint32_t phase = (uint32_t)CLAMP(waited * 8 / period, 0, 24);
+    question asked = {
+        TOPIC_STREAM,
+        MIN(rank, 7) * 2 + followed,
+        join(key, rank == 0),
+        CONTEXTS(
+            join(pair, turn), join3(pair, recent[1], rival->key),
+            join(join3(pair, recent[1], recent[2]), recent[3]), join3(key, rough(wait), rank == 0),
+            join3(pair, coarse(wait / 64), coarse(lead / 256)),
+            join3(key, rival->key, coarse(lead)),
+            join3(rough(lead * 2 / spread), coarse(wait * 2 / spread),
+                  turn * 4 + followed * 2 + (candidate->id < rival->id)),
+            join3(phase, MIN(candidate->seen, 4u) * 8 + (beat->surprises & 7u), turn * 2 + followed),
+            join3(coarse((int32_t)(distance - candidate->last_distance)), turn * 2 + followed,
+                  coarse(lead / spread)),
+            join3(key, distance, turn), join3(pair, rough(self->recent_gaps[0]), phase)),
+    };
+    return code_answer(coder, self->mixer, &asked, is_it);
+}
+
+static stream *ask_in_turn(range_coder *coder, frame_model *self, const bus_frame *frame)
+{
+    stream *first = &self->streams[self->previous->successor], *candidate = first;
+    unsigned at = 0;
+    for (unsigned rank = 0; rank < MIN(self->stream_count, MAX_ASKS); rank++) {
+        at += at < self->stream_count && &self->streams[self->queue[at]] == first;
+        stream *rival = at < self->stream_count ? &self->streams[self->queue[at++]] : candidate;
+        if (ask(coder, self, candidate, rival, rank, !coder->reading && is_of(candidate, frame)))
+            return candidate;
+        candidate = rival;
+    }
+    return NULL;
+}
+
+static void code_interface(range_coder *coder, frame_model *self, char *name)
+{
+    const char *last = self->previous ? self->previous->interface : "can0";
+    bool same = strncmp(name, last, INTERFACE_NAME_SIZE) == 0;
+    if (code_flag(coder, self->mixer, SAME_INTERFACE, same)) {
+        strncpy(name, last, INTERFACE_NAME_SIZE - 1);
+        return;
+    }
+    uint32_t context = INTERFACE;
+    for (unsigned i = 0; i < INTERFACE_NAME_SIZE - 1; i++) {
+        uint32_t letter = code_field(coder, self->mixer, context, 8, (uint8_t)name[i]);
+        name[i] = (char)letter;
+        if (letter == 0)
+            break;
+        context = join(context, letter);
+    }
+}
+
+/* When the table is full, each stream gives way in turn. */
+static stream *code_new_stream(range_coder *coder, frame_model *self, bus_frame *frame)
+{
+    mixer *model = self->mixer;
+    code_interface(coder, self, frame->interface);
+    frame->flags = (uint8_t)code_field(coder, model, FLAGS, 8, frame->flags);
+    frame->length = (uint8_t)code_field(coder, model, LENGTH, 7, frame->length);
+    bool wide = code_flag(coder, model, WIDE_ID, frame->id > 0x7FF);
+    frame->id = code_field(coder, model, join(ID, wide), wide ? 32 : 11, frame->id);
+    if (frame->length > FRAME_MAX_LENGTH)
+        return NULL;
+
+    unsigned index = self->stream_count;
+    if (index < MAX_STREAMS)
+        self->queue[self->stream_count++] = (uint16_t)index;
+    else
+        index = self->next_replaced++ % MAX_STREAMS;
+    stream *added = &self->streams[index];
+    *added = (stream){.id = frame->id,
+                      .flags = frame->flags,
+                      .length = frame->length,
+                      .key = join(self->frame_number, 0),
+                      .successor = self->queue[0],
+                      .first_lane = (uint16_t)self->lanes_used};
+    strncpy(added->interface, frame->interface, INTERFACE_NAME_SIZE - 1);
+    memset(&self->lanes[added->first_lane], 0, frame->length * sizeof(lane));
+    self->lanes_used = (self->lanes_used + frame->length) % MAX_LANES;
+    return added;
+}
+
+stream *code_stream(range_coder *coder, frame_model *self, bus_frame *frame)
+{
+    unsigned index = 0;
+    while (!coder->reading && index < self->stream_count && !is_of(&self->streams[index], frame))
+        index++;
+    uint32_t novelty = join(IS_NEW, self->previous ? MIN(self->previous->seen, 2) : 0);
+    if (!self->previous || code_flag(coder, self->mixer, novelty, index == self->stream_count))
+        return code_new_stream(coder, self, frame);
+    stream *own = ask_in_turn(coder, self, frame);
+    if (!own) {
+        index = code_field(coder, self->mixer, PLACE, bit_length(self->stream_count), index);
+        if (index >= self->stream_count)
+            return NULL;
+        own = &self->streams[index];
+    }
+    frame->id = own->id;
+    frame->flags = own->flags;
+    frame->length = own->length;
+    memcpy(frame->interface, own->interface, INTERFACE_NAME_SIZE);
+    return own;
+}
+
+static void requeue(frame_model *self, stream *moved, uint64_t asked_from)
+{
+    uint16_t *queue = self->queue, index = (uint16_t)(moved - self->streams);
+    unsigned at = 0;
+    while (queue[at] != index)
+        at++;
+    moved->asked_from = asked_from;
+    for (; at + 1 < self->stream_count &&
+           (int64_t)(self->streams[queue[at + 1]].asked_from - asked_from) <= 0;
+         at++)
+        queue[at] = queue[at + 1];
+    for (; at > 0 && (int64_t)(self->streams[queue[at - 1]].asked_from - asked_from) > 0; at--)
+        queue[at] = queue[at - 1];
+    queue[at] = index;
+}
+
+/* A stream that stays away is asked of ever less often. */
+static void postpone_absent(frame_model *self)
+{
+    for (unsigned i = 0; i < 2; i++) {
+        stream *head = &self->streams[self->queue[0]];
+        int64_t period = rhythm_period(&head->beat), away = interval(head->beat.last, self->time);
+        int64_t overdue = interval(head->asked_from, self->time);
+        if (overdue <= MIN(head->spreads_16ths[0] * 3 / 16, period / 2) + self->grid.tick + 1000)
+            return;
+        int64_t delay = away < 4 * period ? period : away / 2;
+        requeue(self, head, (away < 4 * period ? head->asked_from : self->time) + (uint64_t)delay);
+    }
+}
+
+void note_stream(frame_model *self, stream *own)
+{
+    if (self->previous)
+        self->previous->successor = (uint16_t)(own - self->streams);
+    own->predecessor_key = self->recent_keys[0];
+    own->last_distance = self->frame_number - own->last_number;
+    own->last_number = self->frame_number++;
+    own->seen = (uint8_t)(own->seen + (own->seen < UINT8_MAX));
+    memmove(self->recent_keys + 1, self->recent_keys, sizeof self->recent_keys - sizeof(uint32_t));
+    self->recent_keys[0] = own->key;
+    self->previous = own;
+    requeue(self, own, own->seen > 1 ? own->beat.due : self->time + 100000);
+    postpone_absent(self);
+}
