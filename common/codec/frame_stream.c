@@ -64,10 +64,11 @@ static stream *ask_in_turn(range_coder *coder, frame_model *self, const bus_fram
 
 static void code_interface(range_coder *coder, frame_model *self, char *name)
 {
-    const char *last = self->previous ? self->previous->interface : "can0";
+    static const char USUAL[INTERFACE_NAME_SIZE] = "can0";
+    const char *last = self->previous ? self->previous->interface : USUAL;
     bool same = strncmp(name, last, INTERFACE_NAME_SIZE) == 0;
     if (code_flag(coder, self->mixer, SAME_INTERFACE, same)) {
-        strncpy(name, last, INTERFACE_NAME_SIZE - 1);
+        memcpy(name, last, INTERFACE_NAME_SIZE - 1);
         return;
     }
     uint32_t context = INTERFACE;
@@ -104,7 +105,7 @@ static stream *code_new_stream(range_coder *coder, frame_model *self, bus_frame 
                       .key = join(self->frame_number, 0),
                       .successor = self->queue[0],
                       .first_lane = (uint16_t)self->lanes_used};
-    strncpy(added->interface, frame->interface, INTERFACE_NAME_SIZE - 1);
+    memcpy(added->interface, frame->interface, INTERFACE_NAME_SIZE - 1);
     memset(&self->lanes[added->first_lane], 0, frame->length * sizeof(lane));
     self->lanes_used = (self->lanes_used + frame->length) % MAX_LANES;
     return added;
