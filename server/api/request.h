@@ -8,6 +8,7 @@
 
 #include "common/base/memory.h"
 #include "server/api/services.h"
+#include "server/store/registry/tokens.h"
 
 #include <jansson.h>
 
@@ -25,7 +26,6 @@ typedef enum {
     HTTP_TOO_LARGE = 413,
     HTTP_INTERNAL_ERROR = 500,
     HTTP_UNAVAILABLE = 503,
-    HTTP_WRONG_VERSION = 505,
     HTTP_DISK_FULL = 507,
 } http_status;
 
@@ -61,7 +61,7 @@ void reply_json(request *self, http_status status, json_t *body);
 void reply_bytes(request *self, http_status status, const char *content_type, bytes body);
 /* {"error": "..."}, in words that the `caravan` command shows as they are. Gives false. */
 bool reply_error(request *self, http_status status, const char *format, ...) PRINTF_LIKE(3);
-/* Answers with the error that fits, unless `result` is REGISTRY_OK. */
+/* Gives true for REGISTRY_OK; else answers with the error that fits. */
 bool reply_unless_ok(request *self, registry_result result, const error *err);
 /* After a reply_* call. */
 void reply_header(request *self, const char *name, const char *value);

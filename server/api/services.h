@@ -11,5 +11,6 @@ typedef struct {
     stream *stream;
     ingest *ingest;
     const char *public_url; /* coaps://HOST:PORT, as vehicles reach the server */
+    bool public_url_is_guess; /* loopback, for want of a public_address */
     int64_t started_us;     /* UTC */
 } services;

@@ -1,7 +1,8 @@
 /* The register: vehicles, their keys, and the API's tokens. Safe from any thread.
  *
  * A change is synced before its call returns, and happens wholly or not at all. Reads never wait
- * for a change. Nothing here shows which database is behind it.
+ * for a change. Nothing here shows which database is behind it. This header has the look-ups that
+ * everyone needs; those in registry/ have the rest.
  */
 #pragma once
 
@@ -50,11 +51,4 @@ registry_result registry_get_vehicle(registry *self, uint32_t id, vehicle_info *
 registry_result registry_next_vehicle(registry *self, const char *after, const char *group,
                                       vehicle_info *vehicle, error *err);
 
-/* Each may do all that those before it may. ROLE_NONE needs no token. */
-typedef enum { ROLE_NONE, ROLE_READ, ROLE_WRITE, ROLE_ADMIN } token_role;
-
-typedef struct {
-    char name[NAME_SIZE];
-    token_role role;
-    int64_t created_us;
-} token_info;
+uint32_t registry_count_vehicles(registry *self);

@@ -1,0 +1,183 @@
+#include "server/api/http.h"
+
+#include "server/api/request_state.h"
+
+#include <netdb.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    CONNECTION_MEMORY = 64 << 10, /* bounds the request line and headers */
+    /* A refused body up to this size is read to its end: many clients see no answer before. */
+    MAX_DISCARDED = 64 << 20,
+};
+
+struct http_server {
+    struct MHD_Daemon *daemon;
+    const services *services;
+    atomic_bool stopping;
+};
+
+static enum MHD_Result send_answer(request *call)
+{
+    if (!call->response)
+        return MHD_NO;
+    enum MHD_Result result = MHD_queue_response(call->connection, call->status, call->response);
+    MHD_destroy_response(call->response);
+    call->response = NULL;
+    return result;
+}
+
+static void refuse_size(request *call)
+{
+    size_t limit = call->route->max_body;
+    if (limit)
+        reply_error(call, HTTP_TOO_LARGE, "the body is larger than the limit of %zu bytes", limit);
+    else
+        reply_error(call, HTTP_TOO_LARGE, "%s %s takes no body", call->route->method,
+                    call->route->path);
+}
+
+static enum MHD_Result take_headers(request *call, const char *method, const char *path)
+{
+    const char *length = request_header(call, "Content-Length");
+    unsigned long long size = length ? strtoull(length, NULL, 10) : 0;
+    if (request_admit(call, method, path) && size > call->route->max_body)
+        refuse_size(call);
+    bool answer_now = call->response && (size > MAX_DISCARDED || request_header(call, "Expect"));
+    return answer_now ? send_answer(call) : MHD_YES;
+}
+
+static enum MHD_Result take_body(request *call, const char *data, size_t *size)
+{
+    if (!call->response && call->body.size + *size > call->route->max_body)
+        refuse_size(call);
+    if (call->response)
+        call->discarded += *size;
+    else
+        buffer_append(&call->body, data, *size);
+    *size = 0;
+    return call->discarded <= MAX_DISCARDED ? MHD_YES : MHD_NO;
+}
+
+static enum MHD_Result run_handler(request *call)
+{
+    if (!call->response) {
+        MHD_set_connection_option(call->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+        call->route->handle(call);
+        MHD_set_connection_option(call->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                                  (unsigned)IDLE_TIMEOUT_S);
+    }
+    return send_answer(call);
+}
+
+/* Called after the headers, for each part of the body, and once more at its end. */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *data, size_t *size, void **state)
+{
+    (void)version;
+    if (*state)
+        return *size ? take_body(*state, data, size) : run_handler(*state);
+    http_server *self = context;
+    request fresh = {connection, self->services, &self->stopping};
+    *state = memory_copy(&fresh, sizeof fresh);
+    return take_headers(*state, method, path);
+}
+
+static void on_completed(void *context, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode reason)
+{
+    (void)context;
+    if (reason == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                                  (unsigned)IDLE_TIMEOUT_S);
+    if (*state)
+        request_free(*state);
+    *state = NULL;
+}
+
+/* A %00 would cut the text short, and so make it name something else. */
+static size_t unescape(void *context, struct MHD_Connection *connection, char *text)
+{
+    (void)context, (void)connection;
+    size_t size = MHD_http_unescape(text);
+    for (char *nul = text; (nul = memchr(nul, '\0', size - (size_t)(nul - text)));)
+        *nul = '?';
+    return size;
+}
+
+static int listen_at(const struct addrinfo *address)
+{
+    int descriptor = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (descriptor < 0)
+        return -1;
+    setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (address->ai_family == AF_INET6)
+        setsockopt(descriptor, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+    if (bind(descriptor, address->ai_addr, address->ai_addrlen) == 0 &&
+        listen(descriptor, SOMAXCONN) == 0)
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+static int open_listener(const endpoint *where, error *err)
+{
+    char port[8];
+    snprintf(port, sizeof port, "%u", where->port);
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, *found = NULL;
+    int status = getaddrinfo(where->host, port, &hints, &found);
+    if (status != 0) {
+        error_format(err, "cannot listen for HTTP on %s: %s", where->host, gai_strerror(status));
+        return -1;
+    }
+    int descriptor = listen_at(found);
+    if (descriptor < 0)
+        error_format_errno(err, "cannot listen for HTTP on %s port %s (see --http)", where->host,
+                           port);
+    freeaddrinfo(found);
+    return descriptor;
+}
+
+http_server *http_start(const endpoint *listen, const services *parts, error *err)
+{
+    int listener = open_listener(listen, err);
+    if (listener < 0)
+        return NULL;
+    http_server *self = memory_new(1, sizeof *self);
+    self->services = parts;
+    /* clang-format off */
+    self->daemon = MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+        on_request, self,
+        MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)HTTP_MAX_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
+        MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL,
+        MHD_OPTION_END);
+    /* clang-format on */
+    if (self->daemon)
+        return self;
+    error_format(err, "cannot start the HTTP server");
+    free(self);
+    return NULL;
+}
+
+void http_stop(http_server *self)
+{
+    if (!self)
+        return;
+    self->stopping = true;
+    MHD_stop_daemon(self->daemon);
+    free(self);
+}
+
+uint16_t http_port(const http_server *self)
+{
+    return MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
+}

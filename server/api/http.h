@@ -1,0 +1,17 @@
+/* The HTTP server: libmicrohttpd with a thread for each connection, so that a slow client holds up
+ * only itself. It serves the rows of routes.h.
+ */
+#pragma once
+
+#include "server/api/services.h"
+
+typedef struct http_server http_server;
+
+enum { HTTP_MAX_CONNECTIONS = 512 };
+
+/* Port 0 picks a free one. */
+http_server *http_start(const endpoint *listen, const services *parts, error *err);
+/* Waits for the handlers that are running, and cuts streams off. Takes NULL. */
+void http_stop(http_server *self);
+
+uint16_t http_port(const http_server *self);

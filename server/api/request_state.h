@@ -1,0 +1,41 @@
+/* A request, as the framework's own files see it. */
+#pragma once
+
+#include "server/api/request.h"
+
+#include <microhttpd.h>
+#include <stdatomic.h>
+
+enum { IDLE_TIMEOUT_S = 60, STALLED_READER_TIMEOUT_S = 3600, PATH_MAX_PARAMETERS = 4 };
+
+typedef struct {
+    const char *method, *path;
+    token_role role;
+    size_t max_body;
+    void (*handle)(request *call);
+} route;
+
+struct request {
+    struct MHD_Connection *connection;
+    const services *services;
+    const atomic_bool *stopping;
+
+    const route *route;
+    struct {
+        char *name, *value;
+    } parameters[PATH_MAX_PARAMETERS];
+    size_t parameter_count;
+    token_info token;
+    char *secret;
+
+    buffer body;
+    size_t discarded; /* of the body of a request that is refused */
+    json_t *parsed;
+
+    struct MHD_Response *response; /* once answered */
+    http_status status;
+};
+
+/* Finds the route and checks the token, or answers with an error. */
+bool request_admit(request *self, const char *method, const char *path);
+void request_free(request *self);

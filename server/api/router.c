@@ -1,0 +1,90 @@
+/* Matches a request to its row in routes.h, and checks that its token may use it. */
+#include "server/api/request_state.h"
+#include "server/api/routes.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define ROUTE_ROW(method, path, role, max_body, name) {#method, path, role, max_body, route_##name},
+static const route TABLE[] = {ROUTES(ROUTE_ROW)};
+
+/* Where `call` is given, keeps what stands for each "{name}". */
+static bool path_matches(const char *pattern, const char *path, request *call)
+{
+    while (*pattern) {
+        if (*pattern != '{') {
+            if (*pattern++ != *path++)
+                return false;
+            continue;
+        }
+        size_t name_length = strcspn(++pattern, "}"), value_length = strcspn(path, "/");
+        if (!value_length)
+            return false;
+        if (call && call->parameter_count < PATH_MAX_PARAMETERS) {
+            call->parameters[call->parameter_count].name = text_copy_n(pattern, name_length);
+            call->parameters[call->parameter_count++].value = text_copy_n(path, value_length);
+        }
+        pattern += name_length + 1;
+        path += value_length;
+    }
+    return !*path || strcmp(path, "/") == 0;
+}
+
+static bool find_route(request *self, const char *method, const char *path)
+{
+    buffer allowed = {0};
+    for (const route *row = TABLE; row < TABLE + COUNT_OF(TABLE) && !self->route; row++) {
+        if (!path_matches(row->path, path, NULL))
+            continue;
+        buffer_printf(&allowed, "%s%s", allowed.size ? ", " : "", row->method);
+        if (strcmp(row->method, strcmp(method, "HEAD") == 0 ? "GET" : method) == 0)
+            self->route = row;
+    }
+    if (self->route) {
+        path_matches(self->route->path, path, self);
+    } else if (allowed.size) {
+        reply_error(self, HTTP_WRONG_METHOD, "%.200s takes %s, not %.20s", path,
+                    buffer_text(&allowed), method);
+        reply_header(self, "Allow", buffer_text(&allowed));
+    } else {
+        reply_error(self, HTTP_NOT_FOUND, "there is no %.200s; /api/v1/openapi.json lists the routes",
+                    path);
+    }
+    buffer_free(&allowed);
+    return self->route != NULL;
+}
+
+static bool refuse_token(request *self, const char *why)
+{
+    reply_error(self, HTTP_UNAUTHORIZED, "%s", why);
+    reply_header(self, "WWW-Authenticate", "Bearer");
+    return false;
+}
+
+static bool authorize(request *self)
+{
+    static const char SCHEME[] = "Bearer ";
+    const char *header = request_header(self, "Authorization");
+    if (!header || strncasecmp(header, SCHEME, strlen(SCHEME)) != 0)
+        return refuse_token(self, "a token is needed: set CARAVAN_TOKEN, or send \"Authorization: "
+                                  "Bearer TOKEN\"; the first is in the server's admin.token");
+    header += strlen(SCHEME);
+    header += strspn(header, " ");
+    self->secret = text_copy_n(header, strcspn(header, " \t"));
+
+    error err;
+    registry_result result =
+        registry_find_token(self->services->registry, self->secret, &self->token, &err);
+    if (result == REGISTRY_NOT_FOUND)
+        return refuse_token(self, err.text);
+    return reply_unless_ok(self, result, &err) &&
+           (self->token.role >= self->route->role ||
+            reply_error(self, HTTP_FORBIDDEN, "this needs the role %s, and the token \"%s\" has %s",
+                        ROLE_NAMES[self->route->role], self->token.name,
+                        ROLE_NAMES[self->token.role]));
+}
+
+bool request_admit(request *self, const char *method, const char *path)
+{
+    return find_route(self, method, path) && (self->route->role == ROLE_NONE || authorize(self));
+}

@@ -1,0 +1,208 @@
+#include "server/fleet/dispatcher.h"
+
+#include "common/base/log.h"
+#include "server/fleet/empty_config.h"
+#include "server/fleet/report_queue.h"
+#include "server/store/registry/configs.h"
+#include "server/store/registry/keys.h"
+
+#include <pthread.h>
+#include <string.h>
+
+struct dispatcher {
+    registry *registry;
+    stream *stream;
+    ingest *ingest; /* only while the thread runs */
+    pthread_t thread;
+    report_queue *reports;
+    ARRAY(bool) runs_our_config; /* by vehicle; for ingest's thread alone */
+};
+
+static bool find_key(void *context, const char *name, uint32_t generation, uint32_t *vehicle,
+                     link_key *key, error *why)
+{
+    dispatcher *self = context;
+    key_info found;
+    if (registry_find_key(self->registry, name, generation, &found, why) != REGISTRY_OK)
+        return false;
+    *vehicle = found.vehicle;
+    *key = (link_key){.generation = found.generation, .size = found.size};
+    memcpy(key->secret, found.secret, found.size);
+    return true;
+}
+
+static bool is_next_key(dispatcher *self, uint32_t vehicle, uint32_t generation)
+{
+    key_info key;
+    error ignored;
+    return registry_next_key(self->registry, vehicle, &key, &ignored) == REGISTRY_OK &&
+           key.generation == generation;
+}
+
+static void connected(void *context, uint32_t vehicle, uint32_t generation)
+{
+    dispatcher *self = context;
+    if (is_next_key(self, vehicle, generation))
+        report_queue_add(self->reports, &(vehicle_report){vehicle, .generation = generation});
+}
+
+/* The next key comes first, since it may become the current one between the two look-ups. */
+static bool key_is_valid(void *context, uint32_t vehicle, uint32_t generation)
+{
+    dispatcher *self = context;
+    key_info key;
+    error ignored;
+    return is_next_key(self, vehicle, generation) ||
+           (registry_current_key(self->registry, vehicle, &key, &ignored) == REGISTRY_OK &&
+            key.generation == generation);
+}
+
+/* A config that came from another server is left alone: it may be what sent the vehicle here. */
+static void order_config(dispatcher *self, uint32_t vehicle, link_orders *orders)
+{
+    config_version wanted;
+    error ignored;
+    registry_result result = registry_wanted_config(self->registry, vehicle, &wanted, &ignored);
+    if (result == REGISTRY_OK) {
+        orders->has_config = true;
+        orders->config = wanted.hash;
+    } else if (result == REGISTRY_NOT_FOUND && vehicle < self->runs_our_config.count &&
+               self->runs_our_config.items[vehicle]) {
+        orders->has_config = true;
+        orders->config = hash_bytes(empty_config_item());
+    }
+}
+
+static void find_orders(void *context, uint32_t vehicle, link_orders *orders)
+{
+    dispatcher *self = context;
+    order_config(self, vehicle, orders);
+    error ignored;
+    key_info next;
+    if (registry_next_key(self->registry, vehicle, &next, &ignored) == REGISTRY_OK) {
+        orders->next_key = (link_key){.generation = next.generation, .size = next.size};
+        memcpy(orders->next_key.secret, next.secret, next.size);
+    }
+    capture_order capture;
+    if (registry_last_capture(self->registry, vehicle, &capture, &ignored) == REGISTRY_OK &&
+        !capture.taken_us) {
+        orders->capture_id = capture.id;
+        orders->capture_duration_s = capture.duration_s;
+        memcpy(orders->capture_ids, capture.ids, CAPTURE_IDS_SIZE);
+    }
+}
+
+static void report_running(void *context, uint32_t vehicle, const link_running *running)
+{
+    dispatcher *self = context;
+    config_version known;
+    error ignored;
+    while (self->runs_our_config.count <= vehicle)
+        array_push(&self->runs_our_config, false);
+    self->runs_our_config.items[vehicle] =
+        running->has_config &&
+        registry_find_config(self->registry, &running->config, &known, &ignored) == REGISTRY_OK;
+    report_queue_add(self->reports, &(vehicle_report){vehicle, clock_utc_us(), .has_running = true,
+                                                      .running = *running});
+}
+
+static bool has_catalog(void *context, uint32_t vehicle, const content_hash *hash)
+{
+    (void)vehicle;
+    return stream_has_catalog(((dispatcher *)context)->stream, hash);
+}
+
+static uint32_t read_item(void *context, uint32_t vehicle, const content_hash *hash,
+                          uint32_t offset, buffer *piece)
+{
+    if (is_empty_config(hash)) {
+        bytes item = empty_config_item();
+        if (offset < item.size)
+            buffer_append(piece, item.data + offset, item.size - offset);
+        return (uint32_t)item.size;
+    }
+    dispatcher *self = context;
+    config_version wanted;
+    error ignored;
+    uint32_t size = 0;
+    bool ok = registry_wanted_config(self->registry, vehicle, &wanted, &ignored) == REGISTRY_OK &&
+              registry_read_item(self->registry, wanted.version, hash, offset, PIECE_MAX_DATA,
+                                 piece, &size, &ignored) == REGISTRY_OK;
+    return ok ? size : 0;
+}
+
+static bool has_room(void *context)
+{
+    return !stream_disk_is_full(((dispatcher *)context)->stream);
+}
+
+fleet_hooks dispatcher_hooks(dispatcher *self)
+{
+    return (fleet_hooks){
+        .context = self,
+        .find_key = find_key,
+        .connected = connected,
+        .key_is_valid = key_is_valid,
+        .find_orders = find_orders,
+        .report_running = report_running,
+        .has_catalog = has_catalog,
+        .read_item = read_item,
+        .has_room = has_room,
+    };
+}
+
+/* A note that fails is not lost for good: the vehicle says it all again when it next connects. */
+static void write_notes(dispatcher *self, ingest *to_refresh)
+{
+    report_list reports = {0};
+    report_queue_take(self->reports, &reports);
+    error err;
+    if (registry_note_reports(self->registry, reports.items, reports.count, &err) != REGISTRY_OK)
+        log_error("cannot note what %zu vehicles run: %s", reports.count, err.text);
+    for (size_t i = 0; to_refresh && i < reports.count; i++)
+        if (reports.items[i].generation)
+            ingest_refresh(to_refresh, reports.items[i].vehicle);
+    free(reports.items);
+}
+
+static void *run(void *context)
+{
+    dispatcher *self = context;
+    while (report_queue_wait(self->reports))
+        write_notes(self, self->ingest);
+    return NULL;
+}
+
+dispatcher *dispatcher_new(registry *vehicles, stream *history)
+{
+    dispatcher made = {.registry = vehicles, .stream = history, .reports = report_queue_new()};
+    return memory_copy(&made, sizeof made);
+}
+
+void dispatcher_start(dispatcher *self, ingest *uplink)
+{
+    self->ingest = uplink;
+    if (pthread_create(&self->thread, NULL, run, self) != 0) {
+        log_error("cannot start a thread");
+        exit(EXIT_FAILED);
+    }
+}
+
+void dispatcher_stop(dispatcher *self)
+{
+    if (!self || !self->ingest)
+        return;
+    report_queue_close(self->reports);
+    pthread_join(self->thread, NULL);
+    self->ingest = NULL;
+}
+
+void dispatcher_free(dispatcher *self)
+{
+    if (!self)
+        return;
+    write_notes(self, NULL);
+    report_queue_free(self->reports);
+    free(self->runs_our_config.items);
+    free(self);
+}

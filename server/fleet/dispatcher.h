@@ -1,0 +1,20 @@
+/* Stands between ingest and the register: it looks up keys and orders, and notes what vehicles
+ * report. Notes are written by a thread of its own, so that ingest never waits for that sync.
+ */
+#pragma once
+
+#include "server/ingest/ingest.h"
+#include "server/store/registry.h"
+#include "server/stream/stream.h"
+
+typedef struct dispatcher dispatcher;
+
+dispatcher *dispatcher_new(registry *vehicles, stream *history);
+/* Writes the notes that are left. After ingest_stop. Takes NULL. */
+void dispatcher_free(dispatcher *self);
+
+fleet_hooks dispatcher_hooks(dispatcher *self);
+
+/* Starts the thread, which also tells `uplink` of retired keys. Stop it before `uplink`. */
+void dispatcher_start(dispatcher *self, ingest *uplink);
+void dispatcher_stop(dispatcher *self);
