@@ -6,6 +6,9 @@ import pytest
 
 from paths import ROOT, SANITIZED
 
+pytest.register_assert_rewrite("harness")
+from harness import make_server, server  # noqa: E402, F401 (fixtures for every test)
+
 
 class UnitTest(pytest.Item):
     def runtest(self):

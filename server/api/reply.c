@@ -108,8 +108,8 @@ static void refill(streamed_body *self)
         self->result = self->source.read(self->source.context, &self->part, &err);
         if (self->result == BODY_FAILED && *err.text)
             log_warning("%s: the response was cut off: %s", self->call->route->path, err.text);
-        if (!token_holds(self) || (!self->part.size && self->result == BODY_MORE &&
-                                   request_abandoned(self->call))) {
+        if (!token_holds(self) ||
+            (!self->part.size && self->result == BODY_MORE && request_abandoned(self->call))) {
             buffer_clear(&self->part);
             self->result = BODY_FAILED;
         }

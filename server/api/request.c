@@ -125,8 +125,8 @@ bool request_unpack(request *self, const char *format, ...)
 bool request_vehicle(request *self, const char *name, vehicle_info *vehicle)
 {
     error err;
-    return reply_unless_ok(self, registry_find_vehicle(self->services->registry, name, vehicle, &err),
-                           &err);
+    return reply_unless_ok(
+        self, registry_find_vehicle(self->services->registry, name, vehicle, &err), &err);
 }
 
 bool request_abandoned(const request *self)

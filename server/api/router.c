@@ -47,8 +47,8 @@ static bool find_route(request *self, const char *method, const char *path)
                     buffer_text(&allowed), method);
         reply_header(self, "Allow", buffer_text(&allowed));
     } else {
-        reply_error(self, HTTP_NOT_FOUND, "there is no %.200s; /api/v1/openapi.json lists the routes",
-                    path);
+        reply_error(self, HTTP_NOT_FOUND,
+                    "there is no %.200s; /api/v1/openapi.json lists the routes", path);
     }
     buffer_free(&allowed);
     return self->route != NULL;

@@ -1,4 +1,4 @@
-/* The API's routes. Each also stands in openapi.json, and a test holds the two together. */
+/* The API's routes. Each also stands in openapi/, and a test holds the two together. */
 #pragma once
 
 #include "server/api/request.h"
@@ -9,6 +9,19 @@ enum { NO_BODY = 0, SMALL_BODY = 64 << 10, LARGE_BODY = 16 << 20 };
 /* ROW(method, path, least role, body limit, handler). The handler's name starts with route_. */
 /* clang-format off */
 #define ROUTES(ROW) \
+    ROW(GET, "/healthz", ROLE_NONE, NO_BODY, health) \
+    ROW(GET, "/metrics", ROLE_READ, NO_BODY, metrics) \
+    ROW(GET, "/api/v1/openapi.json", ROLE_NONE, NO_BODY, openapi) \
+    ROW(GET, "/api/v1/status", ROLE_READ, NO_BODY, status) \
+    ROW(GET, "/api/v1/tokens", ROLE_ADMIN, NO_BODY, list_tokens) \
+    ROW(POST, "/api/v1/tokens", ROLE_ADMIN, SMALL_BODY, create_token) \
+    ROW(DELETE, "/api/v1/tokens/{name}", ROLE_ADMIN, NO_BODY, revoke_token) \
+    ROW(GET, "/api/v1/vehicles", ROLE_READ, NO_BODY, list_vehicles) \
+    ROW(POST, "/api/v1/vehicles", ROLE_ADMIN, LARGE_BODY, enrol) \
+    ROW(GET, "/api/v1/vehicles/{name}", ROLE_READ, NO_BODY, get_vehicle) \
+    ROW(PATCH, "/api/v1/vehicles/{name}", ROLE_WRITE, SMALL_BODY, edit_vehicle) \
+    ROW(POST, "/api/v1/vehicles/{name}/key", ROLE_ADMIN, NO_BODY, replace_key) \
+    ROW(DELETE, "/api/v1/vehicles/{name}/key", ROLE_ADMIN, NO_BODY, revoke_key) \
     /* end */
 /* clang-format on */
 

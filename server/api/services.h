@@ -10,7 +10,7 @@ typedef struct {
     journal *journal;
     stream *stream;
     ingest *ingest;
-    const char *public_url; /* coaps://HOST:PORT, as vehicles reach the server */
+    const char *public_url;   /* coaps://HOST:PORT, as vehicles reach the server */
     bool public_url_is_guess; /* loopback, for want of a public_address */
-    int64_t started_us;     /* UTC */
+    int64_t started_us;       /* UTC */
 } services;

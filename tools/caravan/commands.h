@@ -3,6 +3,11 @@
 
 /* clang-format off */
 #define COMMANDS(ROW) \
+    ROW(enroll, "add a vehicle or a fleet, and print the agent's config") \
+    ROW(vehicles, "list, rename and edit vehicles") \
+    ROW(status, "show the state of the server and of each vehicle") \
+    ROW(revoke, "shut a vehicle's gateway out") \
+    ROW(token, "create, list and revoke API tokens") \
     ROW(sim, "drive simulated vehicles, into a server or a log") \
     /* end */
 /* clang-format on */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/base/error.h"
+#include "common/base/buffer.h"
 
 #include <jansson.h>
 
@@ -34,5 +34,9 @@ typedef struct {
 
 /* `rows` is an array of objects, which JSON shows whole. `columns` ends with an empty row. */
 void listing_print(listing_format format, const listing_column *columns, const json_t *rows);
-/* One object. A table has a line for each column that has a value. */
-void listing_print_one(listing_format format, const listing_column *columns, const json_t *row);
+/* One object, as a line for each value in it, at any depth: "link.address". Keys that name a time
+ * or bytes are shown as such. */
+void listing_print_fields(listing_format format, const json_t *object);
+
+/* Appends text as one CSV cell, quoted and guarded where it needs it. */
+void listing_csv_cell(buffer *out, const char *text);

@@ -143,8 +143,8 @@ static bool read_part(sql *db, int64_t rowid, uint32_t offset, size_t max_size, 
         return false;
     *whole_size = (uint32_t)sqlite3_blob_bytes(blob);
     size_t size = offset < *whole_size ? MIN(*whole_size - offset, max_size) : 0;
-    bool ok = !size ||
-              sqlite3_blob_read(blob, buffer_extend(part, size), (int)size, (int)offset) == SQLITE_OK;
+    bool ok = !size || sqlite3_blob_read(blob, buffer_extend(part, size), (int)size, (int)offset) ==
+                           SQLITE_OK;
     sqlite3_blob_close(blob);
     return ok;
 }
@@ -154,9 +154,10 @@ registry_result registry_read_item(registry *self, uint32_t version, const conte
                                    uint32_t *whole_size, error *err)
 {
     sql *db = registry_begin_read(self);
-    int64_t rowid = sql_run(
-        db, "SELECT items.rowid FROM config_items JOIN items USING (hash) WHERE version = ? AND hash = ?",
-        sql_int(version), sql_blob(hash_view(hash)));
+    int64_t rowid = sql_run(db,
+                            "SELECT items.rowid FROM config_items JOIN items USING (hash) WHERE "
+                            "version = ? AND hash = ?",
+                            sql_int(version), sql_blob(hash_view(hash)));
     registry_result result = REGISTRY_OK;
     if (!rowid)
         result = refuse(REGISTRY_NOT_FOUND, err, "version %u has no such item", version);

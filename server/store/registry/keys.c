@@ -26,8 +26,8 @@ static bool read_key(sql *db, sqlite3_stmt *row, key_info *key)
 
 static bool read_key_in_state(sql *db, uint32_t vehicle, key_state state, key_info *key)
 {
-    sqlite3_stmt *row =
-        sql_query(db, SELECT_KEY "WHERE vehicle = ? AND state = ?", sql_int(vehicle), sql_int(state));
+    sqlite3_stmt *row = sql_query(db, SELECT_KEY "WHERE vehicle = ? AND state = ?",
+                                  sql_int(vehicle), sql_int(state));
     return read_key(db, row, key);
 }
 
@@ -39,7 +39,8 @@ registry_result registry_find_key(registry *self, const char *name, uint32_t gen
                                   sql_text(name), sql_int(generation));
     registry_result result = REGISTRY_OK;
     if (!read_key(db, row, key))
-        result = refuse(REGISTRY_NOT_FOUND, err, "no key was issued under that name and generation");
+        result =
+            refuse(REGISTRY_NOT_FOUND, err, "no key was issued under that name and generation");
     else if (!key->size)
         result = refuse(REGISTRY_NOT_FOUND, err, "that key was revoked, replaced or rotated");
     return registry_end_read(self, result, err);

@@ -27,7 +27,8 @@ bool check_name(const char *what, const char *name, error *err)
     if (strchr(name, '/'))
         return error_set(err, "%s: \"%s\" may not hold a slash", what, name);
     if (strchr(" .-", *name) || name[strlen(name) - 1] == ' ')
-        return error_set(err, "%s: \"%s\" may not start with a space, dot or dash, or end in a space",
+        return error_set(err,
+                         "%s: \"%s\" may not start with a space, dot or dash, or end in a space",
                          what, name);
     return true;
 }

@@ -82,9 +82,9 @@ registry_result registry_last_running(registry *self, uint32_t vehicle, link_run
                                       int64_t *since_us, error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(
-        db, "SELECT config, refused, refusal, since_us FROM running WHERE vehicle = ?",
-        sql_int(vehicle));
+    sqlite3_stmt *row =
+        sql_query(db, "SELECT config, refused, refusal, since_us FROM running WHERE vehicle = ?",
+                  sql_int(vehicle));
     registry_result result = refuse(REGISTRY_NOT_FOUND, err, "the vehicle has not reported");
     for (*running = (link_running){0}; sql_next(db, row); result = REGISTRY_OK) {
         running->has_config = hash_from(sql_column_bytes(row, 0), &running->config);

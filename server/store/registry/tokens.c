@@ -40,8 +40,9 @@ registry_result registry_create_token(registry *self, const char *name, token_ro
     registry_result result = REGISTRY_OK;
     if (naming == TOKEN_MUST_BE_NEW &&
         sql_run(db, "SELECT 1 FROM tokens WHERE name = ?", sql_text(name)))
-        result = refuse(REGISTRY_CONFLICT, err,
-                        "a token is already called \"%s\"; revoke it, or choose another name", name);
+        result =
+            refuse(REGISTRY_CONFLICT, err,
+                   "a token is already called \"%s\"; revoke it, or choose another name", name);
     else
         sql_run(db, "REPLACE INTO tokens VALUES (?, ?, ?, ?)", sql_text(name), sql_int(role),
                 sql_blob(hash_view(&hash)), sql_int(now_us));

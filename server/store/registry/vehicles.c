@@ -55,12 +55,12 @@ registry_result registry_next_vehicle(registry *self, const char *after, const c
 {
     error_format(err, "there are no more vehicles");
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db,
-                                  SELECT_VEHICLE
-                                  "WHERE name > ?1 AND (?2 IS NULL OR EXISTS (SELECT 1"
-                                  "  FROM memberships WHERE vehicle = id AND group_name = ?2))"
-                                  " ORDER BY name LIMIT 1",
-                                  sql_text(after), sql_text(group));
+    sqlite3_stmt *row =
+        sql_query(db,
+                  SELECT_VEHICLE "WHERE name > ?1 AND (?2 IS NULL OR EXISTS (SELECT 1"
+                                 "  FROM memberships WHERE vehicle = id AND group_name = ?2))"
+                                 " ORDER BY name LIMIT 1",
+                  sql_text(after), sql_text(group));
     return registry_end_read(self, read_vehicle(db, row, vehicle), err);
 }
 

@@ -1,0 +1,106 @@
+/* The server's state, for people. */
+#include "common/version.h"
+#include "server/api/config_state.h"
+#include "server/api/json_values.h"
+#include "server/api/routes.h"
+
+#include <math.h>
+
+enum { MAX_WARNINGS = 20, FEW_DAYS = 14 };
+
+void route_health(request *call)
+{
+    reply_json(call, HTTP_OK, json_pack("{ss}", "status", "ok"));
+}
+
+/* Takes `text`. */
+static void warn(json_t *warnings, json_t *text)
+{
+    size_t count = json_array_size(warnings);
+    if (count < MAX_WARNINGS)
+        json_array_append(warnings, text);
+    else if (count == MAX_WARNINGS)
+        json_array_append_new(warnings, json_string("and more; see \"caravan status --vehicles\""));
+    json_decref(text);
+}
+
+static void warn_of_vehicle(const services *parts, const vehicle_info *vehicle, json_t *warnings)
+{
+    link_status link;
+    ingest_link_status(parts->ingest, vehicle->id, &link);
+    if (link.shared_key_us)
+        warn(warnings, json_sprintf("%s: its key was in use on two units; give it a new one with "
+                                    "\"caravan enroll --replace\", and enrol the other unit",
+                                    vehicle->name));
+    config_state config = config_state_of(parts->registry, vehicle->id);
+    if (config.kind == STATE_REFUSED || config.kind == STATE_ROLLED_BACK)
+        warn(warnings, json_sprintf("%s: %s config %u: %s", vehicle->name,
+                                    CONFIG_STATE_NAMES[config.kind], config.wanted, config.reason));
+}
+
+static json_t *survey_fleet(const services *parts, json_t *warnings)
+{
+    int enrolled = 0, revoked = 0, rotating = 0;
+    error ignored;
+    for (vehicle_info vehicle = {0}; registry_next_vehicle(parts->registry, vehicle.name, NULL,
+                                                           &vehicle, &ignored) == REGISTRY_OK;) {
+        enrolled++;
+        revoked += !vehicle.key_generation;
+        rotating += vehicle.next_key_generation != 0;
+        if (vehicle.key_generation)
+            warn_of_vehicle(parts, &vehicle, warnings);
+    }
+    return json_pack("{si si si}", "enrolled", enrolled, "revoked", revoked, "rotating", rotating);
+}
+
+static json_t *ingest_json(const ingest_totals *totals)
+{
+    json_t *object = json_pack("{so so sb}", "connections", json_count(totals->connections),
+                               "pending_handshakes", json_count(totals->pending_handshakes),
+                               "holding", totals->holding);
+#define ADD_COUNTER(name, help)                                                                    \
+    json_object_set_new(object, #name, json_count(totals->counters.name));
+    INGEST_COUNTERS(ADD_COUNTER)
+    return object;
+}
+
+static json_t *stream_json(const stream_status *totals)
+{
+    json_t *object = json_pack("{sI}", "groups_behind", (json_int_t)totals->groups_behind);
+    STREAM_COUNTERS(ADD_COUNTER)
+    return object;
+}
+
+static json_t *disk_json(const stream_status *status)
+{
+    double days = fmin(status->disk_days_left, 1e9);
+    return json_pack("{sI sI sI so}", "history_bytes", (json_int_t)status->history_bytes,
+                     "feed_bytes", (json_int_t)status->feed_bytes, "free_bytes",
+                     (json_int_t)status->disk_free_bytes, "days_left",
+                     days < 0 ? json_null() : json_integer((json_int_t)days));
+}
+
+void route_status(request *call)
+{
+    const services *parts = request_services(call);
+    ingest_totals uplink = ingest_count(parts->ingest);
+    stream_status history = stream_get_status(parts->stream);
+    json_t *warnings = json_array();
+    if (uplink.holding || stream_disk_is_full(parts->stream))
+        warn(warnings,
+             json_string("the disk is nearly full or failing: nothing more is stored, and "
+                         "vehicles keep their data in their spools"));
+    else if (history.disk_days_left >= 0 && history.disk_days_left < FEW_DAYS)
+        warn(warnings, json_sprintf("at this rate the disk is full within %d days", FEW_DAYS));
+    /* clang-format off */
+    reply_json(call, HTTP_OK, json_pack("{ss so so so so so so so}",
+        "version", CARAVAN_VERSION,
+        "started", json_time(parts->started_us),
+        "public_address", json_text(parts->public_url),
+        "fleet", survey_fleet(parts, warnings),
+        "disk", disk_json(&history),
+        "ingest", ingest_json(&uplink),
+        "stream", stream_json(&history),
+        "warnings", warnings));
+    /* clang-format on */
+}

@@ -1,0 +1,154 @@
+#include "server/config.h"
+
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/config/ini_file.h"
+#include "common/record/limits.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum { HTTP_PORT = 8080, MIN_FEED_SIZE = 100000 };
+
+server_config server_config_defaults(void)
+{
+    return (server_config){
+        .data_folder = "caravan-data",
+        .coap = {"::", COAPS_PORT},
+        .http = {"127.0.0.1", HTTP_PORT},
+        .stream = STREAM_DEFAULTS,
+    };
+}
+
+static bool set_data(void *target, const ini_entry *entry, error *err)
+{
+    server_config *self = target;
+    char *path = path_beside(entry->file, entry->value);
+    bool fits = snprintf(self->data_folder, PATH_MAX, "%s", path) < PATH_MAX;
+    free(path);
+    return (fits && *entry->value) || error_set(err, "expected a folder, got \"%s\"", entry->value);
+}
+
+/* "8080" and ":8080" keep the host. */
+static bool read_listener(const char *text, const char *scheme, endpoint *where, error *err)
+{
+    const char *digits = text + (*text == ':');
+    if (!*digits || digits[strspn(digits, "0123456789")])
+        return parse_endpoint(text, scheme, where->port, where, err);
+    int64_t port = 0;
+    bool ok = parse_integer(digits, 0, UINT16_MAX, &port, err);
+    where->port = (uint16_t)port;
+    return ok;
+}
+
+static bool set_coap(void *target, const ini_entry *entry, error *err)
+{
+    return read_listener(entry->value, "coaps://", &((server_config *)target)->coap, err);
+}
+
+static bool set_http(void *target, const ini_entry *entry, error *err)
+{
+    return read_listener(entry->value, "http://", &((server_config *)target)->http, err);
+}
+
+static bool is_wildcard(const char *host)
+{
+    return strcmp(host, "::") == 0 || strcmp(host, "0.0.0.0") == 0;
+}
+
+static bool set_public_address(void *target, const ini_entry *entry, error *err)
+{
+    endpoint *address = &((server_config *)target)->public_address;
+    return parse_endpoint(entry->value, "coaps://", 0, address, err) &&
+           (!is_wildcard(address->host) ||
+            error_set(err, "expected the name or address that vehicles reach, got \"%s\"",
+                      entry->value));
+}
+
+static bool read_time(const char *text, int64_t min_us, int64_t max_us, const char *range,
+                      int64_t *time_us, error *err)
+{
+    return parse_duration(text, time_us, err) &&
+           ((*time_us >= min_us && *time_us <= max_us) ||
+            error_set(err, "expected a time from %s, got \"%s\"", range, text));
+}
+
+/* A bare 0 is refused, since it could as well mean "keep nothing". */
+static bool read_retention(const char *text, int64_t *time_us, error *err)
+{
+    *time_us = 0;
+    return strcasecmp(text, "forever") == 0 ||
+           (parse_duration(text, time_us, err) && *time_us > 0) ||
+           error_set(err, "expected a time such as 90d, or forever, got \"%s\"", text);
+}
+
+static bool read_size(const char *text, int64_t min, int64_t *size, error *err)
+{
+    return parse_size(text, size, err) &&
+           (*size >= min ||
+            error_set(err, "expected at least %dkB, got \"%s\"", (int)(min / 1000), text));
+}
+
+/* Defines set_NAME, which reads `text` into `to`, the stream's settings. */
+#define STREAM_SETTER(name, reading)                                                               \
+    static bool set_##name(void *target, const ini_entry *entry, error *err)                       \
+    {                                                                                              \
+        stream_settings *to = &((server_config *)target)->stream;                                  \
+        const char *text = entry->value;                                                           \
+        return reading;                                                                            \
+    }
+
+/* clang-format off */
+STREAM_SETTER(reorder_wait, read_time(text, 0, 10 * MINUTE_US, "0 to 10min", &to->reorder_wait_us, err))
+STREAM_SETTER(fill_limit, read_time(text, 0, HOUR_US, "0 to 1h", &to->fill_limit_us, err))
+STREAM_SETTER(checkpoint, read_time(text, 100000, HOUR_US, "100ms to 1h", &to->checkpoint_us, err))
+STREAM_SETTER(feed_age, read_time(text, SECOND_US, 30 * DAY_US, "1s to 30d", &to->feed_age_us, err))
+STREAM_SETTER(feed_size, read_size(text, MIN_FEED_SIZE, &to->feed_size, err))
+STREAM_SETTER(compact_after, read_time(text, 0, 30 * DAY_US, "0 to 30d", &to->compact_after_us, err))
+STREAM_SETTER(keep_captures, read_retention(text, &to->keep_captures_us, err))
+STREAM_SETTER(keep_samples, read_retention(text, &to->keep_samples_us, err))
+STREAM_SETTER(keep_results, read_retention(text, &to->keep_results_us, err))
+STREAM_SETTER(disk_reserve, read_size(text, 0, &to->disk_reserve, err))
+
+#define KEY(name) {#name, set_##name}
+static const ini_key SERVER_KEYS[] = {KEY(data), KEY(coap), KEY(http), KEY(public_address), {0}};
+static const ini_key STREAM_KEYS[] = {
+    KEY(reorder_wait), KEY(fill_limit), KEY(checkpoint), KEY(feed_age), KEY(feed_size), {0}};
+static const ini_key HISTORY_KEYS[] = {
+    KEY(compact_after), KEY(keep_captures), KEY(keep_samples), KEY(keep_results), KEY(disk_reserve),
+    {0}};
+/* clang-format on */
+
+static const ini_section SECTIONS[] = {
+    {"server", .keys = SERVER_KEYS},
+    {"stream", .keys = STREAM_KEYS},
+    {"history", .keys = HISTORY_KEYS},
+    {0},
+};
+
+bool server_config_read(server_config *self, const char *path, error *err)
+{
+    return ini_read_file(path, SECTIONS, self, err);
+}
+
+bool server_config_set(server_config *self, const char *key, const char *value, error *err)
+{
+    for (const ini_key *row = SERVER_KEYS; row->name; row++)
+        if (strcmp(row->name, key) == 0)
+            return row->set(self, &(ini_entry){.file = "", .value = value}, err);
+    return error_set(err, "unknown key");
+}
+
+char *url_of(const char *scheme, const char *host, uint16_t port)
+{
+    return text_format(strchr(host, ':') ? "%s://[%s]:%u" : "%s://%s:%u", scheme, host, port);
+}
+
+char *server_public_url(const server_config *self, const endpoint *bound, bool *is_guess)
+{
+    const endpoint *set = &self->public_address;
+    *is_guess = !*set->host && is_wildcard(bound->host);
+    const char *host = *set->host ? set->host : *is_guess ? "127.0.0.1" : bound->host;
+    return url_of("coaps", host, set->port ? set->port : bound->port);
+}

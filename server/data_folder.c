@@ -1,0 +1,63 @@
+#include "server/data_folder.h"
+
+#include "common/base/file.h"
+#include "common/base/log.h"
+#include "server/store/registry/tokens.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* A server that was just killed holds the lock until its last write returns. */
+enum { LOCK_TRIES = 20, LOCK_RETRY_US = 50000 };
+
+static bool take_lock(int descriptor, const char *folder, error *err)
+{
+    for (int i = 0; i < LOCK_TRIES; i++) {
+        if (flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+            return true;
+        if (errno != EWOULDBLOCK)
+            return error_errno(err, "cannot lock %s", folder);
+        clock_sleep_us(LOCK_RETRY_US);
+    }
+    return error_set(err, "%s is in use by another caravan-server", folder);
+}
+
+bool data_folder_claim(const char *folder, error *err)
+{
+    if (!folder_create(folder, err))
+        return false;
+    char *path = text_format("%s/lock", folder);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600); /* open to the end */
+    bool ok = descriptor >= 0 ? take_lock(descriptor, folder, err) : error_errno(err, "%s", path);
+    free(path);
+    return ok;
+}
+
+/* The register comes first: a crash between the two leaves no file, so the next start repeats. */
+static bool issue_admin_token(const char *path, registry *tokens, error *err)
+{
+    token_secret secret;
+    if (registry_create_token(tokens, "admin", ROLE_ADMIN, TOKEN_MAY_REPLACE, clock_utc_us(),
+                              &secret, err) != REGISTRY_OK)
+        return false;
+    char *line = text_format("%s\n", secret.text);
+    bool ok = file_replace(path, bytes_of_text(line), err);
+    free(line);
+    if (ok)
+        log_info("wrote an admin token to %s", path);
+    return ok;
+}
+
+bool data_folder_provide_token(const char *folder, registry *tokens, error *err)
+{
+    char *path = text_format("%s/admin.token", folder);
+    token_list known = {0};
+    bool ok = registry_list_tokens(tokens, &known, err) == REGISTRY_OK;
+    if (ok && (!known.count || access(path, F_OK) != 0))
+        ok = issue_admin_token(path, tokens, err);
+    free(known.items);
+    free(path);
+    return ok;
+}

@@ -1,0 +1,140 @@
+#include "common/base/log.h"
+#include "common/cli/options.h"
+#include "common/version.h"
+#include "server/api/http.h"
+#include "server/config.h"
+#include "server/data_folder.h"
+#include "server/fleet/dispatcher.h"
+
+#include <signal.h>
+#include <sys/stat.h>
+
+typedef struct {
+    services parts;
+    dispatcher *dispatcher;
+    http_server *http;
+} server;
+
+static bool override(server_config *config, const char *key, const char *value, const char *flag,
+                     error *err)
+{
+    return !value || server_config_set(config, key, value, err) || error_prefix(err, "%s", flag);
+}
+
+static bool read_settings(int argc, char **argv, server_config *config, error *err)
+{
+    word_list files = {0};
+    const char *data = NULL, *coap = NULL, *http = NULL, *public_address = NULL;
+    const command_spec spec = {
+        "caravan-server",
+        "[OPTION]...",
+        "Receives vehicles' data over DTLS, stores it, and serves it over HTTP.\n"
+        "A first start writes a token to DIR/admin.token. SIGTERM or Ctrl-C stops it.",
+        (const option_spec[]){
+            {"config", "FILE", "an INI file; later ones override earlier ones", .list = &files},
+            {"data", "DIR", "where all is stored (caravan-data)", .text = &data},
+            {"coap", "ADDR:PORT", "where vehicles connect, over UDP ([::]:5684)", .text = &coap},
+            {"http", "ADDR:PORT", "where the API listens (127.0.0.1:8080)", .text = &http},
+            {"public-address", "HOST", "how vehicles reach the server", .text = &public_address},
+            {0}},
+    };
+    options_parse(&spec, argc, argv);
+    bool ok = true;
+    for (size_t i = 0; ok && i < files.count; i++)
+        ok = server_config_read(config, files.items[i], err);
+    free(files.items);
+    return ok && override(config, "data", data, "--data", err) &&
+           override(config, "coap", coap, "--coap", err) &&
+           override(config, "http", http, "--http", err) &&
+           override(config, "public_address", public_address, "--public-address", err);
+}
+
+static bool open_storage(services *parts, const server_config *config, error *err)
+{
+    const char *folder = config->data_folder;
+    if (!data_folder_claim(folder, err))
+        return false;
+    parts->registry = registry_open(folder, err);
+    if (!parts->registry || !data_folder_provide_token(folder, parts->registry, err))
+        return false;
+    parts->journal = journal_open(folder, err);
+    if (!parts->journal)
+        return false;
+    parts->stream = stream_start(folder, &config->stream, parts->journal, err);
+    return parts->stream != NULL;
+}
+
+static bool open_ports(server *self, const server_config *config, error *err)
+{
+    services *parts = &self->parts;
+    self->dispatcher = dispatcher_new(parts->registry, parts->stream);
+    ingest_settings uplink = {.listen = config->coap,
+                              .journal = parts->journal,
+                              .fleet = dispatcher_hooks(self->dispatcher)};
+    parts->ingest = ingest_start(&uplink, err);
+    if (!parts->ingest)
+        return false;
+    dispatcher_start(self->dispatcher, parts->ingest);
+    endpoint bound = ingest_address(parts->ingest);
+    parts->public_url = server_public_url(config, &bound, &parts->public_url_is_guess);
+    self->http = http_start(&config->http, parts, err);
+    if (!self->http)
+        return false;
+    char *coap_url = url_of("coaps", bound.host, bound.port);
+    char *http_url = url_of("http", config->http.host, http_port(self->http));
+    log_info("version " CARAVAN_VERSION " is listening on %s and %s", coap_url, http_url);
+    free(coap_url);
+    free(http_url);
+    return true;
+}
+
+static void stop(server *self)
+{
+    http_stop(self->http);
+    dispatcher_stop(self->dispatcher);
+    ingest_stop(self->parts.ingest);
+    dispatcher_free(self->dispatcher);
+    if (self->parts.stream)
+        stream_stop(self->parts.stream);
+    if (self->parts.journal)
+        journal_close(self->parts.journal);
+    registry_close(self->parts.registry);
+    free((char *)self->parts.public_url);
+}
+
+/* Before any thread starts, so that they all leave these signals to sigwait. */
+static sigset_t block_stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    return signals;
+}
+
+int main(int argc, char **argv)
+{
+    log_set_program("caravan-server");
+    server_config config = server_config_defaults();
+    error err;
+    if (!read_settings(argc, argv, &config, &err)) {
+        log_error("%s", err.text);
+        return EXIT_USAGE;
+    }
+    umask(077);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a write past a file size limit then fails, as on a full disk */
+    sigset_t stop_signals = block_stop_signals();
+
+    server self = {.parts.started_us = clock_utc_us()};
+    bool ok = open_storage(&self.parts, &config, &err) && open_ports(&self, &config, &err);
+    if (ok) {
+        sigwait(&stop_signals, &(int){0});
+        log_info("stopping");
+    } else {
+        log_error("%s", err.text);
+    }
+    stop(&self);
+    return ok ? EXIT_DONE : EXIT_FAILED;
+}

@@ -1,0 +1,123 @@
+#include "common/base/log.h"
+#include "tools/caravan/commands.h"
+#include "tools/caravan/fleet_command.h"
+
+enum { OVERVIEW_MAX_VEHICLES = 50 };
+
+static const listing_column COLUMNS[] = {
+    {"name"},
+    {"key", "key.state"},
+    {"connected", "link.connected"},
+    {"last_heard", "link.last_heard", CELL_TIME},
+    {"samples", "stored.samples_stored"},
+    {"samples_lost"},
+    {"frames_lost"},
+    {"spool", "health.spool_bytes", CELL_BYTES},
+    {"received", "link.bytes_received", CELL_BYTES},
+    {"config", "config.running"},
+    {0},
+};
+
+static void warn_of_shared_key(const json_t *vehicle)
+{
+    if (json_is_integer(json_object_get(json_object_get(vehicle, "link"), "key_on_two_units")))
+        log_warning("%s: its key was in use on two units", text_at(vehicle, "name"));
+}
+
+static bool show_vehicle(fleet_command *self, const char *name)
+{
+    url_path(&self->path, "/vehicles/%s", name);
+    if (!fleet_call(self, "GET", NULL))
+        return false;
+    listing_print_fields(self->format, self->answer);
+    warn_of_shared_key(self->answer);
+    return true;
+}
+
+static bool show_vehicles(fleet_command *self, const char *group)
+{
+    if (!fleet_fetch_vehicles(self, group, true))
+        return false;
+    listing_print(self->format, COLUMNS, self->answer);
+    for (size_t i = 0; i < json_array_size(self->answer); i++)
+        warn_of_shared_key(json_array_get(self->answer, i));
+    return true;
+}
+
+/* On a screen, the few counters that have moved should stand out. */
+static void hide_zeros(json_t *counters)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    void *next = NULL;
+    json_object_foreach_safe (counters, next, key, value)
+        if (json_is_integer(value) && json_integer_value(value) == 0)
+            json_object_del(counters, key);
+}
+
+static bool print_overview(fleet_command *self, json_t *server)
+{
+    json_object_del(server, "warnings");
+    hide_zeros(json_object_get(server, "ingest"));
+    hide_zeros(json_object_get(server, "stream"));
+    listing_print_fields(LISTING_TABLE, server);
+    json_int_t count =
+        json_integer_value(json_object_get(json_object_get(server, "fleet"), "enrolled"));
+    if (count > OVERVIEW_MAX_VEHICLES)
+        puts("\n\"caravan status --vehicles\" lists the vehicles.");
+    if (count == 0 || count > OVERVIEW_MAX_VEHICLES)
+        return true;
+    if (!fleet_fetch_vehicles(self, NULL, true))
+        return false;
+    putchar('\n');
+    listing_print(LISTING_TABLE, COLUMNS, self->answer);
+    return true;
+}
+
+static bool show_server(fleet_command *self)
+{
+    url_path(&self->path, "/status");
+    if (!fleet_call(self, "GET", NULL))
+        return false;
+    json_t *server = json_incref(self->answer);
+    json_t *warnings = json_incref(json_object_get(server, "warnings"));
+    bool ok = true;
+    if (self->format == LISTING_TABLE)
+        ok = print_overview(self, server);
+    else
+        listing_print_fields(self->format, server);
+    fflush(stdout);
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (json_is_string(json_array_get(warnings, i)))
+            log_warning("%s", json_string_value(json_array_get(warnings, i)));
+    json_decref(warnings);
+    json_decref(server);
+    return ok;
+}
+
+int command_status(int argc, char **argv)
+{
+    fleet_command self = {0};
+    const char *group = NULL;
+    bool vehicles = false;
+    const command_spec spec = {
+        "caravan status",
+        "[OPTION]...\nNAME",
+        "Shows the server's counters, the days of disk left, and what needs attention; as a "
+        "table,\n"
+        "without the counters that are 0, and with a small fleet's vehicles.\n"
+        "With a NAME, shows that vehicle's link, config, health, spool and every counter.",
+        (const option_spec[]){{"vehicles", NULL, "a row for each vehicle", .flag = &vehicles},
+                              {"group", "GROUP", "the same, for one group", .text = &group},
+                              LISTING_OPTION(&self.format_name),
+                              {0}},
+        CLIENT_OPTIONS(&self.server),
+        .max_operands = 1,
+    };
+    operand_list names = fleet_command_start(&self, &spec, argc, argv);
+    if (names.count && (vehicles || group))
+        return options_refuse(&spec, "expected a NAME, --vehicles or --group, but not two of them");
+    return fleet_command_end(&self, names.count         ? show_vehicle(&self, names.items[0])
+                                    : vehicles || group ? show_vehicles(&self, group)
+                                                        : show_server(&self));
+}
