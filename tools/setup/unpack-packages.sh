@@ -1,12 +1,17 @@
 #!/bin/bash
-# Unpacks Debian packages of any architecture into a folder, without their dependencies.
+# Unpacks Debian packages of any architecture into a folder, without running their scripts.
 # Needs no privilege, and leaves the system's own apt state alone.
 #
-#   unpack-packages.sh APT_DIR ARCH DESTINATION PACKAGE...
+#   unpack-packages.sh [--with-dependencies] APT_DIR ARCH DESTINATION PACKAGE...
 #
 # APT_DIR caches the package lists. For linux-image-ARCH it takes the kernel that this stands for.
 set -euo pipefail
 
+download=(download)
+if [ "$1" = --with-dependencies ]; then
+    download=(install --download-only --no-install-recommends --yes)
+    shift
+fi
 arch=$2
 apt=$(realpath -m "$1/$arch")
 destination=$(realpath -m "$3")
@@ -17,7 +22,7 @@ flock 9
 options=(-qq -o Dir::Etc::SourceList="$apt/list" -o Dir::Etc::SourceParts="$apt/none"
     -o Dir::State::Lists="$apt/lists" -o Dir::State::Status="$apt/status" -o Dir::Cache="$apt/cache"
     -o APT::Architecture="$arch" -o APT::Architectures="$arch" -o Acquire::Languages=none
-    -o Acquire::Retries=3 -o APT::Sandbox::User="$(id -un)")
+    -o Acquire::Retries=3 -o Debug::NoLocking=1 -o APT::Sandbox::User="$(id -un)")
 
 update_lists() {
     local release
@@ -47,11 +52,11 @@ for package in "${@:4}"; do
     packages+=("$(real_name "$package")")
 done
 
-rm -rf "$apt/debs"
-mkdir -p "$apt/debs" "$destination"
-cd "$apt/debs"
-apt-get "${options[@]}" download "${packages[@]}"
+mkdir -p "$destination"
+cd "$apt/cache/archives"
+rm -f ./*.deb
+apt-get "${options[@]}" "${download[@]}" "${packages[@]}"
 for deb in *.deb; do
-    dpkg-deb --extract "$deb" "$destination"
+    dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink -C "$destination"
+    rm "$deb"
 done
-rm -rf "$apt/debs"
