@@ -1,0 +1,193 @@
+#include "tools/sim/fleet/gateway.h"
+
+#include "common/record/item.h"
+#include "common/record/limits.h"
+#include "common/record/message.h"
+#include "tools/sim/fleet/outbox.h"
+#include "tools/sim/model/sensors.h"
+
+#define TICK_US (10 * MILLISECOND_US)
+
+enum { READINGS_PER_FLUSH = GATEWAY_FLUSH_US / GATEWAY_SAMPLE_PERIOD_US };
+
+struct gateway {
+    const drive_plan *plan;
+    uint32_t index;
+    uint64_t epoch, samples;
+    int64_t next_reading_us, next_flush_us;
+    sim_vehicle vehicle;
+    sim_sensors sensors;
+    chain_writer *writer; /* NULL once the drive has ended */
+    outbox live, events;
+    exchange *exchange;
+};
+
+catalog *gateway_catalog_new(error *err)
+{
+    signal_list signals = {0};
+    for (size_t i = 0; i < SIM_SIGNAL_COUNT; i++) {
+        array_push(&signals, signal_copy(&SIM_SIGNALS[i]));
+        signals.items[i].period_us = GATEWAY_SAMPLE_PERIOD_US;
+    }
+    return catalog_new(&signals, err);
+}
+
+static outbox *outbox_of(gateway *self, stream_id stream)
+{
+    return stream.lane == WIRE__LANE__LIVE ? &self->live : &self->events;
+}
+
+static uint64_t load_record(void *context, stream_id stream, uint64_t number, buffer *record)
+{
+    return outbox_load(outbox_of(context, stream), number, record);
+}
+
+static void note_mark(void *context, stream_id stream, uint64_t through)
+{
+    outbox_mark(outbox_of(context, stream), through);
+}
+
+static void announce_catalog(gateway *self)
+{
+    ProtobufCBinaryData hash = to_binary(hash_view(&self->plan->catalog->hash));
+    Wire__Running running = WIRE__RUNNING__INIT;
+    running.catalogs = &hash;
+    running.n_catalogs = 1;
+    exchange_set_running(self->exchange, &running);
+}
+
+gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch)
+{
+    gateway *self = memory_new(1, sizeof *self);
+    self->plan = plan;
+    self->index = vehicle;
+    self->epoch = epoch;
+    self->vehicle = sim_vehicle_start(plan->seed, vehicle);
+    self->sensors = sim_sensors_start(&self->vehicle);
+
+    /* A fleet's flushes are spread evenly, and each comes just after a reading. */
+    int64_t phase_us = prng_between(&(prng){~self->vehicle.sensor_seed}, 0, GATEWAY_FLUSH_US - 1);
+    self->next_flush_us = phase_us;
+    self->next_reading_us = time_floor(phase_us % GATEWAY_SAMPLE_PERIOD_US, TICK_US);
+
+    self->writer =
+        chain_writer_new(&(chain_settings){WIRE__LANE__LIVE, plan->catalog, (uint32_t)TICK_US});
+    self->live.lane = WIRE__LANE__LIVE;
+    self->events.lane = WIRE__LANE__EVENTS;
+    self->exchange = exchange_new(epoch, (record_store){load_record, note_mark, self});
+    announce_catalog(self);
+    return self;
+}
+
+void gateway_free(gateway *self)
+{
+    if (!self)
+        return;
+    exchange_free(self->exchange);
+    chain_writer_free(self->writer);
+    outbox_free(&self->live);
+    outbox_free(&self->events);
+    free(self);
+}
+
+exchange *gateway_exchange(const gateway *self)
+{
+    return self->exchange;
+}
+
+static void offer(gateway *self, const outbox *lane)
+{
+    exchange_offer(self->exchange, (stream_id){self->epoch, lane->lane}, lane->mark,
+                   outbox_last(lane));
+}
+
+static void take_reading(gateway *self, sample samples[SIM_SIGNAL_COUNT])
+{
+    uint64_t raw[SIM_SIGNAL_COUNT];
+    sim_vehicle_advance(&self->vehicle, self->next_reading_us - self->vehicle.elapsed_us);
+    sim_sensors_read(&self->sensors, &self->vehicle, raw);
+    int64_t time_us = time_floor(self->plan->start_us, TICK_US) + self->next_reading_us;
+    for (uint32_t signal = 0; signal < SIM_SIGNAL_COUNT; signal++)
+        samples[signal] = (sample){time_us, raw[signal], signal, SENDER_NONE, QUALITY_MEASURED};
+    self->next_reading_us += GATEWAY_SAMPLE_PERIOD_US;
+}
+
+static bool has_readings_left(const gateway *self)
+{
+    return self->next_reading_us < self->plan->duration_us;
+}
+
+static void flush(gateway *self)
+{
+    sample samples[READINGS_PER_FLUSH * SIM_SIGNAL_COUNT];
+    size_t count = 0;
+    for (; has_readings_left(self) && self->next_reading_us <= self->next_flush_us;
+         count += SIM_SIGNAL_COUNT)
+        take_reading(self, samples + count);
+    self->next_flush_us += GATEWAY_FLUSH_US;
+    self->samples += count;
+
+    uint64_t number = outbox_last(&self->live) + 1;
+    chain_write_samples(self->writer, samples, count, &number, outbox_sink(&self->live));
+    if (self->plan->witness)
+        self->plan->witness(self->plan->context, self->index, samples, count);
+}
+
+/* A record without a body tells the server that the last chain is whole. */
+static void end_drive(gateway *self)
+{
+    chain_writer_free(self->writer);
+    self->writer = NULL;
+    if (self->samples > 0)
+        outbox_add(&self->live, (Wire__Record)WIRE__RECORD__INIT);
+}
+
+int64_t gateway_due_us(const gateway *self)
+{
+    bool waits = outbox_last(&self->live) - self->live.mark >= GATEWAY_MAX_PENDING;
+    return !self->writer || waits ? INT64_MAX : self->next_flush_us;
+}
+
+void gateway_drive(gateway *self, int64_t elapsed_us)
+{
+    while (gateway_due_us(self) != INT64_MAX && self->next_flush_us <= elapsed_us) {
+        flush(self);
+        if (!has_readings_left(self))
+            end_drive(self);
+    }
+    offer(self, &self->live);
+    exchange_set_hurry(self->exchange, gateway_due_us(self) == INT64_MAX);
+}
+
+bool gateway_is_done(const gateway *self)
+{
+    return !self->writer && exchange_is_drained(self->exchange);
+}
+
+static void send_catalog(gateway *self)
+{
+    const catalog *signals = self->plan->catalog;
+    for (uint32_t offset = 0; offset < signals->item.size; offset += PIECE_MAX_DATA) {
+        Wire__Piece piece = item_piece(&signals->hash, buffer_bytes(&signals->item), offset);
+        Wire__Record record = WIRE__RECORD__INIT;
+        record.body_case = WIRE__RECORD__BODY_CATALOG_PIECE;
+        record.catalog_piece = &piece;
+        outbox_add(&self->events, record);
+    }
+    offer(self, &self->events);
+}
+
+bool gateway_receive(gateway *self, int64_t now_us, uint8_t token, const Wire__Reply *reply)
+{
+    exchange_outcome outcome = exchange_receive(self->exchange, now_us, token, reply);
+    bool is_under_way = self->events.mark < outbox_last(&self->events);
+    if (outcome.running_answered && reply->n_lacked_catalogs > 0 && !is_under_way)
+        send_catalog(self);
+    return outcome.progressed;
+}
+
+gateway_counts gateway_count(const gateway *self)
+{
+    return (gateway_counts){self->samples, self->live.durable_items,
+                            outbox_last(&self->live) + outbox_last(&self->events)};
+}

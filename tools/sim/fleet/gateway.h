@@ -1,0 +1,55 @@
+/* A simulated vehicle with its agent: the model's readings go through the real encoder, into an
+ * outbox, and out through the real exchange. Does no I/O and reads no clock.
+ *
+ * Its own times count from the start of the drive. The caller runs the connection, and calls
+ * exchange_next and the like on gateway_exchange.
+ */
+#pragma once
+
+#include "agent/uplink/exchange.h"
+#include "common/base/clock.h"
+#include "common/record/catalog.h"
+
+#define GATEWAY_SAMPLE_PERIOD_US SECOND_US
+#define GATEWAY_FLUSH_US (2 * SECOND_US)
+
+/* A vehicle waits while it has this many records that no mark covers, and catches up later. */
+enum { GATEWAY_MAX_PENDING = 128 };
+
+/* What a fleet shares. */
+typedef struct {
+    uint64_t seed;
+    int64_t start_us;    /* UTC */
+    int64_t duration_us; /* may be cut short on the way */
+    const catalog *catalog;
+    /* Sees every sample as it is taken. May be NULL. */
+    void (*witness)(void *context, uint32_t vehicle, const sample *samples, size_t count);
+    void *context;
+} drive_plan;
+
+/* Of SIM_SIGNALS. */
+catalog *gateway_catalog_new(error *err);
+
+typedef struct gateway gateway;
+
+/* Borrows `plan`. */
+gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch);
+void gateway_free(gateway *self);
+
+exchange *gateway_exchange(const gateway *self);
+
+/* Writes each flush that is due by `elapsed_us`, and ends the drive after its last one. */
+void gateway_drive(gateway *self, int64_t elapsed_us);
+/* When the next flush is due. INT64_MAX where the drive has ended, or the vehicle waits. */
+int64_t gateway_due_us(const gateway *self);
+/* The drive has ended, and all of it is durable. */
+bool gateway_is_done(const gateway *self);
+
+/* `now_us` is the exchange's clock. Gives whether a mark moved on. */
+bool gateway_receive(gateway *self, int64_t now_us, uint8_t token, const Wire__Reply *reply);
+
+typedef struct {
+    uint64_t samples, durable_samples, records;
+} gateway_counts;
+
+gateway_counts gateway_count(const gateway *self);

@@ -1,0 +1,115 @@
+#include "tools/sim/fleet/member.h"
+
+#include "common/base/log.h"
+
+enum { COAP_VERSION_BITS = 1 << 6, COAP_TYPE_SHIFT = 4, COAP_PAYLOAD_MARKER = 0xFF };
+
+static void send_datagram(void *context, bytes datagram)
+{
+    member *self = context;
+    ports_send(self->commons->network, self->index, datagram);
+}
+
+/* libcoap has no public call that gives a message's bytes. */
+static void send_post(member *self, const exchange_post *post)
+{
+    uint8_t token_size = post->token ? 1 : 0;
+    uint16_t id = ++self->message_id;
+    uint8_t header[] = {COAP_VERSION_BITS | COAP_MESSAGE_NON << COAP_TYPE_SHIFT | token_size,
+                        COAP_REQUEST_CODE_POST, (uint8_t)(id >> 8), (uint8_t)id};
+    buffer *message = &self->commons->message;
+    buffer_clear(message);
+    buffer_append(message, header, sizeof header);
+    buffer_append(message, &post->token, token_size);
+    buffer_append(message, &(uint8_t){COAP_PAYLOAD_MARKER}, 1);
+    buffer_append(message, post->payload.data, post->payload.size);
+    connection_write(self->link, buffer_bytes(message));
+}
+
+static void take_reply(member *self, uint8_t token, bytes payload)
+{
+    member_commons *commons = self->commons;
+    ProtobufCAllocator allocator = arena_allocator(&commons->scratch);
+    const Wire__Reply *reply = wire__reply__unpack(&allocator, payload.size, payload.data);
+    if (reply && gateway_receive(self->gateway, commons->now_us, token, reply)) {
+        commons->progress_us = commons->now_us;
+        self->retry.failures = 0;
+    }
+    arena_clear(&commons->scratch);
+}
+
+static void take_message(void *context, bytes message)
+{
+    member *self = context;
+    coap_pdu_t *parsed = self->commons->parsed;
+    if (!coap_pdu_parse(COAP_PROTO_DTLS, message.data, message.size, parsed))
+        return;
+    bytes payload = {0};
+    coap_get_data(parsed, &payload.size, &payload.data);
+    coap_bin_const_t token = coap_pdu_get_token(parsed);
+    if (coap_pdu_get_code(parsed) == COAP_RESPONSE_CODE_CHANGED)
+        take_reply(self, token.length == 1 ? token.s[0] : 0, payload);
+    else if (self->commons->refusals++ == 0)
+        log_warning("the server refused a message of %s: %.*s", self->who->name, (int)payload.size,
+                    payload.data ? (const char *)payload.data : "");
+}
+
+void member_receive(member *self, bytes datagram)
+{
+    if (self->link)
+        connection_step(self->link, self->commons->now_us, datagram);
+}
+
+void member_hang_up(member *self)
+{
+    connection_free(self->link);
+    self->link = NULL;
+    self->commons->connected -= self->is_connected;
+    self->is_connected = false;
+    exchange_disconnect(gateway_exchange(self->gateway));
+}
+
+static void dial(member *self)
+{
+    self->link = connection_new(self->who, (connection_ends){send_datagram, take_message, self});
+    connection_step(self->link, self->commons->now_us, (bytes){0});
+}
+
+static void send_posts(member *self)
+{
+    exchange *talk = gateway_exchange(self->gateway);
+    if (!self->is_connected) {
+        self->is_connected = true;
+        self->commons->connected++;
+        self->commons->handshakes++;
+        exchange_connect(talk);
+    }
+    for (exchange_post post; exchange_next(talk, self->commons->now_us, &post);)
+        send_post(self, &post);
+}
+
+static void back_off(member *self)
+{
+    member_hang_up(self);
+    self->connect_us = self->commons->now_us + backoff_delay_us(&self->retry);
+}
+
+int64_t member_send(member *self)
+{
+    int64_t now_us = self->commons->now_us;
+    const exchange *talk = gateway_exchange(self->gateway);
+    if (!self->link && now_us < self->connect_us)
+        return self->connect_us;
+    if (!self->link)
+        dial(self);
+    else if (connection_due_us(self->link) <= now_us)
+        connection_step(self->link, now_us, (bytes){0});
+
+    if (connection_get_state(self->link) == CONNECTION_OPEN)
+        send_posts(self);
+    if (connection_get_state(self->link) == CONNECTION_FAILED || exchange_is_dead(talk, now_us)) {
+        back_off(self);
+        return self->connect_us;
+    }
+    return MIN(connection_due_us(self->link), exchange_due_us(talk));
+}
