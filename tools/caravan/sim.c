@@ -1,19 +1,25 @@
-#include "common/base/clock.h"
 #include "common/base/log.h"
-#include "common/cli/options.h"
-#include "common/config/quantity.h"
 #include "common/signal/text.h"
 #include "tools/caravan/commands.h"
 #include "tools/sim/drive_files.h"
+#include "tools/sim/fleet/enrolment.h"
+#include "tools/sim/fleet_drive.h"
 
+#include <math.h>
+#include <string.h>
 #include <strings.h>
 
 #define LOG_START_US (INT64_C(1748851200) * SECOND_US) /* 2025-06-02T08:00:00Z */
 #define LONGEST_DRIVE_US (366 * DAY_US)
+#define SLOWEST_SPEED 0.01
+
+enum { MAX_VEHICLES = 1000000 };
 
 typedef struct {
     const char *duration, *seed, *start, *truth;
+    const char *vehicles, *server, *speed, *prefix, *timeout;
     const char *log, *dbc;
+    client api;
 } sim_flags;
 
 static bool read_start(const char *text, int64_t *start_us, error *err)
@@ -25,48 +31,125 @@ static bool read_start(const char *text, int64_t *start_us, error *err)
     return *start_us >= 0 || error_set(err, "expected a time since 1970, got \"%s\"", text);
 }
 
-static bool read_drive(const sim_flags *flags, drive_files *drive, error *err)
+static bool read_plan(const sim_flags *flags, drive_plan *plan, error *err)
 {
     int64_t seed = 1;
     if (!flags->duration)
         return error_set(err, "--duration is needed, such as --duration 10min");
-    if (!parse_duration(flags->duration, &drive->duration_us, err))
+    if (!parse_duration(flags->duration, &plan->duration_us, err))
         return error_prefix(err, "--duration");
-    if (drive->duration_us < SECOND_US || drive->duration_us > LONGEST_DRIVE_US)
+    if (plan->duration_us < SECOND_US || plan->duration_us > LONGEST_DRIVE_US)
         return error_set(err, "--duration: expected 1s to 366d, got \"%s\"", flags->duration);
     if (flags->seed && !parse_integer(flags->seed, 0, INT64_MAX, &seed, err))
         return error_prefix(err, "--seed");
-    if (flags->start && !read_start(flags->start, &drive->start_us, err))
+    if (flags->start && !read_start(flags->start, &plan->start_us, err))
         return error_prefix(err, "--start");
-    drive->seed = (uint64_t)seed;
+    plan->seed = (uint64_t)seed;
     return true;
+}
+
+static bool read_speed(const char *text, double *speed, error *err)
+{
+    *speed = INFINITY;
+    return strcasecmp(text, "max") == 0 ||
+           (parse_number(text, speed, err) && *speed >= SLOWEST_SPEED) ||
+           error_set(err, "--speed: expected %g or more, or max, got \"%s\"", SLOWEST_SPEED, text);
+}
+
+static bool read_fleet(const sim_flags *flags, fleet_settings *fleet, error *err)
+{
+    int64_t count = 0;
+    if (!parse_integer(flags->vehicles, 1, MAX_VEHICLES, &count, err))
+        return error_prefix(err, "--vehicles");
+    fleet->vehicle_count = (uint32_t)count;
+    if (flags->server &&
+        !parse_endpoint(flags->server, "coaps://", COAPS_PORT, &fleet->server, err))
+        return error_prefix(err, "--server");
+    if (flags->timeout && !parse_duration(flags->timeout, &fleet->timeout_us, err))
+        return error_prefix(err, "--timeout");
+    if (fleet->timeout_us < SECOND_US)
+        return error_set(err, "--timeout: expected 1s or more, got \"%s\"", flags->timeout);
+    if (flags->prefix && (!*flags->prefix || strlen(flags->prefix) > FLEET_PREFIX_MAX_LENGTH))
+        return error_set(err, "--prefix: expected 1 to %d bytes", FLEET_PREFIX_MAX_LENGTH);
+    return (!flags->speed || read_speed(flags->speed, &fleet->speed, err)) &&
+           read_plan(flags, &fleet->plan, err);
+}
+
+static int exit_code(bool done, const error *err)
+{
+    if (!done)
+        log_error("%s", err->text);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}
+
+static int drive_into_server(const command_spec *spec, sim_flags *flags)
+{
+    error err;
+    fleet_settings fleet = {.speed = 1, .timeout_us = MINUTE_US};
+    if (!read_fleet(flags, &fleet, &err))
+        return options_refuse(spec, "%s", err.text);
+
+    endpoint announced;
+    credentials *vehicles = enrol_fleet(&flags->api, flags->prefix ? flags->prefix : "sim",
+                                        fleet.vehicle_count, &announced, &err);
+    client_close(&flags->api);
+    if (!vehicles)
+        return exit_code(false, &err);
+    fleet.vehicles = vehicles;
+    if (!flags->server)
+        fleet.server = announced;
+    /* No sample of a fast drive may lie in the future. */
+    if (!flags->start)
+        fleet.plan.start_us = clock_utc_us() - (fleet.speed > 1 ? fleet.plan.duration_us : 0);
+    bool done = fleet_drive(fleet, flags->truth, &err);
+    free(vehicles);
+    return exit_code(done, &err);
+}
+
+static int drive_into_files(const command_spec *spec, const sim_flags *flags)
+{
+    error err;
+    drive_plan plan = {.start_us = LOG_START_US};
+    if (flags->vehicles || flags->server || flags->speed || flags->prefix || flags->timeout)
+        return options_refuse(spec, "--log and --dbc write one vehicle's files, and cannot go with "
+                                    "--vehicles, --server, --speed, --prefix or --timeout");
+    if (!read_plan(flags, &plan, &err))
+        return options_refuse(spec, "%s", err.text);
+    drive_files files = {plan.seed,  plan.start_us, plan.duration_us,
+                         flags->log, flags->dbc,    flags->truth};
+    return exit_code(drive_files_write(&files, &err), &err);
 }
 
 int command_sim(int argc, char **argv)
 {
     sim_flags flags = {0};
     const option_spec options[] = {
+        {"vehicles", "N", "how many to enrol and drive", .text = &flags.vehicles},
         {"duration", "D", "how long to drive, such as 90s or 2h", .text = &flags.duration},
+        {"server", "URL", "coaps://HOST:PORT; else the server's public address",
+         .text = &flags.server},
+        {"speed", "N|max", "drive N times as fast as real time", .text = &flags.speed},
         {"seed", "N", "picks the drives; 1 by default", .text = &flags.seed},
-        {"start", "T", "the first sample's time, or now", .text = &flags.start},
+        {"start", "T", "when the drive starts, or now", .text = &flags.start},
+        {"prefix", "NAME", "name them NAME-1 and on; sim by default", .text = &flags.prefix},
+        {"timeout", "D", "give up on a server that stores nothing; 1min by default",
+         .text = &flags.timeout},
         {"truth", "FILE", "write every value as CSV", .text = &flags.truth},
-        {"log", "FILE", "write one vehicle's candump log", .text = &flags.log},
+        {"log", "FILE", "write one vehicle's candump log, with no server", .text = &flags.log},
         {"dbc", "FILE", "write its DBC", .text = &flags.dbc},
         {0},
     };
-    const command_spec spec = {"caravan sim", "--log FILE [--dbc FILE] --duration D [OPTION]...",
-                               "Drives a simulated vehicle through a city.", options};
+    const command_spec spec = {
+        "caravan sim",
+        "--vehicles N --duration D [OPTION]...\n--log FILE [--dbc FILE] --duration D [OPTION]...",
+        "Drives simulated vehicles through a city. Each sends 20 signals at 1 Hz, in a packet\n"
+        "every 2 s. Ends once the server has it all; Ctrl-C ends the drive early.",
+        options, CLIENT_OPTIONS(&flags.api)};
     options_parse(&spec, argc, argv);
 
-    error err;
-    drive_files drive = {
-        .start_us = LOG_START_US, .log = flags.log, .dbc = flags.dbc, .truth = flags.truth};
-    if (!flags.log && !flags.dbc)
-        return options_refuse(&spec, "expected --log FILE");
-    if (!read_drive(&flags, &drive, &err))
-        return options_refuse(&spec, "%s", err.text);
-    if (drive_files_write(&drive, &err))
-        return EXIT_DONE;
-    log_error("%s", err.text);
-    return EXIT_FAILED;
+    if (flags.log || flags.dbc)
+        return drive_into_files(&spec, &flags);
+    if (flags.vehicles)
+        return drive_into_server(&spec, &flags);
+    return options_refuse(&spec, "expected --vehicles N or --log FILE");
 }
