@@ -5,8 +5,8 @@
 #include "tools/sim/fleet/enrolment.h"
 #include "tools/sim/fleet_drive.h"
 
+#include <ctype.h>
 #include <math.h>
-#include <string.h>
 #include <strings.h>
 
 #define LOG_START_US (INT64_C(1748851200) * SECOND_US) /* 2025-06-02T08:00:00Z */
@@ -56,6 +56,15 @@ static bool read_speed(const char *text, double *speed, error *err)
            error_set(err, "--speed: expected %g or more, or max, got \"%s\"", SLOWEST_SPEED, text);
 }
 
+/* One that needs no quoting in the truth's CSV. */
+static bool is_prefix(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '-' || text[length] == '_')
+        length++;
+    return !text[length] && length > 0 && length <= FLEET_PREFIX_MAX_LENGTH;
+}
+
 static bool read_fleet(const sim_flags *flags, fleet_settings *fleet, error *err)
 {
     int64_t count = 0;
@@ -69,8 +78,9 @@ static bool read_fleet(const sim_flags *flags, fleet_settings *fleet, error *err
         return error_prefix(err, "--timeout");
     if (fleet->timeout_us < SECOND_US)
         return error_set(err, "--timeout: expected 1s or more, got \"%s\"", flags->timeout);
-    if (flags->prefix && (!*flags->prefix || strlen(flags->prefix) > FLEET_PREFIX_MAX_LENGTH))
-        return error_set(err, "--prefix: expected 1 to %d bytes", FLEET_PREFIX_MAX_LENGTH);
+    if (flags->prefix && !is_prefix(flags->prefix))
+        return error_set(err, "--prefix: expected 1 to %d letters, digits, - or _, got \"%s\"",
+                         FLEET_PREFIX_MAX_LENGTH, flags->prefix);
     return (!flags->speed || read_speed(flags->speed, &fleet->speed, err)) &&
            read_plan(flags, &fleet->plan, err);
 }

@@ -138,8 +138,9 @@ static void end_drive(gateway *self)
 {
     chain_writer_free(self->writer);
     self->writer = NULL;
+    Wire__Record empty = WIRE__RECORD__INIT;
     if (self->samples > 0)
-        outbox_add(&self->live, (Wire__Record)WIRE__RECORD__INIT);
+        outbox_add(&self->live, empty);
 }
 
 int64_t gateway_due_us(const gateway *self)

@@ -1,0 +1,84 @@
+#include "tools/sim/fleet/gateway.h"
+
+#include "tests/support/unit.h"
+#include "tools/sim/model/signals.h"
+
+typedef struct {
+    drive_plan plan;
+    catalog *signals;
+    sample_list seen;
+} drive;
+
+static void keep(void *context, uint32_t vehicle, const sample *samples, size_t count)
+{
+    (void)vehicle;
+    for (size_t i = 0; i < count; i++)
+        array_push(&((drive *)context)->seen, samples[i]);
+}
+
+static gateway *start(drive *self, uint32_t vehicle, int64_t duration_us)
+{
+    error err;
+    *self = (drive){.signals = gateway_catalog_new(&err)};
+    self->plan = (drive_plan){1, DAY_US, duration_us, self->signals, keep, self};
+    return gateway_new(&self->plan, vehicle, 99);
+}
+
+static void finish(drive *self, gateway *vehicle)
+{
+    gateway_free(vehicle);
+    catalog_free(self->signals);
+    free(self->seen.items);
+}
+
+static void mark(gateway *vehicle, uint64_t through)
+{
+    Wire__Mark live = WIRE__MARK__INIT;
+    live.through = through;
+    Wire__Reply reply = WIRE__REPLY__INIT;
+    reply.marks = (Wire__Mark *[]){&live};
+    reply.n_marks = 1;
+    assert_true(gateway_receive(vehicle, 0, 0, &reply));
+}
+
+TEST(every_vehicle_reads_each_signal_once_a_second_and_flushes_every_two)
+{
+    for (uint32_t index = 0; index < 20; index++) {
+        drive run;
+        gateway *vehicle = start(&run, index, 9 * SECOND_US);
+        int64_t first_us = gateway_due_us(vehicle);
+        for (int64_t now_us = first_us; gateway_due_us(vehicle) != INT64_MAX;
+             now_us += GATEWAY_FLUSH_US) {
+            assert_int_equal(gateway_due_us(vehicle), now_us);
+            gateway_drive(vehicle, now_us);
+            assert_true(run.seen.items[run.seen.count - 1].time_us <= DAY_US + now_us);
+        }
+        assert_int_equal(run.seen.count, 9 * SIM_SIGNAL_COUNT);
+        for (size_t i = 0; i < run.seen.count; i++)
+            assert_int_equal((run.seen.items[i].time_us - DAY_US) / SECOND_US,
+                             i / SIM_SIGNAL_COUNT);
+        finish(&run, vehicle);
+    }
+}
+
+TEST(a_vehicle_waits_for_a_slow_server_and_is_done_once_all_is_marked)
+{
+    drive run;
+    gateway *vehicle = start(&run, 0, 5 * MINUTE_US);
+    gateway_drive(vehicle, HOUR_US);
+    assert_int_equal(gateway_count(vehicle).records, GATEWAY_MAX_PENDING);
+
+    mark(vehicle, GATEWAY_MAX_PENDING);
+    assert_false(gateway_is_done(vehicle));
+    gateway_drive(vehicle, HOUR_US);
+    assert_false(gateway_is_done(vehicle));
+
+    mark(vehicle, gateway_count(vehicle).records);
+    assert_true(gateway_is_done(vehicle));
+    assert_int_equal(gateway_count(vehicle).durable_samples, 300 * SIM_SIGNAL_COUNT);
+    finish(&run, vehicle);
+}
+
+RUN_TESTS(
+    cmocka_unit_test(every_vehicle_reads_each_signal_once_a_second_and_flushes_every_two),
+    cmocka_unit_test(a_vehicle_waits_for_a_slow_server_and_is_done_once_all_is_marked))
