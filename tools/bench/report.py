@@ -77,6 +77,7 @@ class Usage:
     cpu_s: float  # user and system
     wall_s: float
     peak_bytes: int  # resident; never under this interpreter's own, which the child inherits
+    written_bytes: int  # towards storage, in whole pages
 
 
 def measure(command: Command, stdin: Path | None = None, stdout: Path | None = None) -> Usage:
@@ -88,7 +89,8 @@ def measure(command: Command, stdin: Path | None = None, stdout: Path | None = N
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode != 0:
         raise subprocess.CalledProcessError(child.returncode, command)
-    return Usage(usage.ru_utime + usage.ru_stime, time.monotonic() - began, usage.ru_maxrss * 1024)
+    return Usage(usage.ru_utime + usage.ru_stime, time.monotonic() - began, usage.ru_maxrss * 1024,
+                 usage.ru_oublock * 512)
 
 
 def cpu_seconds(pid: int) -> float:

@@ -1,7 +1,7 @@
 #include "tools/sim/drive_files.h"
 
+#include "common/can/candump.h"
 #include "common/cli/progress.h"
-#include "common/signal/text.h"
 #include "tools/sim/bus.h"
 #include "tools/sim/output.h"
 
@@ -9,13 +9,8 @@
 
 static void write_frame(FILE *log, const bus_frame *frame)
 {
-    char time[TIME_TEXT_SIZE];
-    format_time(frame->time_us, time);
-    fprintf(log, "(%s) %s %0*" PRIX32 "#", time, frame->interface,
-            frame->flags & FRAME_EXTENDED ? 8 : 3, frame->id);
-    for (int i = 0; i < frame->length; i++)
-        fprintf(log, "%02X", frame->data[i]);
-    fputc('\n', log);
+    char line[CANDUMP_LINE_SIZE];
+    fwrite(line, 1, candump_format(frame, line), log);
 }
 
 static void write_values(sim_output *truth, const sim_frame *frame)
@@ -47,7 +42,8 @@ static void write_drive(const drive_files *files, sim_output *log, sim_output *t
         for (size_t i = 0; i < count && truth->file; i++)
             write_values(truth, &frames[i]);
         if (progress_due(&line))
-            progress_show(&line, "%" PRId64 "%%", 100 * bus.vehicle.elapsed_us / files->duration_us);
+            progress_show(&line, "%" PRId64 "%%",
+                          100 * bus.vehicle.elapsed_us / files->duration_us);
     }
     progress_clear(&line);
 }

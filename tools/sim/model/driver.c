@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-#define STOP_SHORT_M 3.0     /* of the junction */
-#define LATE_BRAKE_MPS2 3.5  /* a light that needs more is passed */
+#define STOP_SHORT_M 3.0    /* of the junction */
+#define LATE_BRAKE_MPS2 3.5 /* a light that needs more is passed */
 #define HARDEST_BRAKE_MPS2 6.0
 #define NO_STOP INFINITY
 

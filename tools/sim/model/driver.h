@@ -1,4 +1,5 @@
-/* The person at the wheel: starts trips, keeps to a speed, slows for turns and lights, and parks. */
+/* The person at the wheel: starts trips, keeps to a speed, slows for turns and lights, and parks.
+ */
 #pragma once
 
 #include "tools/sim/model/route.h"

@@ -79,6 +79,5 @@ TEST(a_vehicle_waits_for_a_slow_server_and_is_done_once_all_is_marked)
     finish(&run, vehicle);
 }
 
-RUN_TESTS(
-    cmocka_unit_test(every_vehicle_reads_each_signal_once_a_second_and_flushes_every_two),
-    cmocka_unit_test(a_vehicle_waits_for_a_slow_server_and_is_done_once_all_is_marked))
+RUN_TESTS(cmocka_unit_test(every_vehicle_reads_each_signal_once_a_second_and_flushes_every_two),
+          cmocka_unit_test(a_vehicle_waits_for_a_slow_server_and_is_done_once_all_is_marked))
