@@ -5,7 +5,7 @@ agent's datagram socket. The agent decodes them with the RAV4's DBC, and sends e
 filtered, to a real server. CPU is the whole process's, user and system; memory is its peak. With
 raw capture, the run spans a whole chain, and the server must have every frame.
 
-Writes are what the kernel accounts to the agent, in whole pages, over a replay of 32 minutes that is
+Writes are what the kernel accounts to the agent, in whole pages, over a 32-minute replay that is
 flushed every 2 s. They include the spool's creation, its WAL and every checkpoint, but not the file
 system's own journal.
 """

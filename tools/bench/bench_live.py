@@ -2,8 +2,8 @@
 
 The real agent replays a real drive into the real server, through a relay that counts every datagram
 both ways, lost ones too. Nothing is left out: handshakes, the catalog, health reports and replies.
-Signals go at 1 Hz, with times to 10 ms, no dead band and no filter, flushed every 2 s. The replay is
-sped up, which costs the same bytes, since the agent flushes and asks by the log's clock.
+Signals go at 1 Hz, with times to 10 ms, no dead band and no filter, flushed every 2 s. The replay
+is sped up, which costs the same bytes, since the agent flushes and asks by the log's clock.
 
 The peer then sends exactly the samples that the server exports. Loss is random, in each direction.
 The RAV4's log is one minute long, so it is played 30 times in a row. That helps neither side: ours
