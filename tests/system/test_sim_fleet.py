@@ -1,0 +1,100 @@
+"""`caravan sim --vehicles`, against a real server."""
+import csv
+import resource
+import signal
+import socket
+from collections import Counter
+
+from harness import wait_for
+from paths import RELEASE
+
+
+def truth_of(text):
+    """Each vehicle's (time, signal, value) rows."""
+    vehicles = {}
+    for row in csv.DictReader(text.splitlines()):
+        vehicles.setdefault(row["vehicle"], []).append((row["time"], row["signal"], row["value"]))
+    return vehicles
+
+
+def assert_server_has(server, truth):
+    assert truth
+    for name, rows in truth.items():
+        exported = server.rows("export", name, "--measured")
+        assert [(row["time"], row["signal"], row["value"]) for row in exported] == rows
+
+
+def few_files():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+
+
+def has_heard_of(server, name):
+    return server.caravan("export", name, status=None).stdout.count("\n") > 1
+
+
+def test_the_export_equals_the_ground_truth(server):
+    done = server.caravan("sim", "--vehicles", 3, "--duration", "5min", "--speed", "max",
+                          "--truth", "-")
+    truth = truth_of(done.stdout)
+    assert sorted(truth) == ["sim-1", "sim-2", "sim-3"]
+    for rows in truth.values():
+        assert list(Counter(name for _, name, _ in rows).values()) == [300] * 20
+    assert "18000 of 18000 samples are durable" in done.stderr
+    assert_server_has(server, truth)
+
+
+def test_a_seed_gives_the_same_drive_in_any_fleet_and_a_second_run_adds_nothing(server):
+    def drive(*options):
+        return truth_of(server.caravan("sim", "--duration", "10s", "--speed", "max", "--truth", "-",
+                                       "--start", "2025-03-01T12:00:00Z", *options).stdout)
+
+    alone, in_fleet = drive("--vehicles", 1), drive("--vehicles", 2)
+    other_seed = drive("--vehicles", 1, "--seed", 2, "--prefix", "taxi")
+    assert in_fleet["sim-2"] != in_fleet["sim-1"] == alone["sim-1"] != other_seed["taxi-1"]
+    assert_server_has(server, in_fleet | other_seed)
+
+
+def test_a_fleet_needs_far_fewer_open_files_than_vehicles(make_server):
+    server = make_server(build=RELEASE).start()
+    done = server.caravan("sim", "--vehicles", 1000, "--duration", "3s", "--truth", "-",
+                          preexec_fn=few_files)
+    assert "60000 of 60000 samples are durable" in done.stderr
+    truth = truth_of(done.stdout)
+    assert_server_has(server, {name: truth[name] for name in ("sim-1", "sim-257", "sim-1000")})
+
+
+def test_a_server_that_is_killed_in_mid_drive_gets_it_all(server, tmp_path):
+    sim = server.background("sim", "--vehicles", 2, "--duration", "1d", "--speed", 20,
+                            "--truth", tmp_path / "truth.csv")
+    wait_for(lambda: has_heard_of(server, "sim-1") and has_heard_of(server, "sim-2"), "samples")
+    server.kill()
+    server.start()
+    sim.stop(how=signal.SIGINT)
+    assert "handshakes: 4" in sim.log
+    assert_server_has(server, truth_of((tmp_path / "truth.csv").read_text()))
+
+
+def test_it_gives_up_where_nothing_answers(server):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as silent:
+        silent.bind(("127.0.0.1", 0))
+        done = server.caravan("sim", "--vehicles", 1, "--duration", "2s", "--speed", "max",
+                              "--server", "coaps://%s:%d" % silent.getsockname(),
+                              "--timeout", "1s", status=1)
+    assert "0 of 40 samples are durable" in done.stderr
+    assert "has stored nothing for 1 s" in done.stderr
+
+
+def test_a_revoked_vehicle_is_named(server):
+    server.enroll("sim-2")
+    server.caravan("revoke", "sim-2")
+    done = server.caravan("sim", "--vehicles", 2, "--duration", "2s", status=1)
+    assert "sim-2 has no key" in done.stderr
+
+
+def test_wrong_usage_is_refused_before_anything_is_enrolled(server):
+    for option, value in [("--vehicles", "0"), ("--speed", "fast"), ("--prefix", "a,b"),
+                          ("--server", "coaps://127.0.0.1:port"), ("--log", "-")]:
+        options = {"--vehicles": "1", "--duration": "5s", option: value}
+        words = [word for pair in options.items() for word in pair]
+        assert option in server.caravan("sim", *words, status=2).stderr
+    assert server.rows("vehicles") == []
