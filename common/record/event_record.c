@@ -1,0 +1,41 @@
+#include "common/record/event_record.h"
+
+#include "common/base/memory.h"
+#include "common/record/message.h"
+
+#include <string.h>
+
+enum { EVENT_TEXT_ROOM = 640 }; /* for the values; the type and the names are our own */
+
+/* Never within a UTF-8 character. */
+static size_t cut_length(const char *text, size_t room)
+{
+    size_t length = strnlen(text, room);
+    while (length && ((unsigned char)text[length] & 0xC0) == 0x80)
+        length--;
+    return length;
+}
+
+void event_record_append(Wire__Record head, const vehicle_event *event, buffer *out)
+{
+    Wire__Event__Field fields[EVENT_MAX_FIELDS], *pointers[EVENT_MAX_FIELDS];
+    size_t count = 0;
+    for (size_t room = EVENT_TEXT_ROOM; count < EVENT_MAX_FIELDS && event->fields[count].name;
+         count++) {
+        const event_field *field = &event->fields[count];
+        size_t length = cut_length(field->value, room);
+        room -= length;
+        wire__event__field__init(pointers[count] = &fields[count]);
+        fields[count].name = (char *)field->name;
+        fields[count].value = text_copy_n(field->value, length);
+    }
+    Wire__Event body = WIRE__EVENT__INIT;
+    body.type = (char *)event->type;
+    body.fields = pointers;
+    body.n_fields = count;
+    head.body_case = WIRE__RECORD__BODY_EVENT;
+    head.event = &body;
+    message_append(&head.base, out);
+    while (count)
+        free(fields[--count].value);
+}
