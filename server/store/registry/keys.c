@@ -68,7 +68,10 @@ registry_result registry_next_key(registry *self, uint32_t vehicle, key_info *ke
 static void add_key(sql *db, uint32_t vehicle, const char *name, key_state state)
 {
     uint8_t secret[KEY_MAX_SIZE];
-    random_secure(secret, sizeof secret);
+    /* Stock CoAP clients take a key's bytes as an argument, which a shell must be able to pass. */
+    do
+        random_secure(secret, sizeof secret);
+    while (memchr(secret, '\0', sizeof secret) || memchr(secret, '\n', sizeof secret));
     sql_run(db,
             "INSERT INTO keys SELECT ?1, 1 + coalesce(max(generation), 0), ?2, ?3, ?4 FROM keys"
             "  WHERE name = ?1 OR vehicle = ?2",
