@@ -1,4 +1,6 @@
 #include "common/codec/frame_model.h"
+_Static_assert(sizeof(frame_model) + MIXER_MAX_SIZE < 4 << 20, "as the header says");
+
 frame_model *frame_model_new(int64_t origin)
 {
     frame_model *self = memory_new(1, sizeof *self);

@@ -12,8 +12,28 @@ enum {
     MAX_STREAMS = 1 << STREAM_BITS,
     MAX_LANES = 16384,
     RECALL_BITS = 18,
-    TIME_GUESSES = 4,
-    BYTE_GUESSES = 8,
+};
+
+/* Guesses of a frame's time. */
+enum {
+    GUESS_DUE,     /* by its stream's rhythm */
+    GUESS_DELAYED, /* that, and as late as the last frame was */
+    GUESS_AGAIN,   /* a period after its stream's last frame */
+    GUESS_BURST,   /* when the logger's next batch of frames is due */
+    TIME_GUESSES,
+};
+
+/* Guesses of a payload's byte. */
+enum {
+    BYTE_LAST,
+    BYTE_LINE, /* the last, plus its last step */
+    BYTE_PAIR, /* the last, plus the step of the byte two to the left */
+    BYTE_MEAN,
+    BYTE_AFTER_LAST,  /* from here on, what came last time: after the same value, */
+    BYTE_AFTER_HEAD,  /* after the same first three bytes, as in a diagnostic reply, */
+    BYTE_AFTER_FIRST, /* after the same first byte, as under a multiplexer, */
+    BYTE_AFTER_LEFT,  /* and after the same left neighbour, in any stream */
+    BYTE_GUESSES,
 };
 
 /* One byte of a stream's payload. */
@@ -36,13 +56,12 @@ typedef struct stream {
 
     uint64_t asked_from; /* its place in the queue: when it is due, or later once it stays away */
     uint16_t successor;
-    uint32_t predecessor_key, last_number, last_distance;
+    uint32_t predecessor_key, last_number;
 
     rhythm beat;
     int64_t spreads_16ths[TIME_GUESSES]; /* how far off each guess of its time has been */
 
     uint16_t first_lane;
-    uint8_t wakings; /* a bit for each frame: did a quiet byte change? */
     checksum_finder checksum;
 } stream;
 
@@ -54,11 +73,11 @@ struct frame_model {
 
     uint64_t time; /* of the last frame */
     int64_t last_miss;
-    uint32_t recent_gaps[2], last_remainder;
+    uint32_t recent_gaps[2]; /* in ticks */
+    bool steps_back;         /* time has done so */
     time_grid grid;
     rhythm bursts;
 
-    uint8_t previous_payload[FRAME_MAX_LENGTH];
     unsigned stream_count, next_replaced, lanes_used;
     uint16_t queue[MAX_STREAMS]; /* by `asked_from` */
     stream streams[MAX_STREAMS];
@@ -77,13 +96,12 @@ void note_stream(frame_model *self, stream *own);
 static inline uint32_t rough(int64_t value)
 {
     uint64_t size = magnitude_of(value);
-    unsigned length = bit_length(size);
-    return 2 * (size < 4 ? (uint32_t)size : 2 * length - 2 + (uint32_t)(size >> (length - 2) & 1)) +
-           (value < 0);
+    unsigned dropped = bit_length(size | 3) - 2;
+    return 2 * (2 * dropped + (uint32_t)(size >> dropped)) + (value < 0);
 }
 
 /* Its sign and bit length. */
 static inline uint32_t coarse(int64_t value)
 {
-    return 2 * bit_length(magnitude_of(value)) + (value < 0);
+    return 2 * bit_length(2 * magnitude_of(value) + 1) - 2 + (value < 0);
 }

@@ -4,19 +4,25 @@
 
 #include <string.h>
 
-enum { QUIET_FRAMES = 200, RECALLS = 4 };
+enum {
+    SETTLING_FRAMES = 4, /* a byte is quiet once it has never changed in this many, */
+    QUIET_FRAMES = 200,  /* or has not changed for this many */
+    MIN_HITS = 4,        /* of the last 8, for the best guess to be asked about */
+    MARGIN = 2,          /* zeros to the left of a payload */
+    RECALLS = BYTE_GUESSES - BYTE_AFTER_LAST,
+    NOT_A_BYTE = 512,
+    WAKING = 0x300, /* the context of a flag */
+};
 
 /* The payload, as far as it is coded. */
 typedef struct {
     range_coder *coder;
     frame_model *model;
-    stream *own;
+    const stream *own;
     lane *lanes;
-    uint8_t padded[4 + FRAME_MAX_LENGTH], old_padded[4 + FRAME_MAX_LENGTH];
-    uint32_t prefix, short_prefix; /* hashes of the bytes so far, and of the first three */
-    uint32_t changes;              /* a bit for each byte so far: did it change? */
-    uint8_t step_sum;
-    bool woken;
+    uint8_t now[MARGIN + FRAME_MAX_LENGTH], old[MARGIN + FRAME_MAX_LENGTH];
+    uint32_t head; /* the first three bytes */
+    bool woken;    /* a quiet byte changes */
 } payload;
 
 /* What is known of the next byte. */
@@ -25,155 +31,126 @@ typedef struct {
     uint32_t place; /* stands for the stream and the position */
     uint8_t guesses[BYTE_GUESSES];
     uint8_t *recalls[RECALLS];
-    unsigned best, second; /* the second is the best that differs from it */
-    uint32_t left, left_two, left_step, carry, right_trend, above, age;
-} outlook;
+    unsigned best;
+    uint32_t age;
+    /* A neighbour may be the low half of the same number, and about to carry into this byte. */
+    uint32_t left, left_step, left_carry, right_trend;
+} byte_clues;
 
 static bool is_quiet(const stream *own, const lane *past)
 {
-    return past->flipped == 0 ? own->seen >= 4 : past->idle >= 200;
+    return past->flipped == 0 ? own->seen >= SETTLING_FRAMES : past->idle >= QUIET_FRAMES;
 }
 
-static uint8_t *recall(frame_model *model, uint32_t context)
+static void make_guesses(const payload *self, unsigned at, byte_clues *next)
 {
-    return &model->recalled[context * 0x9E3779B1 >> (32 - RECALL_BITS)];
-}
-
-static void rank_guesses(outlook *self)
-{
-    const uint16_t *costs = self->past->costs;
-    for (unsigned i = 1; i < BYTE_GUESSES; i++)
-        self->best = costs[i] < costs[self->best] ? i : self->best;
-    unsigned least = UINT32_MAX;
-    self->second = self->best;
-    for (unsigned i = 0; i < BYTE_GUESSES; i++) {
-        if (self->guesses[i] != self->guesses[self->best] && costs[i] < least) {
-            least = costs[i];
-            self->second = i;
-        }
+    const lane *past = next->past;
+    const uint8_t *now = self->now + MARGIN + at, *old = self->old + MARGIN + at;
+    next->guesses[BYTE_LAST] = past->last;
+    next->guesses[BYTE_LINE] = (uint8_t)(2 * past->last - past->before);
+    next->guesses[BYTE_PAIR] = (uint8_t)(past->last + now[-2] - old[-2]);
+    next->guesses[BYTE_MEAN] = (uint8_t)((past->mean_16ths + 8) / 16);
+    uint32_t first = at > 0 ? self->now[MARGIN] : (uint32_t)past->last << 8 | past->before;
+    const uint32_t contexts[RECALLS] = {join3(next->place, 0, past->last),
+                                        join3(next->place, 1, self->head),
+                                        join3(next->place, 2, first), next->left};
+    for (unsigned i = 0; i < RECALLS; i++) {
+        next->recalls[i] = &self->model->recalled[contexts[i] * GOLDEN_RATIO >> (32 - RECALL_BITS)];
+        next->guesses[BYTE_AFTER_LAST + i] = *next->recalls[i];
     }
+    for (unsigned i = 1; i < BYTE_GUESSES; i++)
+        next->best = past->costs[i] < past->costs[next->best] ? i : next->best;
 }
 
-static outlook look_ahead(const payload *self, unsigned at)
+static byte_clues gather_clues(const payload *self, unsigned at)
 {
-    frame_model *model = self->model;
-    const lane *past = &self->lanes[at];
-    const uint8_t *now = self->padded + 4 + at, *old = self->old_padded + 4 + at;
-    int left_step = (int8_t)(now[-1] - old[-1]);
-    outlook next = {
-        .past = past,
+    uint8_t left = self->now[MARGIN + at - 1], old_left = self->old[MARGIN + at - 1];
+    byte_clues next = {
+        .past = &self->lanes[at],
         .place = join(self->own->key, at),
-        .left = now[-1],
-        .left_two = now[-2],
-        .left_step = (uint8_t)left_step,
-        .carry = (uint32_t)((old[-1] + left_step + 256) >> 8),
-        .above = model->previous_payload[at],
         .age = MIN(self->own->seen, 3),
+        .left = left,
+        .left_step = (uint8_t)(left - old_left),
+        .left_carry = (uint32_t)(old_left + (int8_t)(left - old_left) + 256) >> 8,
     };
-    if (at + 1 < self->own->length)
+    if (at + 1 < self->own->length) {
+        const lane *right = next.past + 1;
         next.right_trend =
-            (uint32_t)(past[1].last + (int8_t)(past[1].last - past[1].before) + 128) / 16;
-    next.recalls[0] = recall(model, join3(next.place, 0, past->last));
-    next.recalls[1] = recall(model, join3(next.place, 1, self->short_prefix));
-    next.recalls[2] = recall(model, at > 0 ? join3(next.place, 2, self->padded[4])
-                                           : join3(next.place, 2, join(past->last, past->before)));
-    next.recalls[3] = recall(model, next.left);
-    uint8_t *guess = next.guesses;
-    *guess++ = past->last;
-    *guess++ = (uint8_t)(2 * past->last - past->before);
-    *guess++ = (uint8_t)(past->last + now[-2] - old[-2]);
-    *guess++ = (uint8_t)((past->mean_16ths + 8) / 16);
-    for (unsigned i = 0; i < RECALLS; i++)
-        *guess++ = *next.recalls[i];
-    rank_guesses(&next);
+            (uint32_t)(right->last + (int8_t)(right->last - right->before) + 128) / 16;
+    }
+    make_guesses(self, at, &next);
     return next;
 }
 
-static bool code_is_guess(payload *self, const outlook *next, uint8_t value)
+static bool code_is_guess(payload *self, const byte_clues *next, uint8_t value)
 {
     const lane *past = next->past;
     uint32_t guess = next->guesses[next->best], agreeing = 0;
     for (unsigned i = 0; i < BYTE_GUESSES; i++)
         agreeing = agreeing << 1 | (next->guesses[i] == guess);
-    uint32_t place = next->place, step = (uint8_t)(guess - past->last), moved = join(place, step);
+    uint32_t place = next->place, moved = join(place, (uint8_t)(guess - past->last));
     uint32_t state = (self->woken ? 2u + is_quiet(self->own, past) : 0) * 4 + next->age;
-    question asked = {
-        TOPIC_GUESS,
-        state,
-        place,
-        CONTEXTS(join3(place, agreeing, past->hits & 3),
-                 join3(past->hits, state, past->costs[next->best] / 128),
-                 join3(agreeing, next->best * 16 + state, self->changes & 3),
-                 join3(moved, past->last, past->before), join3(moved, next->left_step, next->carry),
-                 join3(moved, self->changes, self->woken), join3(place, guess, self->prefix),
-                 join3(moved, next->right_trend, (uint8_t)(past->last - past->before)),
-                 join3(moved, past->idle, self->woken), join3(place, guess, next->left),
-                 join3(moved, self->step_sum, 0),
-                 join3(place, guess, join(next->above, self->model->recent_keys[0]))),
-    };
+    question asked = {TOPIC_GUESS, .variant = state, .subject = place};
+    asked.contexts[0] = join3(place, agreeing, past->hits & 3);
+    asked.contexts[1] = join3(past->hits, state, past->costs[next->best] / 128);
+    asked.contexts[2] = join3(moved, next->left_step, next->left_carry);
+    asked.contexts[3] = join3(place, guess, next->left);
+    asked.contexts[4] = join3(moved, past->idle, self->woken);
+    asked.contexts[5] = join3(moved, next->right_trend, (uint8_t)(past->last - past->before));
     return code_answer(self->coder, self->model->mixer, &asked, value == guess);
 }
 
-/* `refused` is a value that it is not, or over 255. */
-static uint8_t code_bits(payload *self, const outlook *next, unsigned refused, uint8_t value)
+/* Each bit halves the range. Most contexts say where a guess lies against the middle. */
+static uint8_t code_bits(payload *self, const byte_clues *next, uint32_t refused, uint8_t value)
 {
     const lane *past = next->past;
-    const uint32_t place = next->place, best = next->guesses[next->best];
-    const uint32_t second = next->guesses[next->second];
-    const uint32_t best_cost = past->costs[next->best] / 96,
-                   second_cost = past->costs[next->second] / 128;
-    const uint32_t last_step = (uint8_t)(past->last - past->before);
+    const uint8_t *guesses = next->guesses;
+    const uint32_t place = join(next->place, 0), after_left = join3(next->place, next->left, 0);
+    const uint32_t after_step =
+        join3(next->place, rough((int8_t)next->left_step) * 4 + next->left_carry, 0);
+    const uint32_t accuracy = past->costs[next->best] / 96;
     uint32_t known = 0;
     for (unsigned bit = 8; bit-- > 0;) {
         bool beside_refused = refused >> (bit + 1) == known;
         if (bit == 0 && beside_refused)
             return (uint8_t)(refused ^ 1);
-        uint32_t middle = (2 * known + 1) << bit, node = join(place, middle),
-                 level = join(place, bit * 2 + beside_refused);
-        int to_best = (int8_t)(best - middle), to_second = (int8_t)(second - middle);
-        int to_last = (int8_t)(past->last - middle), to_line = (int8_t)(next->guesses[1] - middle);
-        uint32_t unflipped = past->flipped >> bit & 1 ? 2u : (uint32_t)past->last >> bit & 1;
-        question asked = {
-            TOPIC_BYTE,
-            bit * 4 + beside_refused * 2 + (next->age > 0),
-            join(place, bit / 4),
-            CONTEXTS(
-                join(node, beside_refused ? refused >> bit & 1 : 2), join(node, past->last),
-                join(node, next->left), join(level, rough(to_best)),
-                join3(bit * 2 + beside_refused, (uint32_t)to_best, best_cost * 4 + unflipped),
-                join3(level, rough(to_last), rough((int8_t)last_step)),
-                join3(level, rough(to_last), join(rough((int8_t)next->left_step), next->carry)),
-                join3(level, coarse(to_second), next->second),
-                join3(level, coarse(to_line), coarse((int8_t)(next->guesses[2] - middle))),
-                join(node, self->prefix), join3(level, (uint8_t)(to_last - self->step_sum), 0),
-                join3(level, rough(to_last), next->right_trend),
-                join3(level, coarse((int8_t)(next->guesses[7] - middle)),
-                      coarse((int8_t)(next->left_two - middle))),
-                join3(middle, next->age ? 256 + second_cost * 0 : next->left, unflipped)),
-        };
+        uint32_t middle = (2 * known + 1) << bit, level = bit * 2 + beside_refused;
+        uint32_t to_best = (uint8_t)(guesses[next->best] - middle);
+        uint32_t to_line = coarse((int8_t)(guesses[BYTE_LINE] - middle));
+        uint32_t to_pair = coarse((int8_t)(guesses[BYTE_PAIR] - middle));
+        uint32_t constant = past->flipped >> bit & 1 ? 2u : (uint32_t)past->last >> bit & 1;
+        question asked = {TOPIC_BYTE, .variant = level * 2 + (next->age > 0),
+                          .subject = place + bit / 4};
+        asked.contexts[0] = place + (middle << 2 | (beside_refused ? refused >> bit & 1 : 2));
+        asked.contexts[1] = after_left + middle;
+        asked.contexts[2] = place + (level << 8 | rough((int8_t)to_best));
+        asked.contexts[3] = ((accuracy * 4 + constant) << 4 | level) << 8 | to_best;
+        asked.contexts[4] = after_step + (level << 8 | rough((int8_t)(past->last - middle)));
+        asked.contexts[5] = place + (level << 10 | to_line << 5 | to_pair);
         known = known << 1 | code_answer(self->coder, self->model->mixer, &asked, value >> bit & 1);
     }
     return (uint8_t)known;
 }
 
-static void learn_byte(lane *past, const outlook *next, uint8_t value)
+static void learn_byte(lane *past, const byte_clues *next, uint8_t value)
 {
-    for (unsigned i = 0; i < BYTE_GUESSES && next->age > 0; i++) {
-        unsigned length = bit_length(magnitude_of((int8_t)(value - next->guesses[i])));
-        unsigned cost = length ? length + 2 : 0;
-        past->costs[i] = (uint16_t)(past->costs[i] - (past->costs[i] >> 4) + (cost << (8 - 4)));
-    }
     for (unsigned i = 0; i < RECALLS; i++)
         *next->recalls[i] = value;
-    past->hits = (uint8_t)(past->hits << 1 | (value == next->guesses[next->best]));
     if (next->age == 0) {
-        past->last = value;
-        past->mean_16ths = (uint16_t)(16 * value);
-        past->hits = 1;
+        *past = (lane){.last = value,
+                       .before = value,
+                       .hits = UINT8_MAX,
+                       .mean_16ths = (uint16_t)(16 * value)};
+        return;
     }
+    for (unsigned i = 0; i < BYTE_GUESSES; i++) {
+        unsigned cost = bit_length(2 * magnitude_of((int8_t)(value - next->guesses[i])));
+        past->costs[i] = (uint16_t)(past->costs[i] - past->costs[i] / 32u + 8 * cost);
+    }
+    past->hits = (uint8_t)(past->hits << 1 | (value == next->guesses[next->best]));
     past->flipped |= past->last ^ value;
     past->idle = past->last != value ? 0 : (uint8_t)(past->idle + (past->idle < UINT8_MAX));
-    int offset = (int)sign_extend((uint64_t)(16 * value - past->mean_16ths), 12);
+    int64_t offset = sign_extend((uint64_t)(16 * value - past->mean_16ths), 12);
     past->mean_16ths = (uint16_t)((past->mean_16ths + offset / 4) & 0xFFF);
     past->before = past->last;
     past->last = value;
@@ -181,10 +158,10 @@ static void learn_byte(lane *past, const outlook *next, uint8_t value)
 
 static uint8_t code_byte(payload *self, unsigned at, uint8_t value)
 {
-    outlook next = look_ahead(self, at);
+    byte_clues next = gather_clues(self, at);
     uint8_t guess = next.guesses[next.best];
-    if (__builtin_popcount(next.past->hits) < 1 && self->own->seen > 8)
-        value = code_bits(self, &next, 512, value);
+    if (__builtin_popcount(next.past->hits) < MIN_HITS)
+        value = code_bits(self, &next, NOT_A_BYTE, value);
     else if (code_is_guess(self, &next, value))
         value = guess;
     else
@@ -195,42 +172,33 @@ static uint8_t code_byte(payload *self, unsigned at, uint8_t value)
 
 static bool code_waking(payload *self)
 {
-    stream *own = self->own;
+    const stream *own = self->own;
     bool any_quiet = false, woken = false;
     for (unsigned at = 0; at < own->length; at++) {
         bool quiet = is_quiet(own, &self->lanes[at]);
         any_quiet |= quiet;
-        woken |= quiet && self->padded[4 + at] != self->lanes[at].last;
+        woken |= quiet && self->now[MARGIN + at] != self->lanes[at].last;
     }
-    if (!any_quiet)
-        return false;
-    question asked = {TOPIC_FLAG, 1,
-                      CONTEXTS(join(own->key, 1), join(own->wakings, bit_length(own->seen)))};
-    woken = code_answer(self->coder, self->model->mixer, &asked, woken);
-    own->wakings = (uint8_t)(own->wakings << 1 | woken);
-    return woken;
+    uint32_t context = join(WAKING, own->seen < 64 ? bit_length(own->seen) : own->key);
+    return any_quiet && code_flag(self->coder, self->model->mixer, context, woken);
 }
 
 void code_payload(range_coder *coder, frame_model *model, stream *own, bus_frame *frame)
 {
     payload self = {coder, model, own, &model->lanes[own->first_lane]};
-    uint8_t *data = self.padded + 4, *old = self.old_padded + 4;
+    uint8_t *now = self.now + MARGIN, *old = self.old + MARGIN;
     if (!coder->reading) {
-        memcpy(data, frame->data, own->length);
-        checksum_strip(&own->checksum, data, own->length);
+        memcpy(now, frame->data, own->length);
+        checksum_strip(&own->checksum, now, own->length);
     }
     self.woken = code_waking(&self);
     for (unsigned at = 0; at < own->length; at++) {
         old[at] = self.lanes[at].last;
         bool skipped = !self.woken && is_quiet(own, &self.lanes[at]);
-        data[at] = skipped ? old[at] : code_byte(&self, at, data[at]);
-        self.prefix = join(self.prefix, data[at]);
-        self.short_prefix = at < 3 ? self.prefix : self.short_prefix;
-        self.changes = (self.changes << 1 | (data[at] != old[at])) & 0xFF;
-        self.step_sum = (uint8_t)(self.step_sum + data[at] - old[at]);
+        now[at] = skipped ? old[at] : code_byte(&self, at, now[at]);
+        self.head = at < 3 ? self.head << 8 | now[at] : self.head;
     }
-    memcpy(model->previous_payload, data, own->length);
-    checksum_restore(&own->checksum, data, own->length);
-    memcpy(frame->data, data, own->length);
-    checksum_learn(&own->checksum, data, own->length);
+    checksum_restore(&own->checksum, now, own->length);
+    memcpy(frame->data, now, own->length);
+    checksum_learn(&own->checksum, now, own->length);
 }

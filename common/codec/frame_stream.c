@@ -4,10 +4,15 @@
 
 #include <string.h>
 
-enum { MAX_ASKS = 40 };
+enum { MAX_ASKS = 40, GRACE_US = 4000, USUAL_PERIOD_US = 100000 };
 
 /* The contexts of this file's flags and fields. */
 enum { IS_NEW = 0x100, PLACE, SAME_INTERFACE, INTERFACE, FLAGS, LENGTH, WIDE_ID, ID };
+
+static stream *in_queue(frame_model *self, unsigned place)
+{
+    return &self->streams[self->queue[place]];
+}
 
 static bool is_of(const stream *candidate, const bus_frame *frame)
 {
@@ -22,29 +27,24 @@ static bool ask(range_coder *coder, frame_model *self, const stream *candidate, 
 {
     const uint32_t key = candidate->key, *recent = self->recent_keys;
     const rhythm *beat = &candidate->beat;
-    int64_t wait = interval(self->time, beat->due), spread = candidate->spreads_16ths[0] / 16 + 1;
+    int64_t wait = interval(self->time, beat->due),
+            spread = candidate->spreads_16ths[GUESS_DUE] / 16 + 1;
     int64_t lead = interval(beat->due, rival->asked_from);
-    int64_t waited = interval(beat->last, self->time), period = rhythm_period(beat) + 1;
     uint32_t distance = self->frame_number - candidate->last_number;
     uint32_t turn = MIN(rank, 3), pair = join(key, recent[0]);
     uint32_t followed = candidate->predecessor_key == recent[0];
-    uint32_t phase = (uint32_t)CLAMP(waited * 8 / period, 0, 24);
+    uint32_t standing = turn * 4 + followed * 2 + (candidate->id < rival->id);
     question asked = {
         TOPIC_STREAM,
-        MIN(rank, 7) * 2 + followed,
-        join(key, rank == 0),
-        CONTEXTS(
-            join(pair, turn), join3(pair, recent[1], rival->key),
-            join(join3(pair, recent[1], recent[2]), recent[3]), join3(key, rough(wait), rank == 0),
-            join3(pair, coarse(wait / 64), coarse(lead / 256)),
-            join3(key, rival->key, coarse(lead)),
-            join3(rough(lead * 2 / spread), coarse(wait * 2 / spread),
-                  turn * 4 + followed * 2 + (candidate->id < rival->id)),
-            join3(phase, MIN(candidate->seen, 4u) * 8 + (beat->surprises & 7u), turn * 2 + followed),
-            join3(coarse((int32_t)(distance - candidate->last_distance)), turn * 2 + followed,
-                  coarse(lead / spread)),
-            join3(key, distance, turn), join3(pair, rough(self->recent_gaps[0]), phase)),
+        .variant = MIN(rank, 7) * 2 + followed,
+        .subject = join(key, rank == 0),
     };
+    asked.contexts[0] = join(pair, turn);
+    asked.contexts[1] = join(join3(pair, recent[1], recent[2]), recent[3]);
+    asked.contexts[2] = join3(rough(lead * 2 / spread), coarse(wait * 2 / spread), standing);
+    asked.contexts[3] = join3(key, rival->key, coarse(lead));
+    asked.contexts[4] = join3(pair, rough(self->recent_gaps[0]), coarse(wait / spread));
+    asked.contexts[5] = join3(key, distance, turn);
     return code_answer(coder, self->mixer, &asked, is_it);
 }
 
@@ -53,8 +53,8 @@ static stream *ask_in_turn(range_coder *coder, frame_model *self, const bus_fram
     stream *first = &self->streams[self->previous->successor], *candidate = first;
     unsigned at = 0;
     for (unsigned rank = 0; rank < MIN(self->stream_count, MAX_ASKS); rank++) {
-        at += at < self->stream_count && &self->streams[self->queue[at]] == first;
-        stream *rival = at < self->stream_count ? &self->streams[self->queue[at++]] : candidate;
+        at += at < self->stream_count && in_queue(self, at) == first;
+        stream *rival = at < self->stream_count ? in_queue(self, at++) : candidate;
         if (ask(coder, self, candidate, rival, rank, !coder->reading && is_of(candidate, frame)))
             return candidate;
         candidate = rival;
@@ -113,18 +113,18 @@ static stream *code_new_stream(range_coder *coder, frame_model *self, bus_frame 
 
 stream *code_stream(range_coder *coder, frame_model *self, bus_frame *frame)
 {
-    unsigned index = 0;
-    while (!coder->reading && index < self->stream_count && !is_of(&self->streams[index], frame))
-        index++;
+    unsigned place = 0;
+    while (!coder->reading && place < self->stream_count && !is_of(in_queue(self, place), frame))
+        place++;
     uint32_t novelty = join(IS_NEW, self->previous ? MIN(self->previous->seen, 2) : 0);
-    if (!self->previous || code_flag(coder, self->mixer, novelty, index == self->stream_count))
+    if (!self->previous || code_flag(coder, self->mixer, novelty, place == self->stream_count))
         return code_new_stream(coder, self, frame);
     stream *own = ask_in_turn(coder, self, frame);
     if (!own) {
-        index = code_field(coder, self->mixer, PLACE, bit_length(self->stream_count), index);
-        if (index >= self->stream_count)
+        place = code_field(coder, self->mixer, PLACE, bit_length(self->stream_count), place);
+        if (place >= self->stream_count)
             return NULL;
-        own = &self->streams[index];
+        own = in_queue(self, place);
     }
     frame->id = own->id;
     frame->flags = own->flags;
@@ -141,10 +141,10 @@ static void requeue(frame_model *self, stream *moved, uint64_t asked_from)
         at++;
     moved->asked_from = asked_from;
     for (; at + 1 < self->stream_count &&
-           (int64_t)(self->streams[queue[at + 1]].asked_from - asked_from) <= 0;
+           interval(asked_from, in_queue(self, at + 1)->asked_from) <= 0;
          at++)
         queue[at] = queue[at + 1];
-    for (; at > 0 && (int64_t)(self->streams[queue[at - 1]].asked_from - asked_from) > 0; at--)
+    for (; at > 0 && interval(asked_from, in_queue(self, at - 1)->asked_from) > 0; at--)
         queue[at] = queue[at - 1];
     queue[at] = index;
 }
@@ -153,13 +153,16 @@ static void requeue(frame_model *self, stream *moved, uint64_t asked_from)
 static void postpone_absent(frame_model *self)
 {
     for (unsigned i = 0; i < 2; i++) {
-        stream *head = &self->streams[self->queue[0]];
+        stream *head = in_queue(self, 0);
         int64_t period = rhythm_period(&head->beat), away = interval(head->beat.last, self->time);
+        int64_t spread = head->spreads_16ths[GUESS_DUE] / 16;
         int64_t overdue = interval(head->asked_from, self->time);
-        if (overdue <= MIN(head->spreads_16ths[0] * 3 / 16, period / 2) + self->grid.tick + 1000)
+        if (overdue <= MIN(6 * spread, period / 2) + self->grid.tick + GRACE_US)
             return;
-        int64_t delay = away < 4 * period ? period : away / 2;
-        requeue(self, head, (away < 4 * period ? head->asked_from : self->time) + (uint64_t)delay);
+        if (away < 4 * period)
+            requeue(self, head, head->asked_from + (uint64_t)period);
+        else
+            requeue(self, head, self->time + (uint64_t)(away / 2));
     }
 }
 
@@ -168,12 +171,11 @@ void note_stream(frame_model *self, stream *own)
     if (self->previous)
         self->previous->successor = (uint16_t)(own - self->streams);
     own->predecessor_key = self->recent_keys[0];
-    own->last_distance = self->frame_number - own->last_number;
     own->last_number = self->frame_number++;
     own->seen = (uint8_t)(own->seen + (own->seen < UINT8_MAX));
     memmove(self->recent_keys + 1, self->recent_keys, sizeof self->recent_keys - sizeof(uint32_t));
     self->recent_keys[0] = own->key;
     self->previous = own;
-    requeue(self, own, own->seen > 1 ? own->beat.due : self->time + 100000);
+    requeue(self, own, own->seen > 1 ? own->beat.due : self->time + USUAL_PERIOD_US);
     postpone_absent(self);
 }

@@ -8,14 +8,20 @@
 enum {
     SLOT_BITS = 19,
     SUBJECT_BITS = 12,
-    INPUTS = 32, /* two for each context, the hints, and a constant */
-    WEIGHT_BITS = 13,
-    MAX_WEIGHT = 14000,
+    INPUTS = 16, /* two for each context, the hints, and a constant */
     MAX_MIXED = 2815,
     MAX_SEEN = 63,
-    OUTLOOKS = 8 * 8 * 16,
+    CHECK_MASK = 0xFE00,
+    FLAG_MARGIN = 16,
+    STATES = (MAX_SEEN + 1) * 8,
+    OUTLOOKS = 8 * 8 * 16, /* by answers seen, the last three, and the chance */
 };
-_Static_assert(2 * MAX_CONTEXTS + MAX_HINTS + 1 == INPUTS, "every input has a place");
+
+enum { WEIGHT_BITS = 13, MAX_WEIGHT = 14000, FIRST_WEIGHT = 1100, FIRST_HINT_WEIGHT = 2000 };
+/* How fast things learn. A small miss teaches the weights nothing, which saves time. */
+enum { TOPIC_RATE = 20, EARLY_RATE = 64, SUBJECT_RATE = 40, OUTLOOK_SHIFT = 5, SMALL_MISS = 768 };
+
+_Static_assert(2 * QUESTION_CONTEXTS + QUESTION_HINTS + 1 == INPUTS, "every input has a place");
 
 typedef struct {
     int16_t chance; /* of a yes, in 65536ths, less a half */
@@ -29,15 +35,20 @@ typedef struct {
 struct mixer {
     vector topic_weights[TOPIC_COUNT][MAX_VARIANTS];
     vector subject_weights[1 << SUBJECT_BITS];
-    uint8_t topic_uses[TOPIC_COUNT][MAX_VARIANTS];
+    uint8_t topic_lessons[TOPIC_COUNT][MAX_VARIANTS];
     /* What has really followed slots that looked alike. */
-    int16_t outlooks[TOPIC_COUNT][MAX_CONTEXTS][OUTLOOKS];
+    int16_t outlooks[TOPIC_COUNT][QUESTION_CONTEXTS][OUTLOOKS];
     slot slots[1 << SLOT_BITS];
 };
 
+_Static_assert(sizeof(mixer) <= MIXER_MAX_SIZE, "as the header says");
+
 static uint16_t squashed[2 * MAX_MIXED + 1];
 static int16_t stretched[4096];
-static uint16_t slot_rates[MAX_SEEN + 1], outlook_of_state[512];
+/* By a slot's state. */
+static struct {
+    uint16_t rate, outlook, next[2];
+} states[STATES];
 
 static void fill_tables(void)
 {
@@ -54,11 +65,14 @@ static void fill_tables(void)
         stretched[i] = (int16_t)x;
         stretched[4095 - i] = (int16_t)-x;
     }
-    for (unsigned seen = 0; seen <= MAX_SEEN; seen++) {
-        slot_rates[seen] = (uint16_t)(65536 / (2 * seen + 3));
+    for (unsigned state = 0; state < STATES; state++) {
+        unsigned seen = state >> 3, last = state & 7;
         unsigned experience = seen < 4 ? seen : MIN(bit_length(seen) + 1, 7);
-        for (unsigned last = 0; last < 8; last++)
-            outlook_of_state[seen << 3 | last] = (uint16_t)((experience << 3 | last) << 4);
+        states[state].rate = (uint16_t)(65536 / (2 * seen + 3));
+        states[state].outlook = (uint16_t)((experience << 3 | last) << 4);
+        for (unsigned answer = 0; answer < 2; answer++)
+            states[state].next[answer] =
+                (uint16_t)(MIN(seen + 1, MAX_SEEN) << 3 | (last << 1 & 7) | answer);
     }
 }
 
@@ -70,10 +84,9 @@ mixer *mixer_new(void)
     for (unsigned topic = 0; topic < TOPIC_COUNT; topic++) {
         for (unsigned variant = 0; variant < MAX_VARIANTS; variant++)
             for (unsigned i = 0; i < INPUTS - 1; i++)
-                self->topic_weights[topic][variant].of[i] = topic <= TOPIC_FIELD ? 4000
-                                                            : i >= 28            ? 2000
-                                                                                 : 900;
-        for (unsigned context = 0; context < MAX_CONTEXTS; context++)
+                self->topic_weights[topic][variant].of[i] =
+                    i < 2 * QUESTION_CONTEXTS ? FIRST_WEIGHT : FIRST_HINT_WEIGHT;
+        for (unsigned context = 0; context < QUESTION_CONTEXTS; context++)
             for (unsigned i = 8 * 16; i < OUTLOOKS; i++)
                 self->outlooks[topic][context][i] = (int16_t)((int)(i % 16) * 4096 - 30720);
     }
@@ -96,7 +109,7 @@ static inline int32_t mix(const vector *inputs, const vector *first, const vecto
 
 static inline void train(vector *restrict weights, const vector *restrict inputs, int16_t miss)
 {
-#pragma GCC unroll 4
+#pragma GCC unroll 2
     for (unsigned i = 0; i < INPUTS; i++) {
         int16_t twice = (int16_t)(inputs->of[i] * miss >> 16);
         int16_t weight = (int16_t)(weights->of[i] + (int16_t)((int16_t)(twice + 1) >> 1));
@@ -105,66 +118,88 @@ static inline void train(vector *restrict weights, const vector *restrict inputs
     }
 }
 
-bool code_answer(range_coder *coder, mixer *self, const question *asked, bool answer)
+/* Takes the slot over where another context had it. */
+static inline slot *find_slot(mixer *self, unsigned use, uint32_t context)
 {
-    slot *slots[MAX_CONTEXTS];
-    int16_t *outlooks[MAX_CONTEXTS];
-    vector inputs = {0};
-    unsigned count = asked->context_count;
-    for (unsigned i = 0; i < count; i++) {
-        uint32_t hash = (asked->contexts[i] + (asked->topic * 16 + i) * 0x3D4D51CB) * 0x9E3779B1;
-        slot *found = slots[i] = &self->slots[hash >> (32 - SLOT_BITS)];
-        uint16_t check = (uint16_t)(hash << 3) & 0xFE00;
-        uint16_t kept = (found->state & 0xFE00) == check ? 0xFFFF : 0;
-        slot known = {(int16_t)(found->chance & kept), (uint16_t)((found->state & kept) | check)};
-        *found = known;
-        outlooks[i] = &self->outlooks[asked->topic][i][outlook_of_state[known.state & 511] +
-                                                       (known.chance >> 12) + 8];
-        inputs.of[2 * i] = stretch(known.chance);
-        inputs.of[2 * i + 1] = stretch(*outlooks[i]);
-    }
-    for (unsigned i = 0; i < MAX_HINTS; i++)
-        inputs.of[2 * MAX_CONTEXTS + i] = asked->hints[i];
-    inputs.of[INPUTS - 1] = 256;
+    uint32_t hash = (context + use * 0x3D4D51CB) * GOLDEN_RATIO;
+    slot *found = &self->slots[hash >> (32 - SLOT_BITS)];
+    uint16_t check = (uint16_t)(hash << 3) & CHECK_MASK;
+    if ((found->state & CHECK_MASK) != check)
+        *found = (slot){0, check};
+    return found;
+}
 
+static inline void slot_learn(slot *self, bool answer)
+{
+    unsigned state = self->state % STATES;
+    int32_t miss = (answer ? INT16_MAX : INT16_MIN) - self->chance;
+    self->chance = (int16_t)(self->chance + (miss * states[state].rate >> 15));
+    self->state = (uint16_t)((self->state & CHECK_MASK) | states[state].next[answer]);
+}
+
+static inline bool code_mixed(range_coder *coder, mixer *self, const question *asked,
+                              const vector *inputs, bool answer)
+{
+    uint32_t subject =
+        (asked->subject + asked->topic * 65536) * GOLDEN_RATIO >> (32 - SUBJECT_BITS);
     vector *general = &self->topic_weights[asked->topic][asked->variant];
-    vector *particular = &self->subject_weights[join(asked->subject, asked->topic) * 0x9E3779B1 >>
-                                                (32 - SUBJECT_BITS)];
-    int32_t mixed = mix(&inputs, general, particular);
+    vector *particular = &self->subject_weights[subject];
+    int32_t mixed = mix(inputs, general, particular);
     int32_t chance = squashed[MAX_MIXED + CLAMP(mixed, -MAX_MIXED, MAX_MIXED)];
     answer = code_bit_at(coder, (uint32_t)chance, answer);
 
     int32_t miss = (answer ? CHANCE_ONE : 0) - chance;
-    if (abs(miss) > 64) {
-        uint8_t *uses = &self->topic_uses[asked->topic][asked->variant];
-        train(general, &inputs, (int16_t)(miss * (12 + 60 * 16 / (*uses + 16)) >> 8));
-        train(particular, &inputs, (int16_t)(miss * 12 >> 8));
-        *uses = (uint8_t)(*uses + (*uses < 255));
+    if (abs(miss) > SMALL_MISS) {
+        uint8_t *lessons = &self->topic_lessons[asked->topic][asked->variant];
+        int32_t rate = TOPIC_RATE + (EARLY_RATE >> *lessons / 64);
+        train(general, inputs, (int16_t)(miss * rate >> 8));
+        train(particular, inputs, (int16_t)(miss * SUBJECT_RATE >> 8));
+        *lessons = (uint8_t)(*lessons + (*lessons < UINT8_MAX));
     }
+    return answer;
+}
+
+bool code_answer(range_coder *coder, mixer *self, const question *asked, bool answer)
+{
+    slot *slots[QUESTION_CONTEXTS];
+    int16_t *outlooks[QUESTION_CONTEXTS];
+    vector inputs;
+#pragma GCC unroll 6
+    for (unsigned i = 0; i < QUESTION_CONTEXTS; i++) {
+        slots[i] = find_slot(self, 1 + asked->topic * QUESTION_CONTEXTS + i, asked->contexts[i]);
+        int outlook = states[slots[i]->state % STATES].outlook + (slots[i]->chance >> 12) + 8;
+        outlooks[i] = &self->outlooks[asked->topic][i][outlook];
+        inputs.of[2 * i] = stretch(slots[i]->chance);
+        inputs.of[2 * i + 1] = stretch(*outlooks[i]);
+    }
+    for (unsigned i = 0; i < QUESTION_HINTS; i++)
+        inputs.of[2 * QUESTION_CONTEXTS + i] = asked->hints[i];
+    inputs.of[INPUTS - 1] = 256;
+
+    answer = code_mixed(coder, self, asked, &inputs, answer);
     int32_t target = answer ? INT16_MAX : INT16_MIN;
-    for (unsigned i = 0; i < count; i++) {
-        slot *used = slots[i];
-        unsigned seen = used->state >> 3 & MAX_SEEN;
-        used->chance = (int16_t)(used->chance + ((target - used->chance) * slot_rates[seen] >> 15));
-        used->state = (uint16_t)((used->state & 0xFFF8) + (seen < 63) * 8 +
-                                 ((used->state << 1 & 7) | answer));
-        *outlooks[i] = (int16_t)(*outlooks[i] + ((target - *outlooks[i]) >> 6));
+#pragma GCC unroll 6
+    for (unsigned i = 0; i < QUESTION_CONTEXTS; i++) {
+        slot_learn(slots[i], answer);
+        *outlooks[i] = (int16_t)(*outlooks[i] + ((target - *outlooks[i]) >> OUTLOOK_SHIFT));
     }
     return answer;
 }
 
 bool code_flag(range_coder *coder, mixer *self, uint32_t context, bool flag)
 {
-    return code_answer(coder, self, &(question){TOPIC_FLAG, CONTEXTS(context)}, flag);
+    slot *found = find_slot(self, 0, context);
+    int32_t chance = CLAMP(found->chance + CHANCE_ONE / 2, FLAG_MARGIN, CHANCE_ONE - FLAG_MARGIN);
+    flag = code_bit_at(coder, (uint32_t)chance, flag);
+    slot_learn(found, flag);
+    return flag;
 }
 
 uint32_t code_field(range_coder *coder, mixer *self, uint32_t context, unsigned bits,
                     uint32_t field)
 {
     uint32_t known = 0;
-    while (bits-- > 0) {
-        question asked = {TOPIC_FIELD, CONTEXTS(join3(context, bits, known))};
-        known = known << 1 | code_answer(coder, self, &asked, field >> bits & 1);
-    }
+    while (bits-- > 0)
+        known = known << 1 | code_flag(coder, self, join3(context, bits, known), field >> bits & 1);
     return known;
 }

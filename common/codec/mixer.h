@@ -8,16 +8,15 @@
 #include "common/codec/range_coder.h"
 
 enum {
-    MAX_CONTEXTS = 14,
-    MAX_HINTS = 3,
+    QUESTION_CONTEXTS = 6,
+    QUESTION_HINTS = 3,
     MAX_STRETCH = 2047, /* a stretch is the natural logarithm of the odds, in 256ths */
     MAX_VARIANTS = 32,
+    MIXER_MAX_SIZE = 2304 * 1024,
 };
 
 /* Each has its own weights, and its own meaning for each context. */
 typedef enum {
-    TOPIC_FLAG,
-    TOPIC_FIELD,
     TOPIC_STREAM,
     TOPIC_TIME,
     TOPIC_GUESS,
@@ -30,14 +29,13 @@ typedef struct {
     mixer_topic topic;
     unsigned variant; /* chooses weights within the topic */
     uint32_t subject; /* a hash that chooses more weights, which are added to those */
-    unsigned context_count;
-    uint32_t contexts[MAX_CONTEXTS]; /* any numbers */
-    int16_t hints[MAX_HINTS];        /* the caller's own predictions, as stretches */
+    uint32_t contexts[QUESTION_CONTEXTS]; /* any numbers */
+    int16_t hints[QUESTION_HINTS];        /* the caller's own predictions, as stretches */
 } question;
 
-#define CONTEXTS(...)                                                                              \
-    .context_count = sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t), .contexts = {__VA_ARGS__}
+#define GOLDEN_RATIO UINT32_C(0x9E3779B1) /* a factor that spreads numbers over the top bits */
 
+/* Hashes numbers into a context. */
 static inline uint32_t join(uint32_t a, uint32_t b)
 {
     uint32_t product = (a + 0x7F4A7C15) * 0x2C1B3C6D;
@@ -51,7 +49,7 @@ static inline uint32_t join3(uint32_t a, uint32_t b, uint32_t c)
 
 typedef struct mixer mixer;
 
-/* Takes about 2.5 MiB. `free` ends it. */
+/* Takes MIXER_MAX_SIZE at most. `free` ends it. */
 mixer *mixer_new(void);
 
 /* Like all code_ calls, each takes the value to write, and gives the value written or read. */

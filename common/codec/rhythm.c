@@ -1,9 +1,9 @@
 #include "common/codec/rhythm.h"
 
 enum {
-    MAX_BEATS = 32,
+    MAX_BEATS = 64,
     MAX_TICK = 1 << 24,
-    NUDGE = 3, /* some converters add this little to a time, to keep all times distinct */
+    MAX_NUDGE = 12, /* some converters add a little to a time, to keep all times distinct */
     FIRST_WINDOW = 12,
     LAST_WINDOW = 192,
     MAX_STRAYS = 3,
@@ -12,7 +12,7 @@ enum {
 /* The gains are those of a least-squares line through the last `beats` times. */
 static void fit_line(rhythm *self, int64_t miss_256ths)
 {
-    self->beats = (uint8_t)MIN(self->beats + 1, 32);
+    self->beats = (uint8_t)MIN(self->beats + 1, MAX_BEATS);
     int64_t n = self->beats;
     self->period_256ths += miss_256ths * 6 / (n * (n + 1));
     self->period_256ths = CLAMP(self->period_256ths, 0, MAX_INTERVAL * 256);
@@ -24,7 +24,7 @@ void rhythm_learn(rhythm *self, uint64_t time)
 {
     int64_t gap = self->beats > 0 ? MAX(interval(self->last, time), 0) : 0;
     int64_t miss_256ths = gap * 256 - self->lead_256ths;
-    bool surprise = (int64_t)magnitude_of(miss_256ths) > self->period_256ths * 6 / 8;
+    bool surprise = (int64_t)magnitude_of(miss_256ths) > self->period_256ths * 3 / 4;
     if (self->beats >= 2 && !surprise) {
         fit_line(self, miss_256ths);
     } else {
@@ -50,11 +50,9 @@ time_grid time_grid_start(uint64_t time)
 void time_grid_learn(time_grid *self, uint64_t time)
 {
     uint64_t gap = magnitude_of(interval(self->last, time));
-    if (gap <= NUDGE * 4 && self->tick > NUDGE * 4)
+    if (gap <= MAX_NUDGE)
         return;
-    self->last = gap > NUDGE * 4 ? time : self->last;
-    if (gap <= NUDGE * 4)
-        return;
+    self->last = time;
     self->divisor = common_divisor(gap, self->divisor);
     self->strays = (uint16_t)(self->strays + (gap % self->tick != 0));
     if (++self->gaps < self->window && self->strays < MAX_STRAYS)

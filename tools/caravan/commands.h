@@ -8,6 +8,8 @@
     ROW(status, "show the state of the server and of each vehicle") \
     ROW(revoke, "shut a vehicle's gateway out") \
     ROW(token, "create, list and revoke API tokens") \
+    ROW(pack, "compress a CAN log without loss") \
+    ROW(unpack, "restore what pack wrote") \
     ROW(sim, "drive simulated vehicles, into a server or a log") \
     /* end */
 /* clang-format on */
