@@ -75,7 +75,7 @@ static int64_t stream_due_us(const exchange *self, const stream *item)
 static stream *choose_stream(const exchange *self, int64_t now_us, int64_t *due_us)
 {
     static const Wire__Lane PRIORITY[] = {WIRE__LANE__EVENTS, WIRE__LANE__LIVE, WIRE__LANE__BACKLOG,
-                                          WIRE__LANE__RAW};
+                                          WIRE__LANE__BULK, WIRE__LANE__RAW};
     *due_us = INT64_MAX;
     for (const Wire__Lane *lane = PRIORITY; lane < PRIORITY + COUNT_OF(PRIORITY); lane++) {
         if (lane_is_held(self, *lane) || !flights_have_room(&self->flights, is_urgent(*lane)))

@@ -11,6 +11,7 @@ static const ini_section SECTIONS[] = {
     {"spool", .keys = SPOOL_KEYS},
     {"budget", .keys = BUDGET_KEYS},
     {"clock", .keys = CLOCK_KEYS},
+    {"power", .keys = POWER_KEYS},
     {"can", "INTERFACE", open_can_section, CAN_KEYS},
     {"signal", "NAME", open_signal_section, SIGNAL_KEYS},
     {"gnss", .keys = GNSS_KEYS},
@@ -32,6 +33,7 @@ agent_config *agent_config_new(void)
         .rollback_us = 2 * MINUTE_US,
         .spool_max_size = 256000000,
         .reset_day = 1,
+        .power = {.scale = 1, .sleep_below_v = 11.8, .wake_above_v = 12.8},
         .gnss.baud = 9600,
         .trouble_code_period_us = MINUTE_US,
     };
@@ -63,6 +65,7 @@ void agent_config_free(agent_config *self)
     free(self->uds.items);
     free(self->gnss.device);
     free(self->spool_path);
+    free(self->power.voltage_path);
     free(self->name);
     free(self);
 }
@@ -85,10 +88,15 @@ bool agent_config_read_remote(agent_config *self, const char *name, const char *
 static bool check_polled_bus(const agent_config *self, error *err)
 {
     const char *interface = self->obd_interface;
-    for (size_t i = 0; i < self->bus_count; i++)
-        if (self->buses[i].settings.transmit &&
-            strcmp(self->buses[i].settings.interface, interface) == 0)
-            return true;
+    for (size_t i = 0; i < self->bus_count; i++) {
+        const bus_settings *bus = &self->buses[i].settings;
+        if (bus->transmit && strcmp(bus->interface, interface) == 0)
+            return !self->probe_period_us || bus->bitrate != BITRATE_AUTO ||
+                   error_set(err,
+                             "[obd] probe: a silent bus cannot show its bit rate, so [can %s] "
+                             "needs a number as its bitrate",
+                             interface);
+    }
     return error_set(err, "[obd] interface: polling %s needs \"transmit = on\" under [can %s]",
                      interface, interface);
 }
@@ -102,6 +110,9 @@ bool agent_config_check(const agent_config *self, error *err)
         return error_set(err, "[uplink] server is missing; %s", HINT);
     if (!self->key.size)
         return error_set(err, "[uplink] key is missing; %s", HINT);
+    if (self->power.wake_above_v <= self->power.sleep_below_v)
+        return error_set(err, "[power] wake_above (%g V) must be above sleep_below (%g V)",
+                         self->power.wake_above_v, self->power.sleep_below_v);
     for (size_t i = 0; i < self->uds.count; i++) {
         const uds_config *uds = &self->uds.items[i];
         if (!uds->value.request_id || !uds->value.response_id || !uds->has_identifier)

@@ -17,7 +17,7 @@ typedef struct {
     int64_t period_us; /* or one of the rates above */
     double deadband;
     int64_t longest_silence_us;
-    int filter;
+    int filter, low_priority;
     double minimum, maximum, max_per_second;
     char *from; /* the signal that a well-known one is mapped from, or NULL */
     double scale, offset;
@@ -47,6 +47,12 @@ typedef enum { SYSTEM_CLOCK_SYNCED, SYSTEM_CLOCK_TRUST, SYSTEM_CLOCK_IGNORE } sy
 typedef enum { J1939_AUTO, J1939_ON, J1939_OFF } j1939_use;
 
 typedef struct {
+    char *voltage_path; /* a file that holds a number; NULL leaves the battery unwatched */
+    double scale;       /* from that number to volts */
+    double sleep_below_v, wake_above_v;
+} power_settings;
+
+typedef struct {
     char *name;
     endpoint server;
     vehicle_key key;
@@ -58,6 +64,7 @@ typedef struct {
     int64_t monthly_bytes; /* 0: no budget */
     int reset_day;
     system_clock_use system_clock;
+    power_settings power;
 
     bus_config buses[MAX_BUSES];
     size_t bus_count;
@@ -66,6 +73,8 @@ typedef struct {
     bool obd_passive;
     char obd_interface[INTERFACE_NAME_SIZE]; /* the one to poll; "" for none */
     int64_t trouble_code_period_us;
+    int64_t probe_period_us; /* 0: never ask a silent bus */
+    bool may_probe;          /* what the local config allows */
     ARRAY(uds_config) uds;
 
     ARRAY(signal_rule) rules;
@@ -92,6 +101,9 @@ typedef struct {
  * is only being checked, that last rule is left to the vehicle. `name` is for messages. */
 bool agent_config_read_remote(agent_config *self, const char *name, const char *text,
                               config_files files, error *err);
+
+/* The interface's section, added if there is none; NULL for a wrong name or one too many. */
+bus_config *agent_config_bus(agent_config *self, const char *interface, error *err);
 
 /* Checks what only the sum of the files can show. */
 bool agent_config_check(const agent_config *self, error *err);

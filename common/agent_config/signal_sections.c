@@ -32,6 +32,7 @@ void *open_signal_section(void *context, const ini_entry *header, error *err)
                                                  .deadband = NAN,
                                                  .longest_silence_us = -1,
                                                  .filter = -1,
+                                                 .low_priority = -1,
                                                  .minimum = NAN,
                                                  .maximum = NAN,
                                                  .max_per_second = NAN,
@@ -88,6 +89,12 @@ SETTER(filter)
     return ok;
 }
 
+SETTER(priority)
+{
+    return parse_choice(entry->value, (const char *[]){"normal", "low", NULL},
+                        &layer->rule->low_priority, err);
+}
+
 static bool check_range(const signal_rule *rule, error *err)
 {
     return !(rule->minimum > rule->maximum) || error_set(err, "min is above max");
@@ -142,6 +149,7 @@ const ini_key SIGNAL_KEYS[] = {
     {"rate", set_rate},
     {"deadband", set_deadband},
     {"longest_silence", set_longest_silence},
+    {"priority", set_priority},
     {"filter", set_filter},
     {"min", set_min},
     {"max", set_max},

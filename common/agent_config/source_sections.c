@@ -18,22 +18,27 @@ static bool read_interface(const char *text, char name[INTERFACE_NAME_SIZE], err
     return true;
 }
 
-void *open_can_section(void *context, const ini_entry *header, error *err)
+bus_config *agent_config_bus(agent_config *self, const char *interface, error *err)
 {
-    config_layer *layer = context;
-    agent_config *config = layer->config;
     bus_config added = {.settings.restart_ms = 1000};
-    if (!read_interface(header->argument, added.settings.interface, err))
+    if (!read_interface(interface, added.settings.interface, err))
         return NULL;
-    for (layer->bus = config->buses; layer->bus < config->buses + config->bus_count; layer->bus++)
-        if (strcmp(layer->bus->settings.interface, header->argument) == 0)
-            return layer;
-    if (config->bus_count == MAX_BUSES) {
+    for (bus_config *bus = self->buses; bus < self->buses + self->bus_count; bus++)
+        if (strcmp(bus->settings.interface, interface) == 0)
+            return bus;
+    if (self->bus_count == MAX_BUSES) {
         error_set(err, "more than %d CAN interfaces", MAX_BUSES);
         return NULL;
     }
-    config->buses[config->bus_count++] = added;
-    return layer;
+    self->buses[self->bus_count] = added;
+    return &self->buses[self->bus_count++];
+}
+
+void *open_can_section(void *context, const ini_entry *header, error *err)
+{
+    config_layer *layer = context;
+    layer->bus = agent_config_bus(layer->config, header->argument, err);
+    return layer->bus ? layer : NULL;
 }
 
 static bool read_bitrate(const char *text, int64_t max, const char *example, uint32_t *bitrate,
@@ -169,7 +174,21 @@ SETTER(trouble_codes)
                          &layer->config->trouble_code_period_us, err);
 }
 
+SETTER(probe)
+{
+    agent_config *config = layer->config;
+    config->probe_period_us = 0;
+    if (strcasecmp(entry->value, "off") != 0 &&
+        !read_duration(entry, 5 * SECOND_US, DAY_US, "5s to 1d", &config->probe_period_us, err))
+        return false;
+    if (!layer->remote)
+        config->may_probe = config->probe_period_us > 0;
+    return !config->probe_period_us || config->may_probe || config->layer_count == 1 ||
+           error_set(err, "the config on the vehicle does not allow probing");
+}
+
 const ini_key OBD_KEYS[] = {
+    {"probe", set_probe},
     {"interface", set_interface},
     {"passive", set_passive},
     {"trouble_codes", set_trouble_codes},

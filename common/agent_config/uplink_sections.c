@@ -1,4 +1,4 @@
-/* [vehicle], [uplink], [spool], [budget] and [clock]. */
+/* [vehicle], [uplink], [spool], [budget], [clock] and [power]. */
 #include "common/agent_config/sections.h"
 
 #include "common/base/file.h"
@@ -156,3 +156,39 @@ SETTER(system)
 }
 
 const ini_key CLOCK_KEYS[] = {{"system", set_system}, {0}};
+
+SETTER(voltage_file)
+{
+    return read_local_path(layer, entry, &layer->config->power.voltage_path, err);
+}
+
+/* Local only: a vehicle that was put to sleep could not be told to wake. */
+static bool read_positive(const config_layer *layer, const ini_entry *entry, double *value,
+                          error *err)
+{
+    return require_local(layer, err) && parse_number(entry->value, value, err) &&
+           (*value > 0 || error_set(err, "expected a number above 0, got \"%s\"", entry->value));
+}
+
+SETTER(scale)
+{
+    return read_positive(layer, entry, &layer->config->power.scale, err);
+}
+
+SETTER(sleep_below)
+{
+    return read_positive(layer, entry, &layer->config->power.sleep_below_v, err);
+}
+
+SETTER(wake_above)
+{
+    return read_positive(layer, entry, &layer->config->power.wake_above_v, err);
+}
+
+const ini_key POWER_KEYS[] = {
+    {"voltage_file", set_voltage_file},
+    {"scale", set_scale},
+    {"sleep_below", set_sleep_below},
+    {"wake_above", set_wake_above},
+    {0},
+};

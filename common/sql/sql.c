@@ -61,7 +61,7 @@ static bool prepare_file(sql *self, const sql_format *format, error *err)
     int64_t version = sql_run(self, "PRAGMA user_version");
     if (!sql_check(self, err))
         return false;
-    self->last_status = SQLITE_NOTADB;
+    self->last_status = SQLITE_MISMATCH;
     if (!empty && application_id != format->application_id)
         return error_set(err, "%s: not a Caravan %s", self->path, format->name);
     if (version > format->version)

@@ -26,7 +26,7 @@ typedef struct {
 } sql_format;
 
 /* Creates a private file if there is none. Refuses another program's file, or a newer version.
- * On failure, `*status` (if given) is SQLite's code; SQLITE_NOTADB for those refusals. */
+ * On failure, `*status` (if given) is SQLite's code; SQLITE_MISMATCH for those refusals. */
 sql *sql_open(const char *path, const sql_format *format, int *status, error *err);
 void sql_close(sql *self);
 sqlite3 *sql_handle(sql *self);

@@ -1,0 +1,65 @@
+#include "agent/clock/boots.h"
+
+#include "agent/record/notices.h"
+
+/* Two notes, since only the small one changes with each commit. */
+static const char LATEST[] = "boot", EARLIER[] = "earlier boots";
+enum { MAX_NOTE_SIZE = 100000 }; /* about 4,000 boots; the server estimates any beyond */
+
+typedef struct {
+    uint64_t boot, end_us, system_offset_us;
+} unmapped_boot;
+
+static bool take_boot(bytes *rest, unmapped_boot *item)
+{
+    return bytes_take_varint(rest, &item->boot) && bytes_take_varint(rest, &item->end_us) &&
+           bytes_take_varint(rest, &item->system_offset_us);
+}
+
+void boots_note(spool *store, uint64_t boot, int64_t now_us, int64_t system_offset_us)
+{
+    buffer note = {0}, earlier = {0};
+    spool_read_note(store, LATEST, &note);
+    bytes rest = buffer_bytes(&note);
+    unmapped_boot latest;
+    if (take_boot(&rest, &latest) && latest.boot != boot) {
+        spool_read_note(store, EARLIER, &earlier);
+        if (earlier.size < MAX_NOTE_SIZE)
+            buffer_append(&earlier, note.data, note.size);
+        spool_set_note(store, EARLIER, buffer_bytes(&earlier));
+    }
+    buffer_clear(&note);
+    buffer_append_varint(&note, boot);
+    buffer_append_varint(&note, (uint64_t)now_us);
+    buffer_append_varint(&note, (uint64_t)system_offset_us);
+    spool_set_note(store, LATEST, buffer_bytes(&note));
+    buffer_free(&note);
+    buffer_free(&earlier);
+}
+
+void boots_map(spool *store, uint64_t boot, int64_t offset_us)
+{
+    ARRAY(unmapped_boot) boots = {0};
+    buffer note = {0};
+    const char *names[] = {EARLIER, LATEST};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        spool_read_note(store, names[i], &note);
+        bytes rest = buffer_bytes(&note);
+        for (unmapped_boot item; take_boot(&rest, &item);)
+            array_push(&boots, item);
+        if (note.size)
+            spool_set_note(store, names[i], (bytes){0});
+    }
+    while (boots.count) {
+        const unmapped_boot *item = &boots.items[--boots.count];
+        bool estimated = item->boot != boot;
+        if (estimated) {
+            offset_us -= (int64_t)item->end_us;
+            if (item->system_offset_us)
+                offset_us = MIN(offset_us, (int64_t)item->system_offset_us);
+        }
+        notice_clock(store, item->boot, offset_us, estimated);
+    }
+    buffer_free(&note);
+    free(boots.items);
+}

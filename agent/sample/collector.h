@@ -1,0 +1,21 @@
+/* From decoded samples to those that are sent: maps, filters and thins each signal and sender.
+ * Does no I/O and reads no clock.
+ */
+#pragma once
+
+#include "agent/sample/selection.h"
+
+typedef struct collector collector;
+
+/* Borrows `chosen`. `source_count` is the number of the decoder's signals. Unless `lossless`, a
+ * well-known signal that has several sources follows one of them for as long as that one speaks. */
+collector *collector_new(const selection *chosen, size_t source_count, bool lossless);
+void collector_free(collector *self);
+
+bool collector_wants(const collector *self, uint32_t source);
+
+/* Each appends the samples to send, which index the catalog, and adds to `outliers`. */
+void collector_take(collector *self, const sample_list *decoded, sample_list *out,
+                    outlier_counts *outliers);
+/* Gives up waiting on the filters' suspects; see filter_expire. */
+void collector_expire(collector *self, int64_t now_us, sample_list *out, outlier_counts *outliers);

@@ -1,0 +1,209 @@
+#include "agent/sample/filter.h"
+
+#include "common/base/clock.h"
+#include "common/signal/well_known.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A spike stands out by this many usual steps. */
+#define SPIKE_STEPS 6.0
+/* A real value goes out and comes back far more slowly than it can change one way. */
+#define REVERSAL_SHARE (1.0 / 16)
+/* A signal that we know nothing about first shows how it moves. */
+enum { MIN_STEPS_SEEN = FILTER_RING / 2 };
+
+filter_limits filter_limits_of(const signal_def *signal)
+{
+    const well_known_signal *known = well_known_find(signal->name);
+    if (known)
+        return (filter_limits){known->minimum, known->maximum, known->max_per_second,
+                               known->noise > 0 ? known->noise : INFINITY, .kind = known->kind};
+    filter_limits limits = {-INFINITY, INFINITY, .noise = INFINITY, .kind = signal->kind};
+    if (signal->kind == SIGNAL_STATE || signal->kind == SIGNAL_ANGLE)
+        return limits;
+    limits.noise_is_guessed = true;
+    limits.declared_minimum = signal->minimum;
+    limits.declared_maximum = signal->maximum;
+    if (signal->type == SIGNAL_UNSIGNED || signal->type == SIGNAL_SIGNED)
+        limits.noise = fabs(signal->factor) * MAX(ldexp(1, signal->bits - 4), 32);
+    return limits;
+}
+
+static double difference(const filter_limits *limits, double to, double from)
+{
+    bool wraps = limits->kind == SIGNAL_LONGITUDE || limits->kind == SIGNAL_ANGLE;
+    return wraps ? remainder(to - from, 360) : to - from;
+}
+
+static double seconds_between(int64_t a_us, int64_t b_us)
+{
+    return fabs((double)(a_us - b_us)) / SECOND_US;
+}
+
+static bool is_declared(const filter_limits *limits, double value)
+{
+    return value >= limits->declared_minimum && value <= limits->declared_maximum;
+}
+
+static double noise_floor(const filter *self, const filter_limits *limits, double value)
+{
+    if (!limits->noise_is_guessed)
+        return limits->noise;
+    if (self->step_count < MIN_STEPS_SEEN)
+        return INFINITY;
+    double span = limits->declared_maximum - limits->declared_minimum;
+    if (span <= 0 || !is_declared(limits, self->last_value) || is_declared(limits, value))
+        return limits->noise;
+    return isinf(limits->noise) ? span / 2 : CLAMP(span / 2, limits->noise / 8, limits->noise);
+}
+
+static int by_size_falling(const void *a, const void *b)
+{
+    return (*(const float *)a < *(const float *)b) - (*(const float *)a > *(const float *)b);
+}
+
+/* The upper quartile, so that neither a few real jumps nor a calm majority set it. */
+static double usual_step(const filter *self)
+{
+    float sorted[FILTER_RING];
+    memcpy(sorted, self->steps, sizeof sorted);
+    qsort(sorted, FILTER_RING, sizeof *sorted, by_size_falling);
+    return sorted[self->step_count / 4];
+}
+
+static bool stands_out(const filter *self, const filter_limits *limits, double value, double by,
+                       double seconds)
+{
+    return by > noise_floor(self, limits, value) +
+                    limits->max_per_second * REVERSAL_SHARE * seconds &&
+           by > SPIKE_STEPS * usual_step(self);
+}
+
+static bool is_too_fast(const filter *self, const filter_limits *limits, const valued_sample *next)
+{
+    if (limits->max_per_second == 0)
+        return false;
+    double slack = isinf(limits->noise) || limits->noise_is_guessed ? 0 : limits->noise;
+    return fabs(difference(limits, next->value, self->last_value)) >
+           slack + limits->max_per_second * seconds_between(next->sample.time_us, self->last_us);
+}
+
+static bool is_suspect(const filter *self, const filter_limits *limits, const valued_sample *next)
+{
+    double step = fabs(difference(limits, next->value, self->last_value));
+    /* Half the bar: a spike against the trend makes a smaller step than its height. */
+    return self->anchored && step > 0 &&
+           (is_too_fast(self, limits, next) || stands_out(self, limits, next->value, 2 * step, 0));
+}
+
+/* It lies far off the line from the last good value to `after`, which is back near that value. */
+static bool is_spike(const filter *self, const filter_limits *limits, const valued_sample *held,
+                     const valued_sample *after)
+{
+    double before_s = seconds_between(held->sample.time_us, self->last_us);
+    double after_s = seconds_between(after->sample.time_us, held->sample.time_us);
+    double share = before_s + after_s > 0 ? before_s / (before_s + after_s) : 0.5;
+    double net = difference(limits, after->value, self->last_value);
+    double height = fabs(difference(limits, held->value, self->last_value) - net * share);
+    return height > fabs(net) &&
+           stands_out(self, limits, held->value, height, MIN(before_s, after_s));
+}
+
+static void give(filter_output *out, const valued_sample *item, sample_quality quality)
+{
+    out->items[out->count] = *item;
+    out->items[out->count++].sample.quality = (uint8_t)quality;
+}
+
+static void accept_value(filter *self, const filter_limits *limits, const valued_sample *item,
+                         filter_output *out)
+{
+    if (self->anchored) {
+        self->steps[self->next_step] =
+            (float)MIN(fabs(difference(limits, item->value, self->last_value)), 1e30);
+        self->next_step = (uint8_t)((self->next_step + 1) % FILTER_RING);
+        self->step_count = (uint8_t)MIN(self->step_count + 1, FILTER_RING);
+        self->interval_us = item->sample.time_us - self->last_us;
+    }
+    self->anchored = true;
+    self->last_value = item->value;
+    self->last_us = item->sample.time_us;
+    give(out, item, QUALITY_MEASURED);
+}
+
+/* `after` is the next sample, if it is one to judge by. */
+static void judge_held(filter *self, const filter_limits *limits, const valued_sample *after,
+                       filter_output *out)
+{
+    for (const valued_sample *held = self->held; held < self->held + self->held_count; held++) {
+        bool too_fast = is_too_fast(self, limits, held);
+        if (too_fast || (after && is_spike(self, limits, held, after))) {
+            *(too_fast ? &out->outliers.rate : &out->outliers.spike) += 1;
+            give(out, held, QUALITY_OUTLIER);
+        } else {
+            accept_value(self, limits, held, out);
+        }
+    }
+    self->held_count = 0;
+}
+
+/* The signal stayed where it could not have gone: the last good value was the wrong one, or the
+ * vehicle was moved. The held values that `after` agrees with are real. */
+static void anchor_anew(filter *self, const filter_limits *limits, const valued_sample *after,
+                        filter_output *out)
+{
+    filter at_after = {.last_value = after->value, .last_us = after->sample.time_us};
+    for (const valued_sample *held = self->held; held < self->held + self->held_count; held++) {
+        if (is_too_fast(&at_after, limits, held)) {
+            out->outliers.rate++;
+            give(out, held, QUALITY_OUTLIER);
+        } else {
+            accept_value(self, limits, held, out);
+        }
+    }
+    self->held_count = 0;
+}
+
+/* A receiver without a fix says 0. */
+static bool is_missing_position(const filter_limits *limits, double value)
+{
+    return value == 0 && (limits->kind == SIGNAL_LATITUDE || limits->kind == SIGNAL_LONGITUDE);
+}
+
+void filter_push(filter *self, const filter_limits *limits, const valued_sample *next,
+                 filter_output *out)
+{
+    if (next->sample.quality == QUALITY_INVALID || is_missing_position(limits, next->value)) {
+        judge_held(self, limits, NULL, out);
+        give(out, next, QUALITY_INVALID);
+        out->items[out->count - 1].sample.raw = 0;
+        return;
+    }
+    if (next->value < limits->minimum || next->value > limits->maximum) {
+        judge_held(self, limits, NULL, out);
+        out->outliers.range++;
+        give(out, next, QUALITY_OUTLIER);
+        return;
+    }
+    if (self->held_count) {
+        bool stays_away = is_too_fast(self, limits, self->held) && is_too_fast(self, limits, next);
+        if (!stays_away)
+            judge_held(self, limits, next, out);
+        else if (self->held_count == FILTER_MAX_HELD)
+            anchor_anew(self, limits, next, out);
+    }
+    if (self->held_count || is_suspect(self, limits, next))
+        self->held[self->held_count++] = *next;
+    else
+        accept_value(self, limits, next, out);
+}
+
+void filter_expire(filter *self, const filter_limits *limits, int64_t now_us, filter_output *out)
+{
+    if (!self->held_count)
+        return;
+    int64_t wait_us = CLAMP(self->interval_us * 5 / 2, SECOND_US, 15 * SECOND_US);
+    if (now_us > self->held[self->held_count - 1].sample.time_us + wait_us)
+        judge_held(self, limits, NULL, out);
+}

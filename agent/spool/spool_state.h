@@ -1,0 +1,96 @@
+/* Shared by the spool's files: file.c opens it, spool.c stages and commits, load.c reads, and
+ * shed.c makes room.
+ */
+#pragma once
+
+#include "agent/spool/spool.h"
+#include "common/record/limits.h"
+#include "common/sql/sql.h"
+
+enum { STAGED_MAX_BYTES = 2 << 20 }; /* while the disk refuses writes */
+enum { SPOOL_PAGE_SIZE = 2048, NUMBER_BITS = 40, OWN_LANES = WIRE__LANE__BULK + 1 };
+
+typedef struct {
+    int64_t key; /* a record's row is (key << NUMBER_BITS) + number */
+    stream_id id;
+    uint64_t mark, last;
+    uint64_t deleted;  /* the rows up to this are gone, under a mark */
+    uint64_t sent;     /* the highest that may have been sent */
+    uint64_t released; /* what the file says of `sent`: ahead, so that few sends need a commit */
+    bool changed, cut;
+} spool_stream;
+
+/* On disk: never renumbered. */
+typedef enum { ROW_RECORD, ROW_KEPT, ROW_SHED } row_kind;
+
+/* A record, or a run of `count` shed ones. */
+typedef struct {
+    int64_t key;
+    uint64_t number, count, chain, items;
+    row_kind kind;
+    buffer body;
+} spool_row;
+
+typedef struct {
+    char *name;
+    buffer value;
+} spool_note;
+
+typedef struct {
+    content_hash hash;
+    buffer item;
+} staged_catalog;
+
+typedef struct {
+    const char *type;
+    char *detail;
+} incident;
+
+struct spool {
+    spool_settings settings;
+    sql *db; /* NULL while it cannot be opened again */
+    int lock;
+    ARRAY(spool_stream) streams; /* oldest first; this epoch's lanes are the last */
+    ARRAY(spool_row) rows;       /* staged, in order of number within a stream */
+    ARRAY(spool_note) notes;
+    ARRAY(staged_catalog) catalogs; /* all that this epoch uses */
+    size_t saved_catalogs;
+    ARRAY(incident) incidents;
+    char *told_detail;
+    uint64_t staged_bytes, used_bytes, catalog_bytes, errors;
+    uint64_t disk_limit; /* what a full disk left room for, or 0 */
+    unsigned commits_since_full;
+    bool failing;
+};
+
+static inline int64_t row_id(int64_t key, uint64_t number)
+{
+    return (int64_t)((uint64_t)key << NUMBER_BITS | number);
+}
+
+static inline uint64_t row_number(int64_t id)
+{
+    return (uint64_t)id & RECORD_MAX_NUMBER;
+}
+
+static inline spool_stream *own_stream(const spool *self, Wire__Lane lane)
+{
+    return &self->streams.items[self->streams.count - OWN_LANES + lane];
+}
+
+void spool_report(spool *self, const char *type, const char *detail);
+uint32_t spool_checksum(int64_t id, bytes body);
+void spool_insert(spool *self, const spool_row *row);
+
+/* Opens the file, or a new one in place of a damaged one. */
+bool spool_open_file(spool *self, error *err);
+void spool_read_streams(spool *self);
+/* After a failed statement: counts it, and sets a damaged file aside. */
+void spool_recover(spool *self, const error *failure);
+/* The most that the file's pages may take, with room left for its log. */
+uint64_t spool_limit(const spool *self);
+void spool_measure(spool *self);
+
+/* Within a transaction. */
+void spool_shed_file(spool *self);
+void spool_shed_memory(spool *self);
