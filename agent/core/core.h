@@ -33,9 +33,12 @@ unsigned core_plan_version(const core *self);
 
 /* Readings. */
 
-/* Gives the decoder's samples of it, valid until the next call. */
-const sample_list *core_take(core *self, const reading *input);
+/* Gives the samples that this chose, borrowed until the next call. */
+sample_list core_take(core *self, const reading *input);
 bool core_flush_is_due(const core *self, int64_t input_us);
+/* Something waits that should not wait for the interval. */
+bool core_is_urgent(const core *self);
+int64_t core_last_flush_us(const core *self);
 int64_t core_next_flush_us(const core *self);
 /* Stages records for what was taken. */
 void core_flush(core *self, int64_t input_us);

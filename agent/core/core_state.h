@@ -13,13 +13,13 @@ typedef struct {
     recorder *recorder;
     sample_list decoded, chosen;
     outlier_counts outliers;
-    int64_t input_us, flushed_us;   /* of the last reading, and the last flush */
-    int64_t asked_us;               /* when a replay last asked for a reply */
-    bool urgent;                    /* something waits that should not wait for the interval */
-    bool active;                    /* there were readings since the last health report */
-    int64_t event_credit_us;        /* the input time up to which events have used their share */
-    char *position_note;            /* of a replay that can be resumed */
-    int64_t position, resume_after; /* counts of readings */
+    int64_t input_us, flushed_us; /* of the last reading, and the last flush */
+    int64_t asked_us;             /* when a replay last asked for a reply */
+    bool urgent;                  /* something waits that should not wait for the interval */
+    bool active;                  /* there were readings since the last health report */
+    int64_t event_credit_us;      /* the input time up to which events have used their share */
+    char *position_note;          /* of a replay that can be resumed */
+    int64_t position, noted_position, resume_after; /* counts of readings */
 } intake_state;
 
 typedef struct {

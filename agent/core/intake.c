@@ -74,7 +74,7 @@ static void catch_up(core *self)
         intake->resume_after = 0;
 }
 
-const sample_list *core_take(core *self, const reading *input)
+sample_list core_take(core *self, const reading *input)
 {
     intake_state *intake = &self->intake;
     if (intake->position++ == 0 && self->options->replay)
@@ -82,6 +82,7 @@ const sample_list *core_take(core *self, const reading *input)
     intake->input_us = input->time_us;
     intake->active = true;
     intake->decoded.count = 0;
+    size_t before = intake->chosen.count;
     decoder_take(self->plan->decoder, input, &intake->decoded);
     collector_take(self->plan->collector, &intake->decoded, &intake->chosen, &intake->outliers);
     if (input->kind == READING_SENTENCE) {
@@ -93,7 +94,19 @@ const sample_list *core_take(core *self, const reading *input)
     }
     if (intake->position == intake->resume_after)
         catch_up(self);
-    return &intake->decoded;
+    if (intake->chosen.count <= before)
+        return (sample_list){0};
+    return (sample_list){intake->chosen.items + before, intake->chosen.count - before};
+}
+
+bool core_is_urgent(const core *self)
+{
+    return self->intake.urgent;
+}
+
+int64_t core_last_flush_us(const core *self)
+{
+    return self->intake.flushed_us;
 }
 
 /* At multiples of the interval, so that each flush holds whole slots of the sampler. */
@@ -138,8 +151,9 @@ void core_flush(core *self, int64_t input_us)
     if (self->finished || core_is_resuming(self))
         return;
     report_health(self, input_us, false);
-    if (intake->position_note)
+    if (intake->position_note && intake->position > intake->noted_position)
         spool_set_number(self->spool, intake->position_note, intake->position);
+    intake->noted_position = intake->position;
     /* A fast replay is to cost the bytes that the drive would. */
     if (self->options->replay && llabs(input_us - intake->asked_us) >= REPLAY_ASK_US) {
         intake->asked_us = input_us;
