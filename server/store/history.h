@@ -1,0 +1,180 @@
+/* History: all that the server keeps of what vehicles said. Nothing here shows which database is
+ * behind it, and nothing behind it reads the blobs.
+ *
+ * A connection is for one thread at a time; open as many as there are threads. The first failure
+ * sticks: later reads find nothing, until history_check or history_commit reports it.
+ */
+#pragma once
+
+#include "common/base/hash.h"
+#include "common/base/memory.h"
+
+typedef struct history history;
+
+/* Opens FOLDER/history.db. */
+history *history_open(const char *folder, error *err);
+void history_close(history *self);
+
+void history_begin(history *self);
+/* One snapshot for several reads. Keep it short: never wait for a client inside one. */
+void history_begin_read(history *self);
+/* Ends either; a write is synced. Rolls back on failure. */
+bool history_commit(history *self, error *err);
+void history_rollback(history *self);
+bool history_check(history *self, error *err);
+/* Leaves the failure in place. */
+bool history_has_failed(history *self);
+/* For a blob that does not decode: makes that the failure. */
+void history_report_damage(history *self, const char *what);
+
+/* Catalogs, which all vehicles share. */
+
+typedef ARRAY(content_hash) hash_list;
+
+void history_put_catalog(history *self, const content_hash *hash, bytes item);
+bool history_get_catalog(history *self, const content_hash *hash, buffer *item);
+void history_list_catalogs(history *self, hash_list *hashes);
+
+/* Checkpoints. Positions are the journal's. A `get` replaces what its buffer holds. */
+
+/* Every vehicle's checkpoint covers the journal up to here. */
+int64_t history_covered(history *self);
+void history_set_covered(history *self, int64_t position);
+int64_t history_highest_position(history *self);
+
+void history_put_vehicle(history *self, uint32_t vehicle, int64_t position, bytes state);
+/* Gives the position, or 0 where there is no checkpoint. */
+int64_t history_get_vehicle(history *self, uint32_t vehicle, buffer *state);
+
+typedef struct {
+    uint32_t vehicle;
+    uint32_t lane;
+    uint64_t epoch;
+    uint64_t source; /* names an import, so that it can be removed; 0 for the vehicle's own data */
+} lane_name;
+
+/* Also queues the lane for compaction, unless it is queued. */
+void history_put_lane(history *self, const lane_name *name, int64_t received_us, bytes state);
+bool history_get_lane(history *self, const lane_name *name, buffer *state);
+
+typedef struct {
+    uint32_t vehicle;
+    uint64_t boot;
+    int64_t offset_us; /* UTC less the time since that boot */
+} boot_clock;
+
+typedef ARRAY(boot_clock) clock_list;
+
+void history_put_clock(history *self, const boot_clock *clock, int64_t received_us);
+/* Fills in the offset. */
+bool history_get_clock(history *self, boot_clock *clock);
+/* The boots that have no clock, and whose last chain came before `before_us`. The offset puts their
+ * chains as late as their receipt allows. */
+void history_list_clockless(history *self, int64_t before_us, clock_list *estimates);
+
+/* Keeps what this server cannot read: a journal entry of that kind. */
+void history_put_unknown(history *self, const lane_name *from, int kind, int64_t received_us,
+                         bytes payload);
+
+/* Hot data: chains, as their own records. */
+
+/* On disk: never renumbered. A chain whose opening has not come is of the kind of its others. */
+typedef enum { CHAIN_SAMPLES, CHAIN_FRAMES, CHAIN_NOTE /* an event or health report */ } chain_kind;
+
+typedef struct {
+    lane_name lane;
+    uint64_t first; /* the number of its opening */
+    chain_kind kind;
+    uint32_t count;         /* records held */
+    uint32_t readable;      /* how many of them, from the opening on, can be read */
+    bool broken;            /* the others never can; else they wait */
+    uint64_t samples;       /* in the readable ones */
+    uint64_t boot;          /* while it waits for that boot's clock; else 0 */
+    int64_t offset_us;      /* to add to its times */
+    int64_t from_us, to_us; /* its first and last sample; else both the opening's time */
+    int64_t received_us;
+} chain_info;
+
+typedef ARRAY(chain_info) chain_list;
+typedef ARRAY(uint32_t) vehicle_list;
+
+void history_put_chain(history *self, const chain_info *chain, bytes records);
+/* Finds it by `lane` and `first`, and fills in the rest. */
+bool history_get_chain(history *self, chain_info *chain, buffer *records);
+/* False unless it was there, with that count of records. */
+bool history_delete_chain(history *self, const chain_info *chain);
+
+/* Lists append. These have records that wait, and come in order of time. */
+void history_list_waiting(history *self, uint32_t vehicle, chain_list *chains);
+void history_list_waiting_vehicles(history *self, vehicle_list *vehicles);
+/* The readable chains after `after`, in order of (from_us, epoch, lane, first). */
+void history_list_chains(history *self, const chain_info *after, size_t limit, chain_list *chains);
+
+/* Cold data: segments, each the samples of one epoch and catalog within one UTC day. */
+
+typedef struct {
+    int64_t id; /* never used twice */
+    uint32_t vehicle;
+    uint64_t epoch, source;
+    content_hash catalog;
+    uint64_t samples;
+    int64_t from_us, to_us, received_us;
+} segment_info;
+
+typedef ARRAY(segment_info) segment_list;
+
+void history_put_segment(history *self, const segment_info *segment, bytes content);
+/* Replaces what `part` holds. Costs about the part's size, not the segment's. */
+bool history_read_segment(history *self, int64_t id, size_t offset, size_t size, buffer *part);
+bool history_delete_segment(history *self, int64_t id);
+/* Those that end at `from_us` or later and start before `to_us`, in order of their start. */
+void history_list_segments(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
+                           size_t limit, segment_list *segments);
+
+/* The lane that has been queued for compaction longest, if since `before_us` or earlier. */
+bool history_next_queued_lane(history *self, int64_t before_us, lane_name *name, buffer *state);
+/* Takes it off the queue, unless its state has changed. */
+void history_unqueue_lane(history *self, const lane_name *name, bytes state);
+/* Its wholly readable chains of samples after the number `after`, in order. */
+void history_list_lane(history *self, const lane_name *name, uint64_t after, size_t limit,
+                       chain_list *chains);
+
+/* Events. */
+
+typedef struct {
+    uint32_t vehicle;
+    int64_t time_us;
+    uint64_t id; /* from its content */
+    uint64_t source;
+    int64_t received_us;
+    bytes body; /* an Event */
+} stored_event;
+
+void history_put_event(history *self, const stored_event *event);
+/* From any source. */
+bool history_has_event(history *self, const stored_event *event);
+/* Hands over up to `limit` of the vehicle's events that follow `after` in order of (time, id taken
+ * as signed) and lie before `to_us`, each once. Gives how many. */
+size_t history_read_events(history *self, const stored_event *after, int64_t to_us, size_t limit,
+                           void (*take)(void *context, const stored_event *event), void *context);
+
+/* Deleting. Each of the first two deletes a bounded number of rows, and gives how many. */
+
+typedef struct {
+    int64_t captures_us, samples_us, results_us;
+} receipt_limits;
+
+/* What was received before the limit for its kind. */
+size_t history_expire(history *self, const receipt_limits *limits);
+/* A vehicle's data. Its own lanes and clocks stay, which say only what has come. */
+size_t history_erase(history *self, uint32_t vehicle);
+/* All of an import. Widens `from_us` and `to_us` to the stretch that it had samples in. */
+void history_remove_source(history *self, uint32_t vehicle, uint64_t source, int64_t *from_us,
+                           int64_t *to_us);
+
+/* Outside a transaction. Gives some free space back to the file system; true if there is more. */
+bool history_shrink(history *self);
+/* Outside a transaction. Leaves no copy of deleted data in any file. */
+bool history_scrub(history *self, error *err);
+/* Without free space. */
+int64_t history_size(history *self);

@@ -1,0 +1,59 @@
+/* Retention, erasure, and the removal of imports. Deleted bytes are overwritten, which goes through
+ * the WAL, so large deletions come in slices that a nearly full disk still has room for.
+ */
+#include "server/store/history_db.h"
+
+#define DELETE_SOME(table, key, condition, most)                                                   \
+    "DELETE FROM " table " WHERE (" key ") IN (SELECT " key " FROM " table " WHERE " condition     \
+    " LIMIT " #most ")"
+
+#define delete_rows(self, ...) (sql_run((self)->db, __VA_ARGS__), history_changes(self))
+
+size_t history_expire(history *self, const receipt_limits *limits)
+{
+    static const char CHAINS[] = DELETE_SOME("chains", "rowid", "kind = ? AND received_us < ?", 32);
+    sql_value samples = sql_int(limits->samples_us), results = sql_int(limits->results_us);
+    size_t count = delete_rows(self, CHAINS, sql_int(CHAIN_FRAMES), sql_int(limits->captures_us));
+    count += delete_rows(self, CHAINS, sql_int(CHAIN_SAMPLES), samples);
+    count += delete_rows(self, CHAINS, sql_int(CHAIN_NOTE), results);
+    count += delete_rows(self, DELETE_SOME("segments", "id", "received_us < ?", 32), samples);
+    count += delete_rows(self, DELETE_SOME("unknown", "rowid", "received_us < ?", 1024), samples);
+    count += delete_rows(self, DELETE_SOME("events", "rowid", "received_us < ?", 1024), results);
+    /* An import can be made again once its samples are gone. */
+    sql_run(self->db,
+            DELETE_SOME("lanes", "vehicle, epoch, lane", "queued_us IS NULL AND received_us < ?",
+                        1024),
+            samples);
+    return count;
+}
+
+size_t history_erase(history *self, uint32_t vehicle)
+{
+    sql_value id = sql_int(vehicle);
+    size_t count = delete_rows(self, DELETE_SOME("chains", "rowid", "vehicle = ?", 32), id);
+    count += delete_rows(self, DELETE_SOME("segments", "id", "vehicle = ?", 32), id);
+    count += delete_rows(self, DELETE_SOME("events", "rowid", "vehicle = ?", 1024), id);
+    count += delete_rows(self, DELETE_SOME("unknown", "rowid", "vehicle = ?", 1024), id);
+    sql_run(self->db, "DELETE FROM lanes WHERE vehicle = ? AND source != 0", id);
+    return count;
+}
+
+void history_remove_source(history *self, uint32_t vehicle, uint64_t source, int64_t *from_us,
+                           int64_t *to_us)
+{
+#define OF_SOURCE " WHERE vehicle = ?1 AND source = ?2"
+    sql_value id = sql_int(vehicle), import = sql_uint(source);
+    sqlite3_stmt *row = sql_query(self->db,
+                                  "SELECT from_us, to_us FROM chains" OF_SOURCE " AND samples > 0"
+                                  " UNION ALL SELECT from_us, to_us FROM segments" OF_SOURCE,
+                                  id, import);
+    while (sql_next(self->db, row)) {
+        *from_us = MIN(*from_us, sqlite3_column_int64(row, 0));
+        *to_us = MAX(*to_us, sqlite3_column_int64(row, 1));
+    }
+    sql_run(self->db, "DELETE FROM chains" OF_SOURCE, id, import);
+    sql_run(self->db, "DELETE FROM segments" OF_SOURCE, id, import);
+    sql_run(self->db, "DELETE FROM events" OF_SOURCE, id, import);
+    sql_run(self->db, "DELETE FROM unknown" OF_SOURCE, id, import);
+    sql_run(self->db, "DELETE FROM lanes" OF_SOURCE, id, import);
+}

@@ -1,0 +1,36 @@
+/* History's events. One that came from several sources has a row for each. */
+#include "server/store/history_db.h"
+
+#define EVENT_KEY(event) sql_int((event)->vehicle), sql_int((event)->time_us), sql_uint((event)->id)
+
+void history_put_event(history *self, const stored_event *event)
+{
+    sql_run(self->db, "INSERT OR IGNORE INTO events VALUES(?, ?, ?, ?, ?, ?)", EVENT_KEY(event),
+            sql_uint(event->source), sql_int(event->received_us), sql_blob(event->body));
+}
+
+bool history_has_event(history *self, const stored_event *event)
+{
+    return sql_run(self->db, "SELECT 1 FROM events WHERE vehicle = ? AND time_us = ? AND id = ?",
+                   EVENT_KEY(event));
+}
+
+size_t history_read_events(history *self, const stored_event *after, int64_t to_us, size_t limit,
+                           void (*take)(void *context, const stored_event *event), void *context)
+{
+    stored_event event = {.vehicle = after->vehicle};
+    sqlite3_stmt *row = sql_query(self->db,
+                                  "SELECT time_us, id, min(received_us), body FROM events"
+                                  " WHERE vehicle = ? AND (time_us, id) > (?, ?) AND time_us < ?"
+                                  " GROUP BY time_us, id ORDER BY time_us, id LIMIT ?",
+                                  EVENT_KEY(after), sql_int(to_us), sql_uint(limit));
+    size_t count = 0;
+    for (; sql_next(self->db, row); count++) {
+        event.time_us = sqlite3_column_int64(row, 0);
+        event.id = sql_column_uint(row, 1);
+        event.received_us = sqlite3_column_int64(row, 2);
+        event.body = sql_column_bytes(row, 3);
+        take(context, &event);
+    }
+    return count;
+}

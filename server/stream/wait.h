@@ -1,0 +1,18 @@
+/* A wait that no step of the wall clock disturbs. */
+#pragma once
+
+#include "common/base/clock.h"
+
+#include <pthread.h>
+#include <time.h>
+
+/* May return early, as any wait on a condition. */
+static inline void wait_on(pthread_cond_t *condition, pthread_mutex_t *held, int64_t wait_us)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    int64_t deadline_us = deadline.tv_nsec / 1000 + wait_us;
+    deadline.tv_sec += (time_t)(deadline_us / SECOND_US);
+    deadline.tv_nsec = (long)(deadline_us % SECOND_US) * 1000;
+    pthread_cond_clockwait(condition, held, CLOCK_MONOTONIC, &deadline);
+}
