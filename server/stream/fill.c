@@ -44,7 +44,7 @@ static void fill_gap(const fill_state *self, const signal_def *signal, const sam
     int64_t gap_us = next->time_us - self->last_us;
     double next_value = sample_value(signal, next);
     sample made = {.signal = next->signal, .sender = next->sender, .quality = QUALITY_FILLED};
-    for (int64_t into_us = beat_us; 2 * (gap_us - into_us) > beat_us; into_us += beat_us) {
+    for (int64_t into_us = beat_us; fill_fits(into_us, gap_us, beat_us); into_us += beat_us) {
         made.time_us = self->last_us + into_us;
         made.raw = double_bits(value_between(signal->kind, self->last_value, next_value,
                                              (double)into_us / (double)gap_us));
@@ -62,7 +62,7 @@ int64_t fill_before(fill_state *self, const signal_def *signal, const sample *ne
         self->interval_us = self->interval_before_us = 0;
     } else if (gap_us > 0) {
         int64_t beat_us = beat_of(self, signal, limit_us);
-        if (beat_us > 0 && 2 * gap_us > 3 * beat_us && gap_us <= FILL_MAX_SAMPLES * beat_us) {
+        if (beat_us > 0 && fill_fits(beat_us, gap_us, beat_us) && gap_us <= FILL_MAX_SAMPLES * beat_us) {
             fill_gap(self, signal, next, beat_us, filled);
             filled_beat_us = beat_us;
         }

@@ -26,3 +26,9 @@ typedef struct {
  * the beat where it filled, else 0. */
 int64_t fill_before(fill_state *self, const signal_def *signal, const sample *next,
                     int64_t limit_us, sample_list *filled);
+
+/* Filled samples follow a gap's start a beat apart, for as long as this holds. */
+static inline bool fill_fits(int64_t time_us, int64_t gap_end_us, int64_t beat_us)
+{
+    return 2 * (gap_end_us - time_us) > beat_us;
+}

@@ -65,3 +65,5 @@ typedef struct {
 } vehicle_status;
 
 void vehicle_status_free(vehicle_status *self);
+/* Takes NULL. */
+Wire__Health *health_copy(const Wire__Health *source);

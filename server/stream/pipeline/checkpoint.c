@@ -1,0 +1,267 @@
+/* Loading and saving a pipeline. */
+#include "server/stream/pipeline/state.h"
+
+#include "common/record/message.h"
+#include "proto/checkpoint.pb-c.h"
+#include "server/stream/lane_state.h"
+
+#include <string.h>
+
+enum { TOTAL_COUNT = sizeof(vehicle_totals) / sizeof(uint64_t), KEPT_LANES = 16 };
+
+#define IDLE_US (2 * MINUTE_US)
+
+static bool restore_track(pipeline *self, const Saved__Vehicle *vehicle, const Saved__Track *saved)
+{
+    content_hash hash;
+    if (saved->catalog >= vehicle->n_catalogs || saved->quality > QUALITY_INVALID ||
+        !hash_from(from_binary(vehicle->catalogs[saved->catalog]), &hash))
+        return false;
+    const shelved *catalog = shelf_take(self->host->catalogs, self->host->store, &hash);
+    if (!catalog || saved->signal >= catalog->signals->count) {
+        shelf_return(catalog);
+        return false;
+    }
+    tracks_restore(&self->tracks,
+                   (track){.catalog = catalog,
+                           .epoch = saved->epoch,
+                           .latest = {saved->time_us, saved->raw, saved->signal,
+                                      (uint16_t)saved->sender, (uint8_t)saved->quality},
+                           .fill.interval_us = saved->interval_us,
+                           .fill.interval_before_us = saved->interval_before_us});
+    return true;
+}
+
+static bool restore(pipeline *self, bytes state)
+{
+    Saved__Vehicle *saved = saved__vehicle__unpack(NULL, state.size, state.data);
+    if (!saved)
+        return false;
+    vehicle_status *status = &self->status;
+    if (saved->n_totals > 0)
+        memcpy(&status->totals, saved->totals, MIN(saved->n_totals, TOTAL_COUNT) * sizeof(uint64_t));
+    if (saved->reported)
+        status->reported = counters_copy(saved->reported);
+    status->health = health_copy(saved->health);
+    status->health_us = saved->health_us;
+    status->received_us = self->now_us = saved->received_us;
+    bool restored = true;
+    for (size_t i = 0; restored && i < saved->n_tracks; i++)
+        restored = restore_track(self, saved, saved->tracks[i]);
+    for (size_t i = 0; i < saved->n_pieces; i++)
+        piece_box_add(&self->pieces, saved->pieces[i], &self->host->encoded);
+    saved__vehicle__free_unpacked(saved, NULL);
+    return restored;
+}
+
+pipeline *pipeline_load(pipeline_host *host, uint32_t vehicle)
+{
+    pipeline *self = memory_new(1, sizeof *self);
+    self->host = host;
+    self->vehicle = vehicle;
+    wire__counters__init(&self->status.reported);
+    self->saved_through = history_get_vehicle(host->store, vehicle, &host->encoded);
+    if (self->saved_through > 0 && !restore(self, buffer_bytes(&host->encoded)))
+        history_report_damage(host->store, "a vehicle's checkpoint");
+    self->must_wake = self->status.totals.records_waiting > 0;
+    return self;
+}
+
+static void free_items(pipeline *self)
+{
+    for (size_t i = 0; i < self->items.count; i++)
+        free((void *)self->items.items[i].event.body.data);
+    free(self->items.items);
+    memset(&self->items, 0, sizeof self->items);
+}
+
+void pipeline_free(pipeline *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->lanes.count; i++)
+        lane_free(self->lanes.items[i]);
+    free(self->lanes.items);
+    free_items(self);
+    free(self->clocks.items);
+    free(self->removed_sources.items);
+    piece_box_free(&self->pieces);
+    track_table_free(&self->tracks);
+    vehicle_status_free(&self->status);
+    free(self);
+}
+
+static uint32_t list_catalog(Saved__Vehicle *saved, const shelved *catalog)
+{
+    bytes hash = hash_view(&catalog->catalog->hash);
+    uint32_t index = 0;
+    while (index < saved->n_catalogs && saved->catalogs[index].data != hash.data)
+        index++;
+    if (index == saved->n_catalogs)
+        saved->catalogs[saved->n_catalogs++] = to_binary(hash);
+    return index;
+}
+
+static void list_tracks(const track_table *table, Saved__Vehicle *saved, arena *scratch)
+{
+    size_t count = table->tracks.count;
+    saved->catalogs = arena_take(scratch, count * sizeof *saved->catalogs);
+    saved->tracks = arena_take(scratch, count * sizeof *saved->tracks);
+    for (size_t i = 0; i < count; i++) {
+        const track *along = &table->tracks.items[i];
+        Saved__Track *next = saved->tracks[saved->n_tracks++] = arena_take(scratch, sizeof *next);
+        saved__track__init(next);
+        next->catalog = list_catalog(saved, along->catalog);
+        next->signal = along->latest.signal;
+        next->sender = along->latest.sender;
+        next->quality = along->latest.quality;
+        next->time_us = along->latest.time_us;
+        next->raw = along->latest.raw;
+        next->interval_us = along->fill.interval_us;
+        next->interval_before_us = along->fill.interval_before_us;
+        next->epoch = along->epoch;
+    }
+}
+
+static void save_state(pipeline *self)
+{
+    pipeline_host *host = self->host;
+    uint64_t totals[TOTAL_COUNT];
+    memcpy(totals, &self->status.totals, sizeof totals);
+    Saved__Vehicle saved = SAVED__VEHICLE__INIT;
+    saved.n_totals = TOTAL_COUNT;
+    saved.totals = totals;
+    saved.reported = &self->status.reported;
+    saved.health = self->status.health;
+    saved.health_us = self->status.health_us;
+    saved.received_us = self->status.received_us;
+    saved.n_pieces = self->pieces.pieces.count;
+    saved.pieces = self->pieces.pieces.items;
+    arena_clear(&host->chain_arena);
+    list_tracks(&self->tracks, &saved, &host->chain_arena);
+    buffer_clear(&host->encoded);
+    message_append(&saved.base, &host->encoded);
+    history_put_vehicle(host->store, self->vehicle, self->saved_through,
+                        buffer_bytes(&host->encoded));
+}
+
+/* Only the chain that the lane's next record would go on with stays in memory. */
+static void save_chains(history *store, lane *within)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < within->chains.count; i++) {
+        chain *next = within->chains.items[i];
+        const chain_info *info = &next->info;
+        bool is_spent = info->kind == CHAIN_NOTE && info->readable == info->count;
+        if (is_spent)
+            history_delete_chain(store, info);
+        else if (next->is_unsaved)
+            history_put_chain(store, info, buffer_bytes(&next->records));
+        next->is_unsaved = false;
+        if (!is_spent && info->first + info->readable == mark_highest(&within->seen) + 1)
+            within->chains.items[kept++] = next;
+        else
+            chain_free(next);
+    }
+    within->chains.count = kept;
+}
+
+static void save_lane(pipeline *self, lane *saved)
+{
+    pipeline_host *host = self->host;
+    lane_release(self, saved, true);
+    save_chains(host->store, saved);
+    if (saved->is_unsaved) {
+        lane_state_write(&saved->seen, saved->reported, &host->encoded);
+        history_put_lane(host->store, &saved->name, saved->received_us, buffer_bytes(&host->encoded));
+    }
+    saved->is_stored |= saved->is_unsaved;
+    saved->is_unsaved = false;
+}
+
+static void save_removals(pipeline *self)
+{
+    for (size_t i = 0; i < self->removed_sources.count; i++) {
+        int64_t from_us = INT64_MAX, to_us = INT64_MIN;
+        history_remove_source(self->host->store, self->vehicle, self->removed_sources.items[i],
+                              &from_us, &to_us);
+        if (from_us <= to_us)
+            stretch_include(&self->tracks.revised, from_us, to_us);
+    }
+    self->removed_sources.count = 0;
+}
+
+static void save_items(pipeline *self)
+{
+    history *store = self->host->store;
+    for (size_t i = 0; i < self->items.count; i++) {
+        const unsaved_item *item = &self->items.items[i];
+        if (item->is_event)
+            history_put_event(store, &item->event);
+        else
+            history_put_unknown(store, &item->from, (int)item->kind, item->event.received_us,
+                                item->event.body);
+    }
+    free_items(self);
+    for (size_t i = 0; i < self->clocks.count; i++)
+        history_put_clock(store, &self->clocks.items[i], self->now_us);
+    self->clocks.count = 0;
+}
+
+static void drop_lanes(pipeline *self, int64_t idle_since_us)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < self->lanes.count; i++) {
+        if (self->lanes.items[i]->received_us < idle_since_us || self->lanes.count - i > KEPT_LANES)
+            lane_free(self->lanes.items[i]);
+        else
+            self->lanes.items[kept++] = self->lanes.items[i];
+    }
+    self->lanes.count = kept;
+}
+
+void pipeline_save(pipeline *self, journal_position position)
+{
+    self->saved_through = MAX(self->saved_through, position);
+    save_removals(self);
+    for (size_t i = 0; i < self->lanes.count; i++)
+        save_lane(self, self->lanes.items[i]);
+    drop_lanes(self, INT64_MIN);
+    save_items(self);
+    save_state(self);
+    publish_revision(self);
+    self->is_unsaved = false;
+    self->unsaved_since = 0;
+    self->unsaved_bytes = 0;
+    self->host->counters.checkpoints++;
+}
+
+void pipeline_tidy(pipeline *self, int64_t now_us)
+{
+    if (!self->is_unsaved)
+        drop_lanes(self, now_us - IDLE_US);
+}
+
+void pipeline_wake(pipeline *self, journal_position position)
+{
+    pipeline_save(self, position);
+    self->must_wake = self->lacks_catalog = false;
+    chain_list waiting = {0};
+    history_list_waiting(self->host->store, self->vehicle, &waiting);
+    uint64_t *count = &self->status.totals.records_waiting;
+    *count = 0;
+    for (size_t i = 0; i < waiting.count; i++)
+        *count += waiting.items[i].count - waiting.items[i].readable;
+    for (size_t i = 0; i < waiting.count; i++) {
+        lane *within = lane_open(self, &waiting.items[i].lane);
+        chain *woken = chain_open(self, within, waiting.items[i].first);
+        chain_advance(self, within, woken);
+        within->received_us = MAX(within->received_us, woken->info.received_us);
+        within->is_unsaved |= woken->is_unsaved; /* queues it for compaction again */
+        self->unsaved_bytes += woken->records.size;
+        if (pipeline_needs_saving(self))
+            pipeline_save(self, position);
+    }
+    free(waiting.items);
+    pipeline_save(self, position);
+}

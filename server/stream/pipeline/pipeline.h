@@ -1,0 +1,75 @@
+/* One vehicle's way from the journal to the feed and to history.
+ *
+ *     entry -> lane (drops repeats) -> chain (waits for its catalog, its clock and its earlier
+ *     records) -> reorder -> tracks (latest state, filling) -> feed
+ *
+ * It writes to history only in pipeline_save and pipeline_wake, inside the caller's transaction, so
+ * its state, its data and its journal position commit together. Catalogs alone are synced at once.
+ * If history fails, free the pipeline, load it again, and replay the journal. Reads no clock.
+ */
+#pragma once
+
+#include "common/record/arena.h"
+#include "server/journal/journal.h"
+#include "server/stream/feed.h"
+#include "server/stream/settings.h"
+#include "server/stream/shelf.h"
+#include "server/stream/totals.h"
+
+/* What the pipelines of one thread share. */
+typedef struct {
+    const stream_settings *settings;
+    history *store;
+    shelf *catalogs;
+    feed *feed;
+    stream_counters counters;
+
+    /* Scratch space, which starts zeroed. */
+    arena entry_arena, chain_arena;
+    sample_list decoded, filled;
+    buffer encoded, payload;
+} pipeline_host;
+
+void pipeline_host_free(pipeline_host *self);
+
+typedef struct pipeline pipeline;
+
+/* From the vehicle's checkpoint, or empty. */
+pipeline *pipeline_load(pipeline_host *host, uint32_t vehicle);
+void pipeline_free(pipeline *self);
+
+/* Takes the vehicle's entries in the journal's order, and skips those that its checkpoint covers. */
+void pipeline_take(pipeline *self, const journal_entry *entry, journal_position position);
+/* Publishes what has waited long enough. True while more waits. */
+bool pipeline_tick(pipeline *self, int64_t now_us);
+/* For a boot whose Clock has not come. */
+void pipeline_estimate_clock(pipeline *self, const boot_clock *estimate, int64_t now_us);
+
+/* Between groups only: `position` is the last one taken. Saving ends the wait for stragglers. */
+void pipeline_save(pipeline *self, journal_position position);
+/* Goes on with the chains that waited, and saves. */
+void pipeline_wake(pipeline *self, journal_position position);
+/* Frees what has been saved, and idle for a while. */
+void pipeline_tidy(pipeline *self, int64_t now_us);
+
+bool pipeline_is_saved(const pipeline *self);
+/* The first group that a restart would need to replay for it; 0 for none. */
+journal_position pipeline_unsaved_since(const pipeline *self);
+/* So much is unsaved that it should not wait for its turn. */
+bool pipeline_needs_saving(const pipeline *self);
+/* What some chain waited for may have come. */
+bool pipeline_needs_waking(const pipeline *self);
+/* Whether another vehicle's catalog could wake it. */
+bool pipeline_lacks_catalog(const pipeline *self);
+
+vehicle_status pipeline_status(const pipeline *self);
+
+typedef struct {
+    const shelved *catalog; /* the caller returns it */
+    sample sample;
+} latest_sample;
+
+typedef ARRAY(latest_sample) latest_list;
+
+/* Appends the newest sample of each track that is no outlier and not in the future. */
+void pipeline_latest(const pipeline *self, latest_list *latest);

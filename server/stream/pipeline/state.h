@@ -1,0 +1,84 @@
+/* A pipeline, as its own files see it. */
+#pragma once
+
+#include "server/journal/mark.h"
+#include "server/stream/chain_cursor.h"
+#include "server/stream/pipeline/pieces.h"
+#include "server/stream/pipeline/pipeline.h"
+#include "server/stream/pipeline/reorder.h"
+#include "server/stream/pipeline/tracks.h"
+
+typedef struct {
+    chain_info info;
+    buffer records;
+    chain_cursor cursor;
+    bool is_unsaved;
+} chain;
+
+typedef struct {
+    lane_name name;
+    lane_mark seen;
+    Wire__Counters *reported; /* NULL until it has a health report */
+    int64_t received_us;
+    bool is_unsaved;
+    bool is_stored; /* else history has none of its chains */
+    ARRAY(chain *) chains;
+    reorder order;
+} lane;
+
+/* An event, or an entry that this server cannot read, until it is saved. */
+typedef struct {
+    bool is_event;
+    lane_name from;
+    entry_kind kind;
+    stored_event event; /* for either: its time of receipt, and bytes that it owns */
+} unsaved_item;
+
+struct pipeline {
+    pipeline_host *host;
+    uint32_t vehicle;
+    journal_position saved_through, unsaved_since;
+    int64_t now_us;
+
+    vehicle_status status;
+    track_table tracks;
+    piece_box pieces;
+    ARRAY(lane *) lanes;
+
+    bool is_unsaved;
+    size_t unsaved_bytes;
+    ARRAY(unsaved_item) items;
+    clock_list clocks;
+    ARRAY(uint64_t) removed_sources;
+
+    bool must_wake, lacks_catalog;
+    size_t shelf_count; /* when a catalog was first lacked */
+};
+
+/* lanes.c */
+lane *lane_open(pipeline *self, const lane_name *name);
+void lane_free(lane *self);
+/* Publishes what is due, or all. */
+void lane_release(pipeline *self, lane *from, bool all);
+
+/* chains.c */
+chain *chain_open(pipeline *self, lane *within, uint64_t first);
+void chain_free(chain *self);
+/* Before the lane's mark has the record. */
+chain *chain_add(pipeline *self, lane *within, const Wire__Record *record, bytes encoded);
+/* Reads as far as it can. */
+void chain_advance(pipeline *self, lane *within, chain *moving);
+
+/* notes.c: the records that are no samples or frames */
+void take_note(pipeline *self, lane *from, const Wire__Record *record, int64_t offset_us);
+void take_clock(pipeline *self, const Wire__Clock *clock);
+void take_absent(pipeline *self, const lane *from, const Wire__Record *record);
+void take_unknown(pipeline *self, const lane_name *from, const journal_entry *entry);
+bool find_clock(pipeline *self, uint64_t boot, int64_t *offset_us);
+/* Tells subscribers where history has changed since the last call. */
+void publish_revision(pipeline *self);
+
+static inline bool is_valid_time(int64_t time_us)
+{
+    return time_us >= -TIME_LIMIT_US && time_us <= TIME_LIMIT_US;
+}

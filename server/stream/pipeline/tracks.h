@@ -1,0 +1,49 @@
+/* A vehicle's tracks, each one signal from one sender: their latest samples, and the last step
+ * before the feed. It tells late and future samples from those in turn, and fills short gaps.
+ */
+#pragma once
+
+#include "server/stream/fill.h"
+#include "server/stream/pipeline/pipeline.h"
+#include "server/stream/pipeline/reorder.h"
+
+enum { MAX_TRACKS = 16384 };
+
+/* A sample dated more than this after its receipt is in the future. */
+#define FUTURE_TOLERANCE_US (5 * MINUTE_US)
+
+typedef struct {
+    uint64_t key;
+    const shelved *catalog; /* that the latest sample indexes */
+    uint64_t epoch;         /* that it came in */
+    sample latest;
+    fill_state fill;
+} track;
+
+/* The filled samples between two measured ones. */
+typedef struct {
+    uint64_t key;
+    int64_t from_us, to_us, beat_us;
+} filled_gap;
+
+typedef struct {
+    bool exists;
+    int64_t from_us, to_us;
+} stretch;
+
+/* Starts zeroed. */
+typedef struct {
+    ARRAY(track) tracks; /* by key */
+    ARRAY(filled_gap) gaps; /* the most recent, which a late sample can take back */
+    stretch revised;        /* where history now differs from what was published in turn */
+} track_table;
+
+void track_table_free(track_table *self);
+
+void tracks_take(track_table *self, pipeline_host *host, uint32_t vehicle, const batch *next);
+/* Takes the saved track's share of its catalog, and works out its key and its fill's value. */
+void tracks_restore(track_table *self, track saved);
+/* Drops the tracks whose latest sample came from that import. */
+void tracks_forget(track_table *self, uint64_t source);
+
+void stretch_include(stretch *self, int64_t from_us, int64_t to_us);

@@ -1,0 +1,21 @@
+#include "server/stream/totals.h"
+
+#include "common/record/message.h"
+
+void vehicle_status_free(vehicle_status *self)
+{
+    if (self->health)
+        wire__health__free_unpacked(self->health, NULL);
+    self->health = NULL;
+}
+
+Wire__Health *health_copy(const Wire__Health *source)
+{
+    if (!source)
+        return NULL;
+    buffer packed = {0};
+    message_append(&source->base, &packed);
+    Wire__Health *copy = wire__health__unpack(NULL, packed.size, packed.data);
+    buffer_free(&packed);
+    return copy;
+}

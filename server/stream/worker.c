@@ -1,0 +1,248 @@
+#include "server/stream/worker.h"
+
+#define SLICE_US SECOND_US                /* between the sweep's commits */
+#define CLOCK_PATIENCE_US DAY_US          /* until a boot without a Clock gets an estimate */
+
+typedef struct {
+    pipeline *pipeline;
+    bool is_watched;
+    bool was_passed_over; /* by the last sweep */
+} slot;
+
+struct worker {
+    pipeline_host *host;
+    journal *journal;
+    journal_position position, covered;
+    int64_t received_us; /* of the last entry */
+    ARRAY(slot) slots;   /* by vehicle */
+    vehicle_list watched; /* those that may need something before the sweep comes */
+    bool is_writing;
+    struct {
+        int64_t started_us, slice_us;
+        journal_position covers;
+        uint32_t next_vehicle;
+    } sweep;
+};
+
+static void watch(worker *self, uint32_t vehicle)
+{
+    if (!self->slots.items[vehicle].is_watched)
+        array_push(&self->watched, vehicle);
+    self->slots.items[vehicle].is_watched = true;
+}
+
+static pipeline *load(worker *self, uint32_t vehicle)
+{
+    while (self->slots.count <= vehicle)
+        array_push(&self->slots, (slot){0});
+    slot *place = &self->slots.items[vehicle];
+    if (!place->pipeline) {
+        place->pipeline = pipeline_load(self->host, vehicle);
+        watch(self, vehicle);
+    }
+    return place->pipeline;
+}
+
+/* A journal that is older than history must not reuse positions that a checkpoint covers. */
+static bool skip_covered_positions(worker *self, error *err)
+{
+    journal_position highest = MAX(self->covered, history_highest_position(self->host->store));
+    journal_reader *reader = journal_reader_open(self->journal, highest, err);
+    journal_reader_close(reader);
+    return reader;
+}
+
+worker *worker_open(pipeline_host *host, journal *source, error *err)
+{
+    worker *self = memory_new(1, sizeof *self);
+    self->host = host;
+    self->journal = source;
+    self->position = self->covered = self->sweep.covers = history_covered(host->store);
+    vehicle_list waiting = {0};
+    history_list_waiting_vehicles(host->store, &waiting);
+    for (size_t i = 0; i < waiting.count; i++)
+        load(self, waiting.items[i]);
+    free(waiting.items);
+    if (skip_covered_positions(self, err) && history_check(host->store, err)) {
+        journal_release(source, self->covered);
+        return self;
+    }
+    worker_close(self);
+    return NULL;
+}
+
+void worker_close(worker *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->slots.count; i++)
+        pipeline_free(self->slots.items[i].pipeline);
+    history_rollback(self->host->store);
+    free(self->slots.items);
+    free(self->watched.items);
+    free(self);
+}
+
+journal_position worker_position(const worker *self)
+{
+    return self->position;
+}
+
+const pipeline *worker_pipeline(worker *self, uint32_t vehicle)
+{
+    return load(self, vehicle);
+}
+
+bool worker_take(worker *self, const journal_group *group, error *err)
+{
+    for (const journal_entry *entry = group->entries; entry < group->entries + group->count;
+         entry++) {
+        pipeline_take(load(self, entry->vehicle), entry, group->position);
+        watch(self, entry->vehicle);
+        self->received_us = entry->received_us;
+    }
+    self->position = group->position;
+    return history_check(self->host->store, err);
+}
+
+void worker_reach(worker *self, journal_position position)
+{
+    self->position = MAX(self->position, position);
+}
+
+/* All that is saved in one call shares a transaction, which the first write opens. */
+static history *start_writing(worker *self)
+{
+    if (!self->is_writing)
+        history_begin(self->host->store);
+    self->is_writing = true;
+    return self->host->store;
+}
+
+static bool finish_writing(worker *self, error *err)
+{
+    bool written = self->is_writing ? history_commit(self->host->store, err)
+                                    : history_check(self->host->store, err);
+    self->is_writing = false;
+    if (written)
+        journal_release(self->journal, self->covered);
+    return written;
+}
+
+static void save(worker *self, pipeline *saved)
+{
+    if (saved && pipeline_needs_waking(saved)) {
+        start_writing(self);
+        pipeline_wake(saved, self->position);
+    } else if (saved && !pipeline_is_saved(saved)) {
+        start_writing(self);
+        pipeline_save(saved, self->position);
+    }
+}
+
+static void cover(worker *self, journal_position position)
+{
+    if (position > self->covered)
+        history_set_covered(start_writing(self), position);
+    self->covered = MAX(self->covered, position);
+}
+
+static void tend_watched(worker *self, int64_t now_us)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < self->watched.count; i++) {
+        slot *place = &self->slots.items[self->watched.items[i]];
+        if (pipeline_needs_waking(place->pipeline) || pipeline_needs_saving(place->pipeline))
+            save(self, place->pipeline);
+        place->is_watched =
+            pipeline_tick(place->pipeline, now_us) || pipeline_lacks_catalog(place->pipeline);
+        if (place->is_watched)
+            self->watched.items[kept++] = self->watched.items[i];
+    }
+    self->watched.count = kept;
+}
+
+/* Saving would end a wait for stragglers, so a vehicle in one is passed over, once. */
+static void sweep_vehicle(worker *self, slot *place, int64_t now_us)
+{
+    if (!place->pipeline)
+        return;
+    place->was_passed_over = !place->was_passed_over && pipeline_tick(place->pipeline, now_us);
+    if (place->was_passed_over)
+        self->sweep.covers = MIN(self->sweep.covers, pipeline_unsaved_since(place->pipeline) - 1);
+    else
+        save(self, place->pipeline);
+    pipeline_tidy(place->pipeline, now_us);
+}
+
+/* Only with nothing left in the journal, where the true Clock could be. */
+static void estimate_clocks(worker *self, int64_t now_us)
+{
+    clock_list estimates = {0};
+    if (self->position >= journal_end(self->journal))
+        history_list_clockless(self->host->store, now_us - CLOCK_PATIENCE_US, &estimates);
+    for (size_t i = 0; i < estimates.count; i++) {
+        pipeline_estimate_clock(load(self, estimates.items[i].vehicle), &estimates.items[i], now_us);
+        watch(self, estimates.items[i].vehicle);
+    }
+    free(estimates.items);
+}
+
+static void sweep_on(worker *self, int64_t steady_us, int64_t now_us)
+{
+    int64_t period_us = MAX(self->host->settings->checkpoint_us, 1);
+    if (self->sweep.started_us == 0)
+        self->sweep.started_us = steady_us;
+    if (steady_us - self->sweep.slice_us < MIN(SLICE_US, period_us))
+        return;
+    self->sweep.slice_us = steady_us;
+    int64_t elapsed_us = MIN(steady_us - self->sweep.started_us, period_us);
+    size_t reached = (size_t)((double)self->slots.count * (double)elapsed_us / (double)period_us);
+    reached = elapsed_us == period_us ? self->slots.count : reached;
+    while (self->sweep.next_vehicle < reached)
+        sweep_vehicle(self, &self->slots.items[self->sweep.next_vehicle++], now_us);
+    if (elapsed_us < period_us)
+        return;
+    cover(self, self->sweep.covers);
+    self->sweep.started_us = steady_us;
+    self->sweep.covers = self->position;
+    self->sweep.next_vehicle = 0;
+    estimate_clocks(self, now_us);
+}
+
+bool worker_tend(worker *self, moment now, error *err)
+{
+    /* Behind the journal, time is that of its entries, so a replay waits as the first run did. */
+    bool is_behind = self->position < journal_end(self->journal) && self->received_us != 0;
+    int64_t now_us = is_behind ? self->received_us : now.utc_us;
+    tend_watched(self, now_us);
+    sweep_on(self, now.steady_us, now_us);
+    return finish_writing(self, err);
+}
+
+bool worker_save(worker *self, uint32_t vehicle, error *err)
+{
+    save(self, load(self, vehicle));
+    return finish_writing(self, err);
+}
+
+bool worker_save_all(worker *self, error *err)
+{
+    for (size_t i = 0; i < self->slots.count; i++)
+        save(self, self->slots.items[i].pipeline);
+    cover(self, self->position);
+    return finish_writing(self, err);
+}
+
+bool worker_erase(worker *self, uint32_t vehicle, error *err)
+{
+    if (!worker_save(self, vehicle, err))
+        return false;
+    history *store = start_writing(self);
+    while (history_erase(store, vehicle) > 0)
+        continue;
+    history_put_vehicle(store, vehicle, self->position, (bytes){0});
+    pipeline_free(self->slots.items[vehicle].pipeline);
+    self->slots.items[vehicle].pipeline = pipeline_load(self->host, vehicle);
+    return finish_writing(self, err);
+}

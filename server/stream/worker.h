@@ -1,0 +1,38 @@
+/* Runs the pipelines of all vehicles from the journal, and decides when each is saved.
+ *
+ * A sweep passes over the vehicles once in each checkpoint period and saves those that changed, so
+ * the writes are spread out. The journal is released as far as the sweep before covers. For one
+ * thread at a time; reads no clock. After a failure, close it and open another.
+ */
+#pragma once
+
+#include "server/stream/pipeline/pipeline.h"
+
+typedef struct worker worker;
+
+typedef struct {
+    int64_t utc_us;
+    int64_t steady_us; /* never steps */
+} moment;
+
+/* Borrows both. */
+worker *worker_open(pipeline_host *host, journal *source, error *err);
+/* Saves nothing. Takes NULL. */
+void worker_close(worker *self);
+
+/* The last group taken. Read the journal from here on. */
+journal_position worker_position(const worker *self);
+bool worker_take(worker *self, const journal_group *group, error *err);
+/* With the journal read to its end, which may lie past the last group. */
+void worker_reach(worker *self, journal_position position);
+
+/* Does what is due. Call it after each group, and many times a second without one. */
+bool worker_tend(worker *self, moment now, error *err);
+
+/* Loads it if need be. Valid until the next call. */
+const pipeline *worker_pipeline(worker *self, uint32_t vehicle);
+bool worker_save(worker *self, uint32_t vehicle, error *err);
+/* Also releases the journal up to the position. */
+bool worker_save_all(worker *self, error *err);
+/* Deletes the vehicle's data and state, up to the position. */
+bool worker_erase(worker *self, uint32_t vehicle, error *err);
