@@ -205,9 +205,9 @@ void history_put_lane(history *self, const lane_name *name, int64_t received_us,
 
 bool history_get_lane(history *self, const lane_name *name, buffer *state)
 {
-    sqlite3_stmt *row = sql_query(
-        self->db, "SELECT state FROM lanes WHERE vehicle = ? AND epoch = ? AND lane = ?",
-        LANE_KEY(name));
+    sqlite3_stmt *row =
+        sql_query(self->db, "SELECT state FROM lanes WHERE vehicle = ? AND epoch = ? AND lane = ?",
+                  LANE_KEY(name));
     return history_take_blob(self, row, state);
 }
 

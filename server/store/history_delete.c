@@ -20,10 +20,10 @@ size_t history_expire(history *self, const receipt_limits *limits)
     count += delete_rows(self, DELETE_SOME("unknown", "rowid", "received_us < ?", 1024), samples);
     count += delete_rows(self, DELETE_SOME("events", "rowid", "received_us < ?", 1024), results);
     /* An import can be made again once its samples are gone. */
-    sql_run(self->db,
-            DELETE_SOME("lanes", "vehicle, epoch, lane", "queued_us IS NULL AND received_us < ?",
-                        1024),
-            samples);
+    sql_run(
+        self->db,
+        DELETE_SOME("lanes", "vehicle, epoch, lane", "queued_us IS NULL AND received_us < ?", 1024),
+        samples);
     return count;
 }
 

@@ -86,7 +86,8 @@ void history_list_waiting(history *self, uint32_t vehicle, chain_list *chains)
 void history_list_waiting_vehicles(history *self, vehicle_list *vehicles)
 {
     sqlite3_stmt *row = sql_query(
-        self->db, "SELECT DISTINCT vehicle FROM chains INDEXED BY chains_waiting WHERE " IS_WAITING);
+        self->db,
+        "SELECT DISTINCT vehicle FROM chains INDEXED BY chains_waiting WHERE " IS_WAITING);
     while (sql_next(self->db, row))
         array_push(vehicles, (uint32_t)sql_column_uint(row, 0));
 }
@@ -165,11 +166,12 @@ bool history_read_segment(history *self, int64_t id, size_t offset, size_t size,
 {
     sqlite3_blob *blob = NULL;
     buffer_clear(part);
-    int status = sqlite3_blob_open(sql_handle(self->db), "main", "contents", "content", id, 0, &blob);
+    int status =
+        sqlite3_blob_open(sql_handle(self->db), "main", "contents", "content", id, 0, &blob);
     size_t total = (size_t)sqlite3_blob_bytes(blob);
-    bool has_read = status == SQLITE_OK && offset <= total && size <= total - offset &&
-                    sqlite3_blob_read(blob, buffer_extend(part, size), (int)size, (int)offset) ==
-                        SQLITE_OK;
+    bool has_read =
+        status == SQLITE_OK && offset <= total && size <= total - offset &&
+        sqlite3_blob_read(blob, buffer_extend(part, size), (int)size, (int)offset) == SQLITE_OK;
     sqlite3_blob_close(blob);
     if (!has_read)
         history_report_damage(self, "a segment");

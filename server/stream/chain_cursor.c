@@ -55,7 +55,8 @@ chain_start chain_cursor_start(chain_cursor *self, const Wire__Record *opening, 
             return CHAIN_LACKS_CATALOG;
     }
     error ignored;
-    self->reader = chain_reader_new(opening, self->catalog ? self->catalog->catalog : NULL, &ignored);
+    self->reader =
+        chain_reader_new(opening, self->catalog ? self->catalog->catalog : NULL, &ignored);
     return self->reader ? CHAIN_STARTED : CHAIN_UNREADABLE;
 }
 
@@ -83,8 +84,8 @@ bool chain_replay_open(chain_replay *self, const chain_info *chain)
     self->info = *chain;
     if (history_get_chain(self->store, &self->info, &self->records)) {
         const Wire__Record *opening = peek_stored(self);
-        if (opening &&
-            chain_cursor_start(&self->cursor, opening, self->catalogs, self->store) == CHAIN_STARTED)
+        if (opening && chain_cursor_start(&self->cursor, opening, self->catalogs, self->store) ==
+                           CHAIN_STARTED)
             return true;
         if (self->info.kind == CHAIN_SAMPLES) /* which were decoded once */
             history_report_damage(self->store, "a chain");

@@ -133,7 +133,8 @@ static void drop_expired(feed *self)
 static buffer *open_page(feed *self)
 {
     page *last = self->pages.count ? &self->pages.items[self->pages.count - 1] : NULL;
-    if (!last || last->entries.size >= PAGE_BYTES || self->now_us - last->opened_us >= PAGE_SPAN_US) {
+    if (!last || last->entries.size >= PAGE_BYTES ||
+        self->now_us - last->opened_us >= PAGE_SPAN_US) {
         array_push(&self->pages, (page){.offset = self->end, .opened_us = self->now_us});
         drop_expired(self);
     }
@@ -225,10 +226,10 @@ static int compare_offset(const void *key, const void *item)
 /* Walks the page, since a cursor from outside may point anywhere. */
 static bool copy_rest_of_page(const feed *self, uint64_t offset, buffer *entries)
 {
-    const page *found = self->pages.count == 0 ? NULL
-                                               : bsearch(&offset, self->pages.items,
-                                                         self->pages.count, sizeof *found,
-                                                         compare_offset);
+    const page *found =
+        self->pages.count == 0
+            ? NULL
+            : bsearch(&offset, self->pages.items, self->pages.count, sizeof *found, compare_offset);
     if (!found)
         return false;
     bytes rest = buffer_bytes(&found->entries);
@@ -247,7 +248,8 @@ bool feed_read(feed *self, feed_place place, int64_t wait_us, buffer *entries)
     bool exists = place.log == self->log;
     if (exists && place.offset == self->end && wait_us > 0)
         wait_on(&self->grown, &self->lock, wait_us);
-    exists = exists && (place.offset == self->end || copy_rest_of_page(self, place.offset, entries));
+    exists =
+        exists && (place.offset == self->end || copy_rest_of_page(self, place.offset, entries));
     pthread_mutex_unlock(&self->lock);
     return exists;
 }

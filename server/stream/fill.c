@@ -62,7 +62,8 @@ int64_t fill_before(fill_state *self, const signal_def *signal, const sample *ne
         self->interval_us = self->interval_before_us = 0;
     } else if (gap_us > 0) {
         int64_t beat_us = beat_of(self, signal, limit_us);
-        if (beat_us > 0 && fill_fits(beat_us, gap_us, beat_us) && gap_us <= FILL_MAX_SAMPLES * beat_us) {
+        if (beat_us > 0 && fill_fits(beat_us, gap_us, beat_us) &&
+            gap_us <= FILL_MAX_SAMPLES * beat_us) {
             fill_gap(self, signal, next, beat_us, filled);
             filled_beat_us = beat_us;
         }

@@ -34,7 +34,8 @@ static void add_slot(shelf *self, const content_hash *hash)
 {
     pthread_mutex_lock(&self->lock);
     if (!find_slot(self, hash)) {
-        if (!tsearch(memory_copy(&(slot){.hash = *hash}, sizeof(slot)), &self->slots, compare_slots))
+        if (!tsearch(memory_copy(&(slot){.hash = *hash}, sizeof(slot)), &self->slots,
+                     compare_slots))
             abort();
         self->count++;
     }

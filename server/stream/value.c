@@ -6,11 +6,16 @@
 #include <math.h>
 #include <stdio.h>
 
-static const signal_def PLAIN_DOUBLE = {.type = SIGNAL_FLOAT64, .factor = 1};
-
 double sample_value(const signal_def *signal, const sample *item)
 {
-    return signal_value(item->quality == QUALITY_FILLED ? &PLAIN_DOUBLE : signal, item->raw);
+    return item->quality == QUALITY_FILLED ? double_of_bits(item->raw)
+                                           : signal_value(signal, item->raw);
+}
+
+size_t format_computed(double value, char text[NUMBER_TEXT_SIZE])
+{
+    text[0] = '\0';
+    return isfinite(value) ? (size_t)snprintf(text, NUMBER_TEXT_SIZE, "%.12g", value) : 0;
 }
 
 size_t sample_format(const signal_def *signal, const sample *item, char text[NUMBER_TEXT_SIZE])
@@ -19,8 +24,8 @@ size_t sample_format(const signal_def *signal, const sample *item, char text[NUM
     text[0] = '\0';
     if (item->quality == QUALITY_INVALID || !isfinite(value))
         return 0;
-    if (item->quality == QUALITY_FILLED) /* further digits would only be rounding noise */
-        return (size_t)snprintf(text, NUMBER_TEXT_SIZE, "%.12g", value);
+    if (item->quality == QUALITY_FILLED)
+        return format_computed(value, text);
     return format_signal_value(signal, item->raw, text);
 }
 

@@ -1,7 +1,7 @@
 #include "server/stream/worker.h"
 
-#define SLICE_US SECOND_US                /* between the sweep's commits */
-#define CLOCK_PATIENCE_US DAY_US          /* until a boot without a Clock gets an estimate */
+#define SLICE_US SECOND_US       /* between the sweep's commits */
+#define CLOCK_PATIENCE_US DAY_US /* until a boot without a Clock gets an estimate */
 
 typedef struct {
     pipeline *pipeline;
@@ -13,8 +13,8 @@ struct worker {
     pipeline_host *host;
     journal *journal;
     journal_position position, covered;
-    int64_t received_us; /* of the last entry */
-    ARRAY(slot) slots;   /* by vehicle */
+    int64_t received_us;  /* of the last entry */
+    ARRAY(slot) slots;    /* by vehicle */
     vehicle_list watched; /* those that may need something before the sweep comes */
     bool is_writing;
     struct {
@@ -182,7 +182,8 @@ static void estimate_clocks(worker *self, int64_t now_us)
     if (self->position >= journal_end(self->journal))
         history_list_clockless(self->host->store, now_us - CLOCK_PATIENCE_US, &estimates);
     for (size_t i = 0; i < estimates.count; i++) {
-        pipeline_estimate_clock(load(self, estimates.items[i].vehicle), &estimates.items[i], now_us);
+        pipeline_estimate_clock(load(self, estimates.items[i].vehicle), &estimates.items[i],
+                                now_us);
         watch(self, estimates.items[i].vehicle);
     }
     free(estimates.items);

@@ -39,7 +39,8 @@ static bool restore(pipeline *self, bytes state)
         return false;
     vehicle_status *status = &self->status;
     if (saved->n_totals > 0)
-        memcpy(&status->totals, saved->totals, MIN(saved->n_totals, TOTAL_COUNT) * sizeof(uint64_t));
+        memcpy(&status->totals, saved->totals,
+               MIN(saved->n_totals, TOTAL_COUNT) * sizeof(uint64_t));
     if (saved->reported)
         status->reported = counters_copy(saved->reported);
     status->health = health_copy(saved->health);
@@ -173,7 +174,8 @@ static void save_lane(pipeline *self, lane *saved)
     save_chains(host->store, saved);
     if (saved->is_unsaved) {
         lane_state_write(&saved->seen, saved->reported, &host->encoded);
-        history_put_lane(host->store, &saved->name, saved->received_us, buffer_bytes(&host->encoded));
+        history_put_lane(host->store, &saved->name, saved->received_us,
+                         buffer_bytes(&host->encoded));
     }
     saved->is_stored |= saved->is_unsaved;
     saved->is_unsaved = false;

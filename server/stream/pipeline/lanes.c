@@ -21,8 +21,8 @@ lane *lane_open(pipeline *self, const lane_name *name)
     pipeline_host *host = self->host;
     lane *opened = memory_new(1, sizeof *opened);
     opened->name = *name;
-    opened->is_stored =
-        !is_being_removed(self, name->source) && history_get_lane(host->store, name, &host->encoded);
+    opened->is_stored = !is_being_removed(self, name->source) &&
+                        history_get_lane(host->store, name, &host->encoded);
     if (opened->is_stored &&
         !lane_state_read(buffer_bytes(&host->encoded), &opened->seen, &opened->reported))
         history_report_damage(host->store, "a lane's checkpoint");

@@ -54,8 +54,8 @@ void publish_revision(pipeline *self)
 static void keep(pipeline *self, unsaved_item item, bytes content)
 {
     item.event.received_us = self->now_us;
-    item.event.body = (bytes){content.size ? memory_copy(content.data, content.size) : NULL,
-                              content.size};
+    item.event.body =
+        (bytes){content.size ? memory_copy(content.data, content.size) : NULL, content.size};
     array_push(&self->items, item);
 }
 
@@ -164,8 +164,9 @@ static void map_boot(pipeline *self, uint64_t boot, int64_t offset_us, const cha
         return;
     char name[NUMBER_TEXT_SIZE];
     snprintf(name, sizeof name, "%016" PRIx64, boot);
-    raise_event(self, &(lane_name){.vehicle = self->vehicle},
-                &(vehicle_event){offset_us, "clock_estimated", {{"boot", name}, {"by", estimator}}});
+    raise_event(
+        self, &(lane_name){.vehicle = self->vehicle},
+        &(vehicle_event){offset_us, "clock_estimated", {{"boot", name}, {"by", estimator}}});
 }
 
 void take_clock(pipeline *self, const Wire__Clock *clock)
@@ -189,7 +190,8 @@ void take_absent(pipeline *self, const lane *from, const Wire__Record *record)
     static const char *const REASONS[] = {"shed", "delivered", "damaged"};
     const Wire__Absent *absent = record->absent;
     vehicle_totals *totals = &self->status.totals;
-    bool of_events = record->lane == WIRE__LANE__EVENTS, of_frames = record->lane == WIRE__LANE__RAW;
+    bool of_events = record->lane == WIRE__LANE__EVENTS,
+         of_frames = record->lane == WIRE__LANE__RAW;
     *(of_events   ? &totals->events_shed
       : of_frames ? &totals->frames_shed
                   : &totals->samples_shed) += absent->items;
@@ -202,7 +204,8 @@ void take_absent(pipeline *self, const lane *from, const Wire__Record *record)
     snprintf(records, sizeof records, "%" PRIu64, absent->count);
     snprintf(first, sizeof first, "%016" PRIx64 "/%" PRIu32 "/%" PRIu64, from->name.epoch,
              from->name.lane, record->number);
-    const char *reason = (size_t)absent->reason < COUNT_OF(REASONS) ? REASONS[absent->reason] : "other";
+    const char *reason =
+        (size_t)absent->reason < COUNT_OF(REASONS) ? REASONS[absent->reason] : "other";
     const char *held = of_events ? "events" : of_frames ? "frames" : "samples";
     raise_event(self, &from->name,
                 &(vehicle_event){self->now_us,

@@ -1,8 +1,8 @@
 /* Puts catalogs together from their pieces, which come in any order, and perhaps twice. */
 #pragma once
 
-#include "common/base/memory.h"
 #include "common/base/buffer.h"
+#include "common/base/memory.h"
 #include "proto/record.pb-c.h"
 
 /* Starts zeroed. Holds the pieces of twice the largest item, and drops the oldest beyond that. */

@@ -38,7 +38,8 @@ typedef struct pipeline pipeline;
 pipeline *pipeline_load(pipeline_host *host, uint32_t vehicle);
 void pipeline_free(pipeline *self);
 
-/* Takes the vehicle's entries in the journal's order, and skips those that its checkpoint covers. */
+/* Takes the vehicle's entries in the journal's order, and skips those that its checkpoint covers.
+ */
 void pipeline_take(pipeline *self, const journal_entry *entry, journal_position position);
 /* Publishes what has waited long enough. True while more waits. */
 bool pipeline_tick(pipeline *self, int64_t now_us);

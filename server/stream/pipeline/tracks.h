@@ -33,7 +33,7 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    ARRAY(track) tracks; /* by key */
+    ARRAY(track) tracks;    /* by key */
     ARRAY(filled_gap) gaps; /* the most recent, which a late sample can take back */
     stretch revised;        /* where history now differs from what was published in turn */
 } track_table;

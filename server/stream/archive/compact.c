@@ -1,0 +1,196 @@
+/* A step reads in one snapshot, codes with no transaction open, and swaps the rows in a short one.
+ * If anything that it read has gone meanwhile, it writes nothing.
+ */
+#include "server/stream/archive/compact.h"
+
+#include "server/stream/archive/segment.h"
+#include "server/stream/chain_cursor.h"
+#include "server/stream/lane_state.h"
+
+enum {
+    SEGMENT_MAX_SAMPLES = 1 << 19,
+    SEGMENT_SMALL = 1 << 15,     /* one with fewer samples is merged with others of its day */
+    MERGE_MAX_SAMPLES = 1 << 20, /* read from older segments in one step */
+    CHAIN_MAX_SAMPLES = 1 << 22, /* a larger chain stays as it is */
+    PAGE_ROWS = 1024,
+};
+
+typedef struct {
+    segment_info info;
+    buffer content;
+} new_segment;
+
+typedef struct {
+    history *store;
+    shelf *catalogs;
+    lane_name lane;
+    buffer lane_state;
+    bool is_lane_done;
+
+    const shelved *catalog;
+    chain_list chains;
+    segment_list merged;
+    sample_list samples;
+    int64_t received_us;
+    ARRAY(new_segment) made;
+} compaction;
+
+/* False once the step has enough, or the chain is of another catalog. */
+static bool add_chain(compaction *self, chain_replay *replay, const chain_info *chain)
+{
+    if (self->samples.count > 0 && self->samples.count + chain->samples > SEGMENT_MAX_SAMPLES)
+        return false;
+    if (!chain_replay_open(replay, chain) ||
+        (self->catalog && self->catalog != replay->cursor.catalog))
+        return false;
+    if (!self->catalog)
+        self->catalog = shelf_share(replay->cursor.catalog);
+    while (chain_replay_samples(replay, &self->samples))
+        continue;
+    array_push(&self->chains, *chain);
+    self->received_us = MAX(self->received_us, chain->received_us);
+    return self->chains.count < PAGE_ROWS;
+}
+
+/* A chain is closed once the number after its last has come, since that belongs to another. */
+static void read_closed_chains(compaction *self)
+{
+    lane_mark seen = {0};
+    if (!lane_state_read(buffer_bytes(&self->lane_state), &seen, NULL))
+        history_report_damage(self->store, "a lane's checkpoint");
+    chain_replay replay = {self->catalogs, self->store};
+    chain_list page = {0};
+    bool has_room = true;
+    for (uint64_t after = 0; has_room && !self->is_lane_done;) {
+        page.count = 0;
+        history_list_lane(self->store, &self->lane, after, PAGE_ROWS, &page);
+        for (size_t i = 0; has_room && i < page.count; i++) {
+            const chain_info *chain = &page.items[i];
+            if (mark_has(&seen, chain->first + chain->count) && chain->samples <= CHAIN_MAX_SAMPLES)
+                has_room = add_chain(self, &replay, chain);
+            after = chain->first;
+        }
+        self->is_lane_done = has_room && page.count < PAGE_ROWS;
+    }
+    free(page.items);
+    chain_replay_free(&replay);
+    mark_free(&seen);
+}
+
+static bool belongs_with(const compaction *self, const segment_info *segment, int64_t from_us,
+                         int64_t to_us)
+{
+    bool overlaps = segment->from_us < to_us && segment->to_us > from_us;
+    return segment->epoch == self->lane.epoch && segment->source == self->lane.source &&
+           hash_equal(&segment->catalog, &self->catalog->catalog->hash) &&
+           (overlaps || segment->samples < SEGMENT_SMALL);
+}
+
+/* The older samples go first, so that those of one time keep the order in which they were sent. */
+static void merge_segments(compaction *self)
+{
+    sample_list fresh = self->samples;
+    samples_sort(fresh.items, fresh.count);
+    int64_t from_us = fresh.items[0].time_us, to_us = fresh.items[fresh.count - 1].time_us;
+    segment_list near = {0};
+    history_list_segments(self->store, self->lane.vehicle, time_floor(from_us, DAY_US),
+                          time_floor(to_us, DAY_US) + DAY_US, PAGE_ROWS, &near);
+    segment_reader reader = {0};
+    sample_list all = {0};
+    for (size_t i = 0; i < near.count; i++) {
+        const segment_info *segment = &near.items[i];
+        if (!belongs_with(self, segment, from_us, to_us) ||
+            all.count + segment->samples > MERGE_MAX_SAMPLES)
+            continue;
+        segment_read(&reader, self->store, segment, self->catalog->signals->count, NULL, &all);
+        array_push(&self->merged, *segment);
+        self->received_us = MAX(self->received_us, segment->received_us);
+    }
+    segment_reader_free(&reader);
+    free(near.items);
+    if (all.count == 0)
+        return;
+    for (size_t i = 0; i < fresh.count; i++)
+        array_push(&all, fresh.items[i]);
+    samples_sort(all.items, all.count);
+    free(fresh.items);
+    self->samples = all;
+}
+
+static void make_segments(compaction *self)
+{
+    const sample *samples = self->samples.items;
+    for (size_t first = 0, end = 0; first < self->samples.count; first = end) {
+        int64_t day_end_us = time_floor(samples[first].time_us, DAY_US) + DAY_US;
+        while (end < self->samples.count && end - first < SEGMENT_MAX_SAMPLES &&
+               samples[end].time_us < day_end_us)
+            end++;
+        new_segment made = {.info = {.vehicle = self->lane.vehicle,
+                                     .epoch = self->lane.epoch,
+                                     .source = self->lane.source,
+                                     .catalog = self->catalog->catalog->hash,
+                                     .samples = end - first,
+                                     .from_us = samples[first].time_us,
+                                     .to_us = samples[end - 1].time_us,
+                                     .received_us = self->received_us}};
+        segment_encode(samples + first, end - first, self->catalog->signals, &made.content);
+        array_push(&self->made, made);
+    }
+}
+
+static bool swap_rows(compaction *self, uint64_t *archived, error *err)
+{
+    history_begin(self->store);
+    bool is_unchanged = true;
+    for (size_t i = 0; is_unchanged && i < self->chains.count; i++)
+        is_unchanged = history_delete_chain(self->store, &self->chains.items[i]);
+    for (size_t i = 0; is_unchanged && i < self->merged.count; i++)
+        is_unchanged = history_delete_segment(self->store, self->merged.items[i].id);
+    if (!is_unchanged && !history_has_failed(self->store)) {
+        history_rollback(self->store);
+        return true;
+    }
+    for (size_t i = 0; i < self->made.count; i++)
+        history_put_segment(self->store, &self->made.items[i].info,
+                            buffer_bytes(&self->made.items[i].content));
+    if (self->is_lane_done)
+        history_unqueue_lane(self->store, &self->lane, buffer_bytes(&self->lane_state));
+    if (!history_commit(self->store, err))
+        return false;
+    for (size_t i = 0; i < self->chains.count; i++)
+        *archived += self->chains.items[i].samples;
+    return true;
+}
+
+static void free_compaction(compaction *self)
+{
+    for (size_t i = 0; i < self->made.count; i++)
+        buffer_free(&self->made.items[i].content);
+    free(self->made.items);
+    free(self->samples.items);
+    free(self->merged.items);
+    free(self->chains.items);
+    shelf_return(self->catalog);
+    buffer_free(&self->lane_state);
+}
+
+compact_result compact_step(history *store, shelf *catalogs, int64_t queued_before_us,
+                            uint64_t *archived, error *err)
+{
+    compaction step = {store, catalogs};
+    history_begin_read(store);
+    bool has_work = history_next_queued_lane(store, queued_before_us, &step.lane, &step.lane_state);
+    if (has_work)
+        read_closed_chains(&step);
+    if (step.samples.count > 0)
+        merge_segments(&step);
+    bool worked = history_commit(store, err);
+    if (has_work && worked) {
+        make_segments(&step);
+        worked = swap_rows(&step, archived, err);
+    } else if (has_work) { /* one damaged lane must not stop all others */
+        history_unqueue_lane(store, &step.lane, buffer_bytes(&step.lane_state));
+    }
+    free_compaction(&step);
+    return !worked ? COMPACT_FAILED : has_work ? COMPACT_WORKED : COMPACT_IDLE;
+}

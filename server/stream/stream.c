@@ -1,0 +1,290 @@
+/* The pipelines' thread, and what other threads ask of it. One lock guards the worker; the thread
+ * lets go of it while it reads the journal.
+ */
+#include "server/stream/stream.h"
+
+#include "common/base/log.h"
+#include "server/stream/upkeep.h"
+#include "server/stream/wait.h"
+#include "server/stream/worker.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+
+#define TICK_US (50 * MILLISECOND_US)
+#define RETRY_US SECOND_US
+#define PATIENCE_US MINUTE_US
+
+struct stream {
+    char *folder;
+    stream_settings settings;
+    journal *journal;
+    upkeep *upkeep;
+    _Atomic uint64_t cursors_expired;
+    _Atomic bool stopping;
+    pthread_t thread;
+    bool has_thread;
+    journal_reader *reader; /* the thread's own */
+
+    pthread_mutex_t lock;
+    pthread_cond_t moved;
+    pipeline_host host;
+    worker *worker; /* NULL after a failure, until the thread has opened another */
+    journal_position position;
+    error failure;
+};
+
+/* All since the checkpoints is still in the journal, so nothing is lost by starting over. */
+static bool fail(stream *self, const error *err)
+{
+    log_error("%s; going back to the last checkpoints", err->text);
+    self->failure = *err;
+    self->host.counters.store_failures++;
+    worker_close(self->worker);
+    self->worker = NULL;
+    return false;
+}
+
+static bool open_worker(stream *self, error *err)
+{
+    journal_reader_close(self->reader);
+    self->reader = NULL;
+    self->worker = worker_open(&self->host, self->journal, err);
+    if (self->worker) {
+        self->position = worker_position(self->worker);
+        self->reader = journal_reader_open(self->journal, self->position, err);
+    }
+    return self->reader;
+}
+
+/* Called with the lock. */
+static bool work_once(stream *self, error *err)
+{
+    pthread_mutex_unlock(&self->lock);
+    journal_position end = journal_end(self->journal);
+    journal_group group;
+    journal_result result = journal_read(self->reader, TICK_US, &group, err);
+    moment now = {clock_utc_us(), clock_boot_us()};
+    pthread_mutex_lock(&self->lock);
+    if (!self->worker) /* it failed in another thread meanwhile */
+        return true;
+    if (result == JOURNAL_FAILED ||
+        (result == JOURNAL_GROUP && !worker_take(self->worker, &group, err)))
+        return false;
+    if (result == JOURNAL_IDLE)
+        worker_reach(self->worker, end);
+    if (!worker_tend(self->worker, now, err))
+        return false;
+    self->position = worker_position(self->worker);
+    feed_flush(self->host.feed, now.utc_us);
+    pthread_cond_broadcast(&self->moved);
+    return true;
+}
+
+static void *run(void *context)
+{
+    stream *self = context;
+    pthread_mutex_lock(&self->lock);
+    while (!self->stopping) {
+        error err;
+        if (!(self->worker ? work_once(self, &err) : open_worker(self, &err))) {
+            fail(self, &err);
+            wait_on(&self->moved, &self->lock, RETRY_US);
+        }
+    }
+    pthread_mutex_unlock(&self->lock);
+    return NULL;
+}
+
+static bool open_parts(stream *self, error *err)
+{
+    pipeline_host *host = &self->host;
+    host->settings = &self->settings;
+    host->store = history_open(self->folder, err);
+    host->catalogs = host->store ? shelf_open(host->store, err) : NULL;
+    if (!host->catalogs)
+        return false;
+    char *path = text_format("%s/feed", self->folder);
+    host->feed = feed_open(path, self->settings.feed_age_us, self->settings.feed_size);
+    free(path);
+    feed_flush(host->feed, clock_utc_us());
+    if (!open_worker(self, err))
+        return false;
+    self->upkeep = upkeep_start(self->folder, &self->settings, host->catalogs, err);
+    if (!self->upkeep)
+        return false;
+    self->has_thread = pthread_create(&self->thread, NULL, run, self) == 0;
+    return self->has_thread || error_set(err, "cannot start a thread");
+}
+
+stream *stream_start(const char *folder, const stream_settings *settings, journal *source,
+                     error *err)
+{
+    stream *self = memory_new(1, sizeof *self);
+    self->folder = text_copy(folder);
+    self->settings = *settings;
+    self->journal = source;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->moved, NULL);
+    if (open_parts(self, err))
+        return self;
+    stream_stop(self);
+    return NULL;
+}
+
+void stream_stop(stream *self)
+{
+    if (!self)
+        return;
+    self->stopping = true;
+    if (self->has_thread)
+        pthread_join(self->thread, NULL);
+    upkeep_stop(self->upkeep);
+    error err;
+    if (self->worker && !worker_save_all(self->worker, &err))
+        log_warning("%s; the next start replays the journal", err.text);
+    worker_close(self->worker);
+    journal_reader_close(self->reader);
+    feed_close(self->host.feed);
+    shelf_close(self->host.catalogs);
+    history_close(self->host.store);
+    pipeline_host_free(&self->host);
+    pthread_cond_destroy(&self->moved);
+    pthread_mutex_destroy(&self->lock);
+    free(self->folder);
+    free(self);
+}
+
+bool stream_has_catalog(stream *self, const content_hash *hash)
+{
+    return shelf_has(self->host.catalogs, hash);
+}
+
+bool stream_disk_is_full(stream *self)
+{
+    return upkeep_get_status(self->upkeep).disk_is_full;
+}
+
+stream_status stream_get_status(stream *self)
+{
+    upkeep_status kept = upkeep_get_status(self->upkeep);
+    stream_status status = {.history_bytes = kept.history_bytes,
+                            .feed_bytes = feed_size(self->host.feed),
+                            .disk_free_bytes = kept.disk_free_bytes,
+                            .disk_days_left = kept.disk_days_left};
+    pthread_mutex_lock(&self->lock);
+    status.counters = self->host.counters;
+    status.groups_behind = journal_end(self->journal) - self->position;
+    pthread_mutex_unlock(&self->lock);
+    status.counters.cursors_expired = self->cursors_expired;
+    status.counters.samples_archived = kept.samples_archived;
+    status.counters.rows_expired = kept.rows_expired;
+    status.counters.store_failures += kept.failures;
+    return status;
+}
+
+vehicle_status stream_vehicle_status(stream *self, uint32_t vehicle)
+{
+    vehicle_status status = {.reported = WIRE__COUNTERS__INIT};
+    pthread_mutex_lock(&self->lock);
+    if (self->worker)
+        status = pipeline_status(worker_pipeline(self->worker, vehicle));
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+/* On success, holds the lock. */
+static bool catch_up(stream *self, error *err)
+{
+    journal_position wanted = journal_end(self->journal);
+    int64_t deadline_us = clock_boot_us() + PATIENCE_US;
+    pthread_mutex_lock(&self->lock);
+    while (self->worker && self->position < wanted && clock_boot_us() < deadline_us)
+        wait_on(&self->moved, &self->lock, TICK_US);
+    if (self->worker && self->position >= wanted)
+        return true;
+    if (self->worker)
+        error_format(err, "processing is %" PRId64 " commits behind the journal; try again later",
+                     wanted - self->position);
+    else
+        error_format(err, "processing has stopped for now: %s", self->failure.text);
+    pthread_mutex_unlock(&self->lock);
+    return false;
+}
+
+bool stream_latest(stream *self, uint32_t vehicle, latest_list *latest, error *err)
+{
+    if (!catch_up(self, err))
+        return false;
+    pipeline_latest(worker_pipeline(self->worker, vehicle), latest);
+    pthread_mutex_unlock(&self->lock);
+    return true;
+}
+
+history *stream_history(stream *self, uint32_t vehicle, error *err)
+{
+    if (!catch_up(self, err))
+        return NULL;
+    bool is_saved = worker_save(self->worker, vehicle, err) || fail(self, err);
+    pthread_mutex_unlock(&self->lock);
+    return is_saved ? stream_connect(self, err) : NULL;
+}
+
+/* The bulk goes in small transactions, beside the pipelines. */
+static bool erase_bulk(history *store, uint32_t vehicle, error *err)
+{
+    for (size_t count = 1; count > 0;) {
+        history_begin(store);
+        count = history_erase(store, vehicle);
+        if (!history_commit(store, err))
+            return false;
+    }
+    return true;
+}
+
+/* The journal can be purged of the vehicle only once no other vehicle needs it. */
+static bool erase_rest(stream *self, uint32_t vehicle, error *err)
+{
+    if (!catch_up(self, err))
+        return false;
+    bool is_erased =
+        (worker_erase(self->worker, vehicle, err) && worker_save_all(self->worker, err)) ||
+        fail(self, err);
+    feed_erase(self->host.feed, vehicle);
+    pthread_mutex_unlock(&self->lock);
+    return is_erased;
+}
+
+bool stream_erase(stream *self, uint32_t vehicle, error *err)
+{
+    history *store = stream_connect(self, err);
+    bool is_erased = store && erase_bulk(store, vehicle, err) && erase_rest(self, vehicle, err) &&
+                     journal_purge(self->journal, err) && history_scrub(store, err);
+    history_close(store);
+    return is_erased;
+}
+
+const stream_settings *stream_get_settings(const stream *self)
+{
+    return &self->settings;
+}
+
+shelf *stream_catalogs(stream *self)
+{
+    return self->host.catalogs;
+}
+
+feed *stream_feed(stream *self)
+{
+    return self->host.feed;
+}
+
+history *stream_connect(stream *self, error *err)
+{
+    return history_open(self->folder, err);
+}
+
+void stream_count_expired_cursor(stream *self)
+{
+    self->cursors_expired++;
+}

@@ -1,0 +1,163 @@
+#include "server/stream/upkeep.h"
+
+#include "common/base/log.h"
+#include "server/stream/archive/compact.h"
+#include "server/stream/archive/disk_gauge.h"
+#include "server/stream/wait.h"
+
+#include <sys/statvfs.h>
+
+#define REST_US (250 * MILLISECOND_US)
+#define REST_AFTER_FAILURE_US (5 * SECOND_US)
+/* SQLite's writers poll for their turn, so the pipelines need a pause in which to get theirs. */
+#define REST_BETWEEN_STEPS_US MILLISECOND_US
+
+struct upkeep {
+    char *folder;
+    const stream_settings *settings;
+    shelf *catalogs;
+    history *store;
+    disk_gauge gauge;
+    upkeep_status working;
+    int64_t tidied_us;
+    pthread_t thread;
+
+    pthread_mutex_t lock; /* around the next two */
+    upkeep_status shown;
+    bool stopping;
+    pthread_cond_t stopped;
+};
+
+static void measure(upkeep *self)
+{
+    upkeep_status *status = &self->working;
+    struct statvfs disk;
+    if (statvfs(self->folder, &disk) == 0)
+        status->disk_free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
+    status->history_bytes = history_size(self->store);
+    disk_gauge_update(&self->gauge, clock_boot_us(), status->history_bytes,
+                      status->disk_free_bytes);
+    if (self->gauge.is_full && !status->disk_is_full)
+        log_warning("%s: the disk is nearly full; vehicles keep their data until there is room",
+                    self->folder);
+    else if (!self->gauge.is_full && status->disk_is_full)
+        log_info("%s: the disk has room again", self->folder);
+    status->disk_is_full = self->gauge.is_full;
+    status->disk_days_left = self->gauge.days_left;
+}
+
+static int64_t limit_of(int64_t keep_us, int64_t now_us)
+{
+    return keep_us > 0 ? now_us - keep_us : INT64_MIN;
+}
+
+static bool expire(upkeep *self, int64_t now_us, bool *has_more, error *err)
+{
+    const stream_settings *keep = self->settings;
+    history_begin(self->store);
+    size_t count =
+        history_expire(self->store, &(receipt_limits){limit_of(keep->keep_captures_us, now_us),
+                                                      limit_of(keep->keep_samples_us, now_us),
+                                                      limit_of(keep->keep_results_us, now_us)});
+    if (!history_commit(self->store, err))
+        return false;
+    self->working.rows_expired += count;
+    *has_more |= count > 0;
+    return true;
+}
+
+static bool step(upkeep *self, bool *has_more, error *err)
+{
+    int64_t now_us = clock_utc_us();
+    if (clock_boot_us() - self->tidied_us >= MINUTE_US) {
+        self->tidied_us = clock_boot_us();
+        shelf_tidy(self->catalogs);
+    }
+    if (!expire(self, now_us, has_more, err))
+        return false;
+    compact_result result =
+        compact_step(self->store, self->catalogs, now_us - self->settings->compact_after_us,
+                     &self->working.samples_archived, err);
+    if (result == COMPACT_FAILED)
+        return false;
+    /* Free pages are used again at once while there is work, so they are given back after it. */
+    *has_more |= result == COMPACT_WORKED;
+    if (!*has_more || self->gauge.is_full)
+        *has_more |= history_shrink(self->store);
+    return history_check(self->store, err);
+}
+
+static void *run(void *context)
+{
+    upkeep *self = context;
+    for (bool stopping = false; !stopping;) {
+        error err;
+        bool has_more = false, worked = step(self, &has_more, &err);
+        if (!worked) {
+            log_error("%s", err.text);
+            self->working.failures++;
+        }
+        measure(self);
+        pthread_mutex_lock(&self->lock);
+        self->shown = self->working;
+        if (!self->stopping)
+            wait_on(&self->stopped, &self->lock,
+                    !worked    ? REST_AFTER_FAILURE_US
+                    : has_more ? REST_BETWEEN_STEPS_US
+                               : REST_US);
+        stopping = self->stopping;
+        pthread_mutex_unlock(&self->lock);
+    }
+    return NULL;
+}
+
+static void free_upkeep(upkeep *self)
+{
+    history_close(self->store);
+    pthread_cond_destroy(&self->stopped);
+    pthread_mutex_destroy(&self->lock);
+    free(self->folder);
+    free(self);
+}
+
+upkeep *upkeep_start(const char *folder, const stream_settings *settings, shelf *catalogs,
+                     error *err)
+{
+    upkeep *self = memory_new(1, sizeof *self);
+    self->folder = text_copy(folder);
+    self->settings = settings;
+    self->catalogs = catalogs;
+    self->gauge.reserve_bytes = settings->disk_reserve;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->stopped, NULL);
+    self->store = history_open(folder, err);
+    if (self->store) {
+        measure(self);
+        self->shown = self->working;
+        if (pthread_create(&self->thread, NULL, run, self) == 0)
+            return self;
+        error_format(err, "cannot start a thread");
+    }
+    free_upkeep(self);
+    return NULL;
+}
+
+void upkeep_stop(upkeep *self)
+{
+    if (!self)
+        return;
+    pthread_mutex_lock(&self->lock);
+    self->stopping = true;
+    pthread_cond_signal(&self->stopped);
+    pthread_mutex_unlock(&self->lock);
+    pthread_join(self->thread, NULL);
+    free_upkeep(self);
+}
+
+upkeep_status upkeep_get_status(upkeep *self)
+{
+    pthread_mutex_lock(&self->lock);
+    upkeep_status status = self->shown;
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* The thread that looks after history: compaction, retention, and the space left on the disk. Every
+ * call is safe from any thread, and none waits for its work.
+ */
+#pragma once
+
+#include "server/stream/settings.h"
+#include "server/stream/shelf.h"
+
+typedef struct upkeep upkeep;
+
+/* Borrows the settings and the shelf. */
+upkeep *upkeep_start(const char *folder, const stream_settings *settings, shelf *catalogs,
+                     error *err);
+/* Takes NULL. */
+void upkeep_stop(upkeep *self);
+
+typedef struct {
+    uint64_t samples_archived, rows_expired, failures;
+    int64_t history_bytes, disk_free_bytes;
+    double disk_days_left; /* negative while history does not grow */
+    bool disk_is_full;
+} upkeep_status;
+
+upkeep_status upkeep_get_status(upkeep *self);
