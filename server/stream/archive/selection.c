@@ -44,23 +44,23 @@ static uint32_t add_signal(selection *self, const signal_def *def, uint64_t key)
     return number;
 }
 
-const uint32_t *selection_numbers(selection *self, const shelved *catalog)
+const uint32_t *selection_numbers(selection *self, const shelved *taken)
 {
     for (size_t i = self->catalogs.count; i-- > 0;)
-        if (self->catalogs.items[i].catalog == catalog)
+        if (self->catalogs.items[i].catalog == taken)
             return self->catalogs.items[i].numbers;
     size_t before = self->signals.count;
-    uint32_t *numbers = memory_new(catalog->signals->count + 1, sizeof *numbers);
-    for (size_t i = 0; i < catalog->signals->count; i++) {
-        const signal_def *def = &catalog->signals->items[i];
+    uint32_t *numbers = memory_new(taken->signals->count + 1, sizeof *numbers);
+    for (size_t i = 0; i < taken->signals->count; i++) {
+        const signal_def *def = &taken->signals->items[i];
         numbers[i] = signal_is_chosen(self->patterns, def->name)
-                         ? add_signal(self, def, catalog->keys[i])
+                         ? add_signal(self, def, taken->keys[i])
                          : SIGNAL_UNWANTED;
     }
     if (self->signals.count == before) {
         free(numbers);
         numbers = NULL;
     }
-    array_push(&self->catalogs, (selected_catalog){shelf_share(catalog), numbers});
+    array_push(&self->catalogs, (selected_catalog){shelf_share(taken), numbers});
     return numbers;
 }

@@ -33,4 +33,4 @@ typedef struct {
 void selection_free(selection *self);
 
 /* For each of the catalog's signals its number here, or SIGNAL_UNWANTED; NULL if none is wanted. */
-const uint32_t *selection_numbers(selection *self, const shelved *catalog);
+const uint32_t *selection_numbers(selection *self, const shelved *taken);

@@ -1,5 +1,6 @@
 #include "server/stream/archive/window.h"
 
+#include "common/record/limits.h"
 #include "server/stream/archive/merge.h"
 
 enum {
@@ -142,20 +143,20 @@ static void read_chain(window *self, plan *next, const chain_info *chain)
 
 static void read_segment(window *self, plan *next, const segment_info *segment)
 {
-    const shelved *catalog = shelf_take(self->catalogs, self->store, &segment->catalog);
-    if (!catalog) {
+    const shelved *taken = shelf_take(self->catalogs, self->store, &segment->catalog);
+    if (!taken) {
         history_report_damage(self->store, "a segment's catalog");
         return;
     }
-    const uint32_t *numbers = selection_numbers(self->signals, catalog);
+    const uint32_t *numbers = selection_numbers(self->signals, taken);
     size_t first = self->epoch.count;
     if (numbers)
-        segment_read(&self->segments, self->store, segment, catalog->signals->count, numbers,
+        segment_read(&self->segments, self->store, segment, taken->signals->count, numbers,
                      &self->epoch);
     if (segment->from_us < next->from_us || segment->to_us >= next->to_us)
         keep_wanted(&self->epoch, first, next, NULL);
     limit_memory(self, next);
-    shelf_return(catalog);
+    shelf_return(taken);
 }
 
 bool window_advance(window *self, error *err)

@@ -17,13 +17,13 @@ static bool restore_track(pipeline *self, const Saved__Vehicle *vehicle, const S
     if (saved->catalog >= vehicle->n_catalogs || saved->quality > QUALITY_INVALID ||
         !hash_from(from_binary(vehicle->catalogs[saved->catalog]), &hash))
         return false;
-    const shelved *catalog = shelf_take(self->host->catalogs, self->host->store, &hash);
-    if (!catalog || saved->signal >= catalog->signals->count) {
-        shelf_return(catalog);
+    const shelved *taken = shelf_take(self->host->catalogs, self->host->store, &hash);
+    if (!taken || saved->signal >= taken->signals->count) {
+        shelf_return(taken);
         return false;
     }
     tracks_restore(&self->tracks,
-                   (track){.catalog = catalog,
+                   (track){.catalog = taken,
                            .epoch = saved->epoch,
                            .latest = {saved->time_us, saved->raw, saved->signal,
                                       (uint16_t)saved->sender, (uint8_t)saved->quality},
@@ -92,9 +92,9 @@ void pipeline_free(pipeline *self)
     free(self);
 }
 
-static uint32_t list_catalog(Saved__Vehicle *saved, const shelved *catalog)
+static uint32_t list_catalog(Saved__Vehicle *saved, const shelved *taken)
 {
-    bytes hash = hash_view(&catalog->catalog->hash);
+    bytes hash = hash_view(&taken->catalog->hash);
     uint32_t index = 0;
     while (index < saved->n_catalogs && saved->catalogs[index].data != hash.data)
         index++;

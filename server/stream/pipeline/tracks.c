@@ -31,14 +31,14 @@ void stretch_include(stretch *self, int64_t from_us, int64_t to_us)
     self->exists = true;
 }
 
-static uint64_t key_of(const shelved *catalog, const sample *item)
+static uint64_t key_of(const shelved *taken, const sample *item)
 {
-    return catalog->keys[item->signal] + item->sender;
+    return taken->keys[item->signal] + item->sender;
 }
 
-static const signal_def *signal_of(const shelved *catalog, const sample *item)
+static const signal_def *signal_of(const shelved *taken, const sample *item)
 {
-    return &catalog->signals->items[item->signal];
+    return &taken->signals->items[item->signal];
 }
 
 /* A new track has no catalog. NULL where there is no room for one. */
