@@ -1,7 +1,7 @@
 /* The pipelines' thread, and what other threads ask of it. One lock guards the worker; the thread
  * lets go of it while it reads the journal.
  */
-#include "server/stream/stream.h"
+#include "server/stream/access.h"
 
 #include "common/base/log.h"
 #include "server/stream/upkeep.h"

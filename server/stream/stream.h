@@ -5,7 +5,8 @@
 
 #include "common/base/hash.h"
 #include "server/journal/journal.h"
-#include "server/stream/pipeline/pipeline.h"
+#include "server/stream/settings.h"
+#include "server/stream/totals.h"
 
 typedef struct stream stream;
 
@@ -30,19 +31,3 @@ stream_status stream_get_status(stream *self);
 
 /* All zero for a vehicle that has sent nothing. End it with vehicle_status_free. */
 vehicle_status stream_vehicle_status(stream *self, uint32_t vehicle);
-
-/* These three first wait until all that is in the journal now has been processed, and fail, saying
- * how far behind that is, after a minute. */
-
-bool stream_latest(stream *self, uint32_t vehicle, latest_list *latest, error *err);
-/* A connection to history, in which the vehicle is saved up to now. Close it before the stream. */
-history *stream_history(stream *self, uint32_t vehicle, error *err);
-/* Deletes the vehicle's samples, captures, events and state from every file and from the feed. */
-bool stream_erase(stream *self, uint32_t vehicle, error *err);
-
-const stream_settings *stream_get_settings(const stream *self);
-shelf *stream_catalogs(stream *self);
-feed *stream_feed(stream *self);
-/* For decoding what the feed holds: history as it is, with no wait. */
-history *stream_connect(stream *self, error *err);
-void stream_count_expired_cursor(stream *self);
