@@ -1,23 +1,27 @@
 #include "agent/record/notices.h"
 
+#include "common/record/event_record.h"
 #include "common/record/item.h"
 #include "common/record/limits.h"
 #include "common/record/message.h"
 
-#include <string.h>
+/* Frees `encoded`. */
+static void add_encoded(spool *store, const Wire__Record *record, buffer *encoded, uint32_t items,
+                        bool kept)
+{
+    spool_add(store,
+              &(written_record){record->lane, record->number, record->number, items,
+                                buffer_bytes(encoded)},
+              kept);
+    buffer_free(encoded);
+}
 
-enum { EVENT_TEXT_ROOM = 640 }; /* for the values; the type and the names are our own */
-
-static void stage(spool *store, Wire__Record *record, uint32_t items, bool kept)
+static void stage(spool *store, Wire__Record *record, bool kept)
 {
     record->number = spool_next_number(store, record->lane);
     buffer encoded = {0};
     message_append(&record->base, &encoded);
-    spool_add(store,
-              &(written_record){record->lane, record->number, record->number, items,
-                                buffer_bytes(&encoded)},
-              kept);
-    buffer_free(&encoded);
+    add_encoded(store, record, &encoded, 0, kept);
 }
 
 static Wire__Record notice(Wire__Record__BodyCase body, int64_t time_us, time_base base)
@@ -30,44 +34,20 @@ static Wire__Record notice(Wire__Record__BodyCase body, int64_t time_us, time_ba
     return record;
 }
 
-/* Never within a UTF-8 character. */
-static size_t cut_length(const char *text, size_t room)
-{
-    size_t length = strnlen(text, room);
-    while (length && ((unsigned char)text[length] & 0xC0) == 0x80)
-        length--;
-    return length;
-}
-
 void notice_event(spool *store, const vehicle_event *event, time_base base)
 {
-    Wire__Event__Field fields[EVENT_MAX_FIELDS], *pointers[EVENT_MAX_FIELDS];
-    size_t count = 0;
-    for (size_t room = EVENT_TEXT_ROOM; count < EVENT_MAX_FIELDS && event->fields[count].name;
-         count++) {
-        const event_field *field = &event->fields[count];
-        size_t length = cut_length(field->value, room);
-        room -= length;
-        wire__event__field__init(pointers[count] = &fields[count]);
-        fields[count].name = (char *)field->name;
-        fields[count].value = text_copy_n(field->value, length);
-    }
-    Wire__Event body = WIRE__EVENT__INIT;
-    body.type = (char *)event->type;
-    body.fields = pointers;
-    body.n_fields = count;
-    Wire__Record record = notice(WIRE__RECORD__BODY_EVENT, event->time_us, base);
-    record.event = &body;
-    stage(store, &record, 1, false);
-    while (count)
-        free(fields[--count].value);
+    Wire__Record head = notice(WIRE__RECORD__BODY_EVENT, event->time_us, base);
+    head.number = spool_next_number(store, head.lane);
+    buffer encoded = {0};
+    event_record_append(head, event, &encoded);
+    add_encoded(store, &head, &encoded, 1, false);
 }
 
 void notice_health(spool *store, Wire__Health *health, int64_t time_us, time_base base)
 {
     Wire__Record record = notice(WIRE__RECORD__BODY_HEALTH, time_us, base);
     record.health = health;
-    stage(store, &record, 0, false);
+    stage(store, &record, false);
 }
 
 void notice_clock(spool *store, uint64_t boot, int64_t offset_us, bool estimated)
@@ -78,7 +58,7 @@ void notice_clock(spool *store, uint64_t boot, int64_t offset_us, bool estimated
     body.estimated = estimated;
     Wire__Record record = notice(WIRE__RECORD__BODY_CLOCK, 0, (time_base){0});
     record.clock = &body;
-    stage(store, &record, 0, true);
+    stage(store, &record, true);
 }
 
 void notice_catalog(spool *store, const content_hash *hash, bytes item)
@@ -87,7 +67,7 @@ void notice_catalog(spool *store, const content_hash *hash, bytes item)
         Wire__Piece piece = item_piece(hash, item, offset);
         Wire__Record record = notice(WIRE__RECORD__BODY_CATALOG_PIECE, 0, (time_base){0});
         record.catalog_piece = &piece;
-        stage(store, &record, 0, true);
+        stage(store, &record, true);
     }
 }
 
@@ -95,5 +75,5 @@ void notice_end(spool *store, Wire__Lane lane)
 {
     Wire__Record record = WIRE__RECORD__INIT;
     record.lane = lane;
-    stage(store, &record, 0, false);
+    stage(store, &record, false);
 }

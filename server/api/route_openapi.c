@@ -6,6 +6,7 @@
 #define PARTS(PART) \
     PART(server) \
     PART(fleet) \
+    PART(import) \
     /* end */
 /* clang-format on */
 

@@ -4,7 +4,7 @@
 #include "server/api/request.h"
 
 /* The most that a request's body may hold. */
-enum { NO_BODY = 0, SMALL_BODY = 64 << 10, LARGE_BODY = 16 << 20 };
+enum { NO_BODY = 0, SMALL_BODY = 64 << 10, MEDIUM_BODY = 1 << 20, LARGE_BODY = 16 << 20 };
 
 /* ROW(method, path, least role, body limit, handler). The handler's name starts with route_. */
 /* clang-format off */
@@ -22,6 +22,7 @@ enum { NO_BODY = 0, SMALL_BODY = 64 << 10, LARGE_BODY = 16 << 20 };
     ROW(PATCH, "/api/v1/vehicles/{name}", ROLE_WRITE, SMALL_BODY, edit_vehicle) \
     ROW(POST, "/api/v1/vehicles/{name}/key", ROLE_ADMIN, NO_BODY, replace_key) \
     ROW(DELETE, "/api/v1/vehicles/{name}/key", ROLE_ADMIN, NO_BODY, revoke_key) \
+    ROW(POST, "/api/v1/vehicles/{name}/imports", ROLE_WRITE, MEDIUM_BODY, import) \
     /* end */
 /* clang-format on */
 

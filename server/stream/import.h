@@ -9,17 +9,13 @@
  */
 #pragma once
 
-#include <stdint.h>
+#include "common/record/import_epoch.h"
 
 /* On disk: never renumbered. */
 typedef enum {
     IMPORT_RECORD = 1, /* a Record */
     IMPORT_REMOVE = 2, /* nothing; removes every import of the same source as the entry's epoch */
 } import_action;
-
-/* The bits of an import's epoch that name its source, such as a log's content. The others name how
- * it was read: the catalog, the start time, and whatever else changes the records. */
-#define IMPORT_SOURCE_MASK UINT64_C(0xFFFFFFFFFFF00000)
 
 /* How history names the source of an import's epoch. Never 0, which is the vehicle itself. */
 static inline uint64_t import_source(uint64_t epoch)
