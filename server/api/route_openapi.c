@@ -7,6 +7,7 @@
     PART(server) \
     PART(fleet) \
     PART(import) \
+    PART(data) \
     /* end */
 /* clang-format on */
 

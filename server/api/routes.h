@@ -23,6 +23,12 @@ enum { NO_BODY = 0, SMALL_BODY = 64 << 10, MEDIUM_BODY = 1 << 20, LARGE_BODY = 1
     ROW(POST, "/api/v1/vehicles/{name}/key", ROLE_ADMIN, NO_BODY, replace_key) \
     ROW(DELETE, "/api/v1/vehicles/{name}/key", ROLE_ADMIN, NO_BODY, revoke_key) \
     ROW(POST, "/api/v1/vehicles/{name}/imports", ROLE_WRITE, MEDIUM_BODY, import) \
+    ROW(GET, "/api/v1/stream", ROLE_READ, NO_BODY, stream) \
+    ROW(GET, "/api/v1/vehicles/{name}/latest", ROLE_READ, NO_BODY, latest) \
+    ROW(GET, "/api/v1/vehicles/{name}/samples", ROLE_READ, NO_BODY, samples) \
+    ROW(GET, "/api/v1/vehicles/{name}/frames", ROLE_READ, NO_BODY, frames) \
+    ROW(GET, "/api/v1/vehicles/{name}/events", ROLE_READ, NO_BODY, events) \
+    ROW(DELETE, "/api/v1/vehicles/{name}/data", ROLE_ADMIN, NO_BODY, erase) \
     /* end */
 /* clang-format on */
 

@@ -110,7 +110,7 @@ static json_t *counters_json(const Wire__Counters *counters)
     return object;
 }
 
-static json_t *health_json(const Wire__Health *health, int64_t time_us)
+json_t *health_json(const Wire__Health *health, int64_t time_us)
 {
     if (!health)
         return json_null();

@@ -9,3 +9,5 @@
 json_t *vehicle_json(const services *parts, const vehicle_info *vehicle);
 /* That, with its config, capture, health and every counter. */
 json_t *vehicle_status_json(const services *parts, const vehicle_info *vehicle);
+/* A health report, without its counters; null for none. */
+json_t *health_json(const Wire__Health *health, int64_t time_us);

@@ -10,6 +10,10 @@
     ROW(token, "create, list and revoke API tokens") \
     ROW(pack, "compress a CAN log without loss") \
     ROW(unpack, "restore what pack wrote") \
+    ROW(tail, "follow the live stream") \
+    ROW(export, "write a vehicle's samples, track or raw captures") \
+    ROW(events, "list a vehicle's events") \
+    ROW(erase, "delete all of a vehicle's data") \
     ROW(sim, "drive simulated vehicles, into a server or a log") \
     /* end */
 /* clang-format on */

@@ -1,12 +1,12 @@
 #include "tools/caravan/listing.h"
 
 #include "common/base/clock.h"
+#include "common/base/csv_cell.h"
 #include "common/base/memory.h"
 #include "common/config/quantity.h"
 #include "common/signal/text.h"
 #include "tools/caravan/table.h"
 
-#include <csv.h>
 #include <math.h>
 #include <string.h>
 #include <time.h>
@@ -20,19 +20,6 @@ bool listing_choose(const char *text, listing_format *format, error *err)
               error_prefix(err, "--format");
     *format = (listing_format)choice;
     return ok;
-}
-
-void listing_csv_cell(buffer *out, const char *text)
-{
-    char *cell = text_format("%s%s", *text && strchr("=+-@\t\r", *text) ? "'" : "", text);
-    size_t length = strlen(cell);
-    if (strpbrk(cell, ",;\t\"\r\n")) {
-        size_t size = csv_write(NULL, 0, cell, length);
-        csv_write(buffer_extend(out, size), size, cell, length);
-    } else {
-        buffer_append(out, cell, length);
-    }
-    free(cell);
 }
 
 static void spell_bytes(buffer *out, double size)
@@ -98,7 +85,7 @@ static void add_cell(sheet *self, const json_t *value, cell_kind kind)
     if (json_is_number(value))
         buffer_printf(&self->line, "%s", text);
     else
-        listing_csv_cell(&self->line, text);
+        csv_append_cell(&self->line, text);
 }
 
 static void add_text(sheet *self, const char *text)

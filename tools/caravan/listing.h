@@ -37,6 +37,3 @@ void listing_print(listing_format format, const listing_column *columns, const j
 /* One object, as a line for each value in it, at any depth: "link.address". Keys that name a time
  * or bytes are shown as such. */
 void listing_print_fields(listing_format format, const json_t *object);
-
-/* Appends text as one CSV cell, quoted and guarded where it needs it. */
-void listing_csv_cell(buffer *out, const char *text);

@@ -19,8 +19,8 @@ typedef struct {
 /* All functions but `take` may be NULL. */
 typedef struct {
     const char *content_type;
-    unsigned qualities;        /* that it is given; a format that cannot mark any takes measured */
-    signal_patterns needs;     /* where it reads certain signals only */
+    unsigned qualities;  /* that it is given; a format that cannot mark any takes measured */
+    name_patterns needs; /* where it reads certain signals only */
     size_t state_size;
     /* Sees every sample once before `start`. */
     void (*survey)(export_job *job, const sample *item);

@@ -103,7 +103,8 @@ static void extend_feature(export_job *job, const position_fix *next)
 {
     track_writer *self = job->state;
     const char *comma = self->fixes++ ? "," : "";
-    buffer_printf(&self->coordinates, "%s[%s,%s]", comma, next->parts[FIX_LON], next->parts[FIX_LAT]);
+    buffer_printf(&self->coordinates, "%s[%s,%s]", comma, next->parts[FIX_LON],
+                  next->parts[FIX_LAT]);
     put_text(&self->times, comma);
     put_json_time(&self->times, next->time_us, job->as_iso);
 }

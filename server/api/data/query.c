@@ -15,9 +15,9 @@ bool query_texts(request *call, const char *name, text_list *texts)
     return true;
 }
 
-signal_patterns patterns_of(const text_list *texts)
+name_patterns patterns_of(const text_list *texts)
 {
-    return (signal_patterns){(const char *const *)texts->items, texts->count};
+    return (name_patterns){(const char *const *)texts->items, texts->count};
 }
 
 void text_list_free(text_list *self)

@@ -11,7 +11,7 @@ typedef ARRAY(char *) text_list;
 enum { QUERY_MAX_VALUES = 1000 };
 
 bool query_texts(request *call, const char *name, text_list *texts);
-signal_patterns patterns_of(const text_list *texts);
+name_patterns patterns_of(const text_list *texts);
 void text_list_free(text_list *self);
 
 /* `choices` ends with NULL. Leaves `index` as it is where the parameter is absent. */

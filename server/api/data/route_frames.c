@@ -31,7 +31,8 @@ static bool open_next_chain(frame_export *self)
         log_warning("%s: a capture does not decode to its end", self->history.vehicle.name);
     self->next.count = 0;
     history_list_chains(self->history.store, &self->place, 1, &self->next);
-    if (self->next.count == 0 || self->next.items->from_us >= self->history.to_us + CHAIN_MAX_SPAN_US)
+    if (self->next.count == 0 ||
+        self->next.items->from_us >= self->history.to_us + CHAIN_MAX_SPAN_US)
         return false;
     self->place = self->next.items[0];
     chain_replay_open(&self->replay, &self->place);
@@ -49,7 +50,9 @@ static body_result read_frames(void *context, buffer *part, error *err)
         if (frame->time_us >= self->history.from_us && frame->time_us < self->history.to_us)
             buffer_append(part, line, candump_format(frame, line));
     }
-    return !history_check(self->history.store, err) ? BODY_FAILED : has_more ? BODY_MORE : BODY_DONE;
+    return !history_check(self->history.store, err) ? BODY_FAILED
+           : has_more                               ? BODY_MORE
+                                                    : BODY_DONE;
 }
 
 void route_frames(request *call)

@@ -92,8 +92,8 @@ static bool choose_format(exporter *self, request *call)
     if (bucket && (self->job.bucket_us <= 0 || self->job.bucket_us > TIME_LIMIT_US))
         return reply_error(call, HTTP_BAD_REQUEST, "bucket: expected a length such as 1min");
     if (self->format->needs.count > 0 && self->patterns.count > 0)
-        return reply_error(call, HTTP_BAD_REQUEST, "signal: the format %s always gives the position",
-                           FORMAT_NAMES[index]);
+        return reply_error(call, HTTP_BAD_REQUEST,
+                           "signal: the format %s always gives the position", FORMAT_NAMES[index]);
     return true;
 }
 
@@ -108,8 +108,8 @@ void route_samples(request *call)
         return;
     }
     const export_format *format = self->format;
-    self->qualities =
-        only_sent ? QUALITY_BIT(QUALITY_MEASURED) | QUALITY_BIT(QUALITY_OUTLIER) : format->qualities;
+    self->qualities = only_sent ? QUALITY_BIT(QUALITY_MEASURED) | QUALITY_BIT(QUALITY_OUTLIER)
+                                : format->qualities;
     self->query = (scan_query){
         .vehicle = self->history.vehicle.id,
         .from_us = self->history.from_us,
@@ -117,7 +117,8 @@ void route_samples(request *call)
         .signals = format->needs.count ? format->needs : patterns_of(&self->patterns),
     };
     if (self->qualities & QUALITY_BIT(QUALITY_FILLED))
-        self->query.fill_limit_us = stream_get_settings(request_services(call)->stream)->fill_limit_us;
+        self->query.fill_limit_us =
+            stream_get_settings(request_services(call)->stream)->fill_limit_us;
     self->is_surveying = format->survey;
     self->job.vehicle = self->history.vehicle.name;
     self->job.as_iso = self->history.as_iso;

@@ -22,7 +22,7 @@ static int by_name(const void *a, const void *b)
     return order ? order : left->sample.sender - right->sample.sender;
 }
 
-static void put_latest(buffer *out, latest_list *latest, signal_patterns patterns)
+static void put_latest(buffer *out, latest_list *latest, name_patterns patterns)
 {
     if (latest->count > 0)
         qsort(latest->items, latest->count, sizeof *latest->items, by_name);
@@ -43,7 +43,7 @@ static void put_latest(buffer *out, latest_list *latest, signal_patterns pattern
     selection_free(&signals);
 }
 
-static void reply_latest(request *call, uint32_t vehicle, signal_patterns patterns)
+static void reply_latest(request *call, uint32_t vehicle, name_patterns patterns)
 {
     latest_list latest = {0};
     error err;
@@ -83,5 +83,6 @@ void route_erase(request *call)
         return;
     }
     log_info("%s: its data was erased, with the token %s", vehicle.name, request_token(call)->name);
-    reply_json(call, HTTP_OK, json_pack("{so sb}", "name", json_text(vehicle.name), "erased", true));
+    reply_json(call, HTTP_OK,
+               json_pack("{so sb}", "name", json_text(vehicle.name), "erased", true));
 }

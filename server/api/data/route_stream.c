@@ -149,7 +149,7 @@ static void put_note_members(buffer *out, uint8_t kind, const feed_note *note)
         kind == FEED_HEALTH ? wire__health__unpack(NULL, note->body.size, note->body.data) : NULL;
     if (health) {
         put_text(out, ",\"health\":");
-        put_json(out, health_report_json(health, note->time_us));
+        put_json(out, health_json(health, note->time_us));
         wire__health__free_unpacked(health, NULL);
     } else if (kind == FEED_REVISED) {
         put_text(out, ",\"to\":");

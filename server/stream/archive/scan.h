@@ -12,7 +12,7 @@
 typedef struct {
     uint32_t vehicle;
     int64_t from_us, to_us; /* `to_us` is not included; both within END_OF_TIME_US */
-    signal_patterns signals;
+    name_patterns signals;
     int64_t fill_limit_us; /* 0 gives only what is stored */
 } scan_query;
 

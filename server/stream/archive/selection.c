@@ -6,7 +6,7 @@
 #include <search.h>
 #include <string.h>
 
-bool signal_is_chosen(signal_patterns patterns, const char *name)
+bool name_is_chosen(name_patterns patterns, const char *name)
 {
     for (size_t i = 0; i < patterns.count; i++)
         if (strcmp(patterns.items[i], name) == 0 || fnmatch(patterns.items[i], name, 0) == 0)
@@ -53,7 +53,7 @@ const uint32_t *selection_numbers(selection *self, const shelved *taken)
     uint32_t *numbers = memory_new(taken->signals->count + 1, sizeof *numbers);
     for (size_t i = 0; i < taken->signals->count; i++) {
         const signal_def *def = &taken->signals->items[i];
-        numbers[i] = signal_is_chosen(self->patterns, def->name)
+        numbers[i] = name_is_chosen(self->patterns, def->name)
                          ? add_signal(self, def, taken->keys[i])
                          : SIGNAL_UNWANTED;
     }

@@ -3,13 +3,13 @@
 
 #include "server/stream/shelf.h"
 
-/* Names, or patterns with * and ?. With none, all signals are chosen. */
+/* Names, or patterns with * and ?. With none, every name is chosen. */
 typedef struct {
     const char *const *items;
     size_t count;
-} signal_patterns;
+} name_patterns;
 
-bool signal_is_chosen(signal_patterns patterns, const char *name);
+bool name_is_chosen(name_patterns patterns, const char *name);
 
 typedef struct {
     const signal_def *def;
@@ -24,7 +24,7 @@ typedef struct {
 
 /* Starts with `patterns` alone, which it borrows. */
 typedef struct {
-    signal_patterns patterns;
+    name_patterns patterns;
     ARRAY(selected_signal) signals;
     ARRAY(selected_catalog) catalogs;
     void *identities; /* a tsearch tree */
