@@ -20,6 +20,8 @@ enum {
 
 /* Whether it is a data frame from 7E8 to 7EF, or from 18DAF1xx. */
 bool obd_is_reply(const bus_frame *frame);
+/* Whether its identifier is one that a tester sends requests with. */
+bool obd_is_request(const bus_frame *frame);
 /* Where that ECU takes requests and flow control: 7E8 gives 7E0, and 18DAF110 gives 18DA10F1. */
 uint32_t obd_request_id(const bus_frame *reply);
 

@@ -43,7 +43,8 @@ typedef struct {
 } decoder_options;
 
 typedef struct {
-    uint64_t decoded, unknown, wrong_length, remote_or_error; /* frames */
+    /* Each frame counts once. One of the wrong length still gives the signals that fit in it. */
+    uint64_t decoded, unknown, wrong_length, remote_or_error;
     uint64_t sentences, sentences_malformed;
 } decoder_counts;
 

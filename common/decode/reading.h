@@ -3,6 +3,8 @@
 
 #include "common/can/frame.h"
 
+#include <stdbool.h>
+
 enum { SENTENCE_SIZE = 168 };
 
 typedef struct {
@@ -20,3 +22,9 @@ typedef struct {
         gnss_sentence sentence;
     };
 } reading;
+
+/* Whether a log's time is a date. One before 1990 counts from a boot or from the log's start. */
+static inline bool time_is_date(int64_t time_us)
+{
+    return time_us >= INT64_C(631152000000000);
+}

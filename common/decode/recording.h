@@ -11,8 +11,8 @@
 typedef struct recording recording;
 
 typedef struct {
-    const char *const
-        *logs; /* "-" is standard input; each one's format is found from its content */
+    /* "-" is standard input. Each one's format is found from its content. */
+    const char *const *logs;
     size_t log_count;
     const char *nmea; /* may be NULL; its sentences get the UTC of their fix */
 } recording_options;
@@ -22,7 +22,8 @@ typedef enum { RECORDING_READING, RECORDING_END, RECORDING_FAILED } recording_re
 recording *recording_open(const recording_options *options, error *err);
 void recording_close(recording *self);
 
-/* A broken line is counted and skipped; the first few get a warning with file, line and cause. */
+/* Times are the log's own; time_is_date tells whether it has dates.
+ * A broken line is counted and skipped; the first few get a warning with file, line and cause. */
 recording_result recording_next(recording *self, reading *next, error *err);
 
 uint64_t recording_malformed(const recording *self);

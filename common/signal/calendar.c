@@ -2,6 +2,7 @@
 
 #include "common/signal/scan.h"
 
+#include <sys/param.h>
 #include <time.h>
 
 static bool is_leap_year(int year)
@@ -50,6 +51,24 @@ bool calendar_local(const calendar_time *date, int64_t *time_us)
     time_t minute = mktime(&fields);
     *time_us = ((int64_t)minute + date->second) * SECOND_US + date->microsecond;
     return minute != -1;
+}
+
+calendar_time calendar_of(int64_t time_us)
+{
+    int64_t midnight_us = time_floor(time_us, DAY_US), rest_us = time_us - midnight_us;
+    int64_t days = MAX(midnight_us / DAY_US + days_before_year(1970), 0);
+    calendar_time date = {.year = (int)(days / 366) + 1,
+                          .month = 1,
+                          .hour = (int)(rest_us / HOUR_US),
+                          .minute = (int)(rest_us % HOUR_US / MINUTE_US),
+                          .second = (int)(rest_us % MINUTE_US / SECOND_US),
+                          .microsecond = (int)(rest_us % SECOND_US)};
+    while (days_before_year(date.year + 1) <= days)
+        date.year++;
+    for (days -= days_before_year(date.year); days >= days_in_month(date.year, date.month);)
+        days -= days_in_month(date.year, date.month++);
+    date.day = (int)days + 1;
+    return date;
 }
 
 static bool scan_date_separator(const char **at)

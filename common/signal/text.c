@@ -5,7 +5,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <time.h>
 
 enum { MAX_PLACES = 18 };
 
@@ -127,13 +126,10 @@ size_t format_time(int64_t time_us, char text[TIME_TEXT_SIZE])
 
 size_t format_time_iso(int64_t time_us, char text[TIME_TEXT_SIZE])
 {
-    int64_t whole_us = time_floor(time_us, SECOND_US);
-    time_t seconds = (time_t)(whole_us / SECOND_US);
-    struct tm date = {0};
-    gmtime_r(&seconds, &date);
-    return (size_t)snprintf(text, TIME_TEXT_SIZE, "%04d-%02d-%02dT%02d:%02d:%02d.%06dZ",
-                            date.tm_year + 1900, date.tm_mon + 1, date.tm_mday, date.tm_hour,
-                            date.tm_min, date.tm_sec, (int)(time_us - whole_us));
+    calendar_time date = calendar_of(time_us);
+    return (size_t)snprintf(text, TIME_TEXT_SIZE, "%04d-%02d-%02dT%02d:%02d:%02d.%06dZ", date.year,
+                            date.month, date.day, date.hour, date.minute, date.second,
+                            date.microsecond);
 }
 
 static bool scan_unix_time(const char **at, int64_t *time_us)

@@ -1,0 +1,30 @@
+/* The CSV that `caravan decode` prints: samples, events, or the list of signals. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/signal/event.h"
+#include "common/signal/signal.h"
+
+/* Starts zeroed but for the first three. */
+typedef struct {
+    const signal_list *signals;
+    bool iso_time, with_labels;
+    sample_list waiting;
+    int64_t waiting_us;
+    buffer text;
+    uint64_t count;
+} decode_rows;
+
+/* Prints what waits. */
+void decode_rows_flush(decode_rows *self);
+void decode_rows_free(decode_rows *self);
+
+void decode_rows_sample_header(decode_rows *self);
+/* Samples of one time come out by sender and then by signal, as `caravan export` gives them. */
+void decode_rows_sample(decode_rows *self, sample item);
+
+void decode_rows_event_header(decode_rows *self);
+void decode_rows_event(decode_rows *self, const vehicle_event *event);
+
+void decode_rows_signal_header(decode_rows *self);
+void decode_rows_signal(decode_rows *self, const signal_def *signal);
