@@ -1,4 +1,5 @@
-/* The J1939 parameters that trucks and buses publish: the FMS set, and a few of their neighbours. */
+/* The J1939 parameters that trucks and buses publish: the FMS set, and a few of their neighbours.
+ */
 #pragma once
 
 #include "common/signal/signal.h"

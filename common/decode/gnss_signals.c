@@ -69,7 +69,8 @@ bool gnss_signals_take(gnss_signals *self, const char *sentence, decoder_output 
     if (result != NMEA_READ)
         return result == NMEA_OTHER;
     follow_fixes(self, &report);
-    unsigned fresh = report.present & ~self->given & (self->has_fix ? ~0u : ~(unsigned)NMEA_FIX_VALUES);
+    unsigned fresh =
+        report.present & ~self->given & (self->has_fix ? ~0u : ~(unsigned)NMEA_FIX_VALUES);
     unsigned lost =
         report.fix == NMEA_FIX_NONE ? NMEA_FIX_VALUES & ~self->given & ~self->invalid : 0;
     if (report.has_date || fresh & 1 << NMEA_LATITUDE)

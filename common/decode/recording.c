@@ -1,5 +1,6 @@
 #include "common/decode/recording.h"
 
+#include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/memory.h"
 #include "common/can/log/can_log.h"

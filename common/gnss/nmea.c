@@ -84,8 +84,8 @@ static void read_time(sentence *self, int field)
     if (!*at)
         return;
     bool is_whole = scan_digits(&at, 6, &digits) == 6;
-    calendar_time time = {1970, 1, 1, digits / 10000, digits / 100 % 100, digits % 100,
-                          scan_millionths(&at)};
+    calendar_time time = {
+        1970, 1, 1, digits / 10000, digits / 100 % 100, digits % 100, scan_millionths(&at)};
     self->report->has_time = is_whole && !*at && calendar_utc(&time, &self->report->time_of_day_us);
     if (!self->report->has_time)
         mark_broken(self, field);

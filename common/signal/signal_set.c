@@ -16,7 +16,7 @@ void signal_set_free(signal_set *self)
 
 void *signal_set_memory(signal_set *self, size_t size)
 {
-    size = roundup(size, ALIGNMENT);
+    size = roundup(size, (size_t)ALIGNMENT);
     if (self->block_used + size >= self->block_size) {
         self->block_size = MAX(size, (size_t)BLOCK_SIZE);
         self->block_used = 0;

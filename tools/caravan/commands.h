@@ -14,6 +14,7 @@
     ROW(export, "write a vehicle's samples, track or raw captures") \
     ROW(events, "list a vehicle's events") \
     ROW(erase, "delete all of a vehicle's data") \
+    ROW(decode, "turn CAN and NMEA logs into CSV") \
     ROW(sim, "drive simulated vehicles, into a server or a log") \
     /* end */
 /* clang-format on */

@@ -113,10 +113,11 @@ static void summarise(const decode_job *job, const recording *source)
     decoder_counts counts = decoder_count(job->decoder);
     uint64_t known = counts.decoded + counts.wrong_length;
     buffer line = {0};
-    buffer_printf(
-        &line, "%" PRIu64 " frames: %" PRIu64 " decoded, %" PRIu64 " unknown, %" PRIu64 " wrong length",
-        known + counts.unknown + counts.remote_or_error, counts.decoded, counts.unknown,
-        counts.wrong_length);
+    buffer_printf(&line,
+                  "%" PRIu64 " frames: %" PRIu64 " decoded, %" PRIu64 " unknown, %" PRIu64
+                  " wrong length",
+                  known + counts.unknown + counts.remote_or_error, counts.decoded, counts.unknown,
+                  counts.wrong_length);
     add_count(&line, counts.remote_or_error, "remote or error");
     add_count(&line, counts.sentences, "NMEA sentences");
     add_count(&line, recording_malformed(source), "broken lines skipped");

@@ -133,8 +133,9 @@ static void build_index(dbc *self)
     for (uint32_t i = 0; i < self->messages.count; i++) {
         const dbc_message *message = &self->messages.items[i];
         uint32_t id = message->id;
-        array_push(&self->index,
-                   (index_entry){message->is_extended ? BY_EXTENDED_ID(id) : BY_STANDARD_ID(id), i});
+        array_push(
+            &self->index,
+            (index_entry){message->is_extended ? BY_EXTENDED_ID(id) : BY_STANDARD_ID(id), i});
         if (message->is_j1939) {
             array_push(&self->index, (index_entry){BY_GROUP_AND_SOURCE(id), i});
             array_push(&self->index, (index_entry){BY_GROUP(id), i});

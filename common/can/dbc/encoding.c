@@ -20,8 +20,8 @@ static bool is_one_of(const char *name, const char *const *names)
 static void convert_windows_1252(bytes text, buffer *out)
 {
     static const char *const FROM_0X80[32] = {
-        "€", NULL, "‚", "ƒ", "„", "…", "†", "‡", "ˆ", "‰", "Š", "‹", "Œ", NULL, "Ž", NULL,
-        NULL, "‘", "’", "“", "”", "•", "–", "—", "˜", "™", "š", "›", "œ", NULL, "ž", "Ÿ"};
+        "€",  NULL, "‚", "ƒ", "„", "…", "†", "‡", "ˆ", "‰", "Š", "‹", "Œ", NULL, "Ž", NULL,
+        NULL, "‘",  "’", "“", "”", "•", "–", "—", "˜", "™", "š", "›", "œ", NULL, "ž", "Ÿ"};
     for (const uint8_t *at = text.data; at < text.data + text.size; at++) {
         if (*at >= 0xA0)
             buffer_append(out, (uint8_t[]){0xC0 | *at >> 6, 0x80 | (*at & 0x3F)}, 2);

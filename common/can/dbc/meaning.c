@@ -8,7 +8,8 @@
 #include <strings.h>
 
 /* Lists of words, each with a space on both sides. */
-#define CHECK_WORDS " checksum chksum chksm cksum csum crc cs counter cntr cnt ctr alive rolling seq "
+#define CHECK_WORDS                                                                                \
+    " checksum chksum chksm cksum csum crc cs counter cntr cnt ctr alive rolling seq "
 #define SETTING_WORDS                                                                              \
     " set setpoint target limit cmd command req request rq mode state status gear id index mux "   \
     "code "
@@ -37,9 +38,8 @@ static bool has_word(const char *text, const char *list)
     const unsigned char *at = (const unsigned char *)text;
     while (*at) {
         size_t length = 0;
-        while (isalpha(at[length]) &&
-               !(length && isupper(at[length]) &&
-                 (islower(at[length - 1]) || islower(at[length + 1]))))
+        while (isalpha(at[length]) && !(length && isupper(at[length]) &&
+                                        (islower(at[length - 1]) || islower(at[length + 1]))))
             length++;
         if (length && list_has(list, (const char *)at, length))
             return true;
@@ -50,8 +50,7 @@ static bool has_word(const char *text, const char *list)
 
 static bool is_in_degrees(const char *unit)
 {
-    return !*unit || strcmp(unit, "°") == 0 ||
-           list_has(" deg degree degrees ", unit, strlen(unit));
+    return !*unit || strcmp(unit, "°") == 0 || list_has(" deg degree degrees ", unit, strlen(unit));
 }
 
 static signal_kind kind_of_quantity(const char *name, const signal_def *signal)

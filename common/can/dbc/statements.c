@@ -154,7 +154,8 @@ void dbc_split(char *text, dbc_statement_list *statements)
             array_push(statements, (dbc_statement){at + strlen(row->word), line,
                                                    (uint8_t)row->keyword, (uint8_t)flaw});
             after_flaw = flaw == DBC_OPEN_QUOTE;
-        } else if (!after_flaw && !is_list_of_names(at) && *at != ';' && strncmp(at, "//", 2) != 0) {
+        } else if (!after_flaw && !is_list_of_names(at) && *at != ';' &&
+                   strncmp(at, "//", 2) != 0) {
             array_push(statements, (dbc_statement){at, line, DBC_UNKNOWN, DBC_WHOLE});
         }
         const char *next = *end ? end + 1 : end;

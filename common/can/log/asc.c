@@ -21,8 +21,10 @@ typedef struct {
 static int month_of(word name)
 {
     static const char *const NAMES[][4] = {
-        {"jan", "jän"}, {"feb"}, {"mar", "mär", "m\xE4r", "mrz"}, {"apr"}, {"may", "mai"}, {"jun"},
-        {"jul"},        {"aug"}, {"sep"}, {"oct", "okt"},         {"nov"}, {"dec", "dez"}};
+        {"jan", "jän"}, {"feb"},        {"mar", "mär", "m\xE4r", "mrz"},
+        {"apr"},        {"may", "mai"}, {"jun"},
+        {"jul"},        {"aug"},        {"sep"},
+        {"oct", "okt"}, {"nov"},        {"dec", "dez"}};
     for (int month = 0; month < 12; month++)
         for (int i = 0; i < 4 && NAMES[month][i]; i++)
             if (strncasecmp(name.start, NAMES[month][i], strlen(NAMES[month][i])) == 0)

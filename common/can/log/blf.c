@@ -45,8 +45,8 @@ static int64_t read_start(bytes header)
     int parts[8];
     for (unsigned i = 0; i < COUNT_OF(parts); i++)
         parts[i] = (int)number_at(header, 40 + 2 * i, 2);
-    calendar_time date = {parts[0], parts[1], parts[3], parts[4], parts[5], parts[6],
-                          parts[7] * 1000};
+    calendar_time date = {parts[0], parts[1], parts[3],       parts[4],
+                          parts[5], parts[6], parts[7] * 1000};
     int64_t start_us = 0;
     return calendar_local(&date, &start_us) ? start_us : 0;
 }

@@ -17,7 +17,7 @@ enum { MAX_FIELDS = 80 };
 static const char *const TITLES[COLUMN_COUNT] = {"timestamp", "id", "len", "d1", "extended", "bus"};
 
 typedef struct {
-    char separator;           /* 0 until the header is read */
+    char separator;             /* 0 until the header is read */
     size_t place[COLUMN_COUNT]; /* of each column in a row; MAX_FIELDS where it has none */
 } savvycan_log;
 
