@@ -2,7 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/base/memory.h"
-#include "common/can/log/unpacker.h"
+#include "common/can/log/decompressor.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -19,7 +19,7 @@ typedef struct {
 
 struct log_input {
     char *name;
-    unpacker *source;
+    decompressor *source;
     bool at_end, failed;
     error failure;
     uint64_t broken_count;
@@ -39,7 +39,7 @@ log_input *log_input_open(const char *path, error *err)
         return error_format_errno(err, "cannot open %s", path), NULL;
     log_input *self = memory_new(1, sizeof *self);
     self->name = text_copy(is_stdin ? "standard input" : path);
-    self->source = unpacker_new(descriptor);
+    self->source = decompressor_new(descriptor);
     return self;
 }
 
@@ -47,7 +47,7 @@ void log_input_close(log_input *self)
 {
     if (!self)
         return;
-    unpacker_free(self->source);
+    decompressor_free(self->source);
     free(self->name);
     free(self);
 }
@@ -64,8 +64,8 @@ static bool read_more(log_input *self)
     if (self->at_end || self->end == LOG_LOOKAHEAD_SIZE)
         return false;
     size_t size = 0;
-    self->failed = !unpacker_read(self->source, (uint8_t *)self->data + self->end,
-                                  LOG_LOOKAHEAD_SIZE - self->end, &size, &self->failure);
+    self->failed = !decompressor_read(self->source, (uint8_t *)self->data + self->end,
+                                      LOG_LOOKAHEAD_SIZE - self->end, &size, &self->failure);
     self->at_end = self->failed || !size;
     self->end += size;
     self->data[self->end] = '\0';
@@ -169,5 +169,5 @@ const char *log_input_name(const log_input *self)
 
 uint64_t log_input_position(const log_input *self)
 {
-    return unpacker_position(self->source);
+    return decompressor_position(self->source);
 }

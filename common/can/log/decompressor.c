@@ -1,4 +1,4 @@
-#include "common/can/log/unpacker.h"
+#include "common/can/log/decompressor.h"
 
 #include "common/base/memory.h"
 
@@ -12,7 +12,7 @@ enum { MAGIC_SIZE = 4, GZIP_ONLY = 16 };
 
 typedef enum { PACKING_UNKNOWN, PACKING_NONE, PACKING_GZIP, PACKING_ZSTD } packing;
 
-struct unpacker {
+struct decompressor {
     int descriptor;
     uint64_t position;
     bool at_end;
@@ -24,14 +24,14 @@ struct unpacker {
     uint8_t packed[1 << 15];
 };
 
-unpacker *unpacker_new(int descriptor)
+decompressor *decompressor_new(int descriptor)
 {
-    unpacker *self = memory_new(1, sizeof *self);
+    decompressor *self = memory_new(1, sizeof *self);
     self->descriptor = descriptor;
     return self;
 }
 
-void unpacker_free(unpacker *self)
+void decompressor_free(decompressor *self)
 {
     if (self->packing == PACKING_GZIP)
         inflateEnd(&self->gzip);
@@ -40,7 +40,7 @@ void unpacker_free(unpacker *self)
     free(self);
 }
 
-static bool read_more(unpacker *self, error *err)
+static bool read_more(decompressor *self, error *err)
 {
     if (self->start == self->end)
         self->start = self->end = 0;
@@ -54,7 +54,7 @@ static bool read_more(unpacker *self, error *err)
     return true;
 }
 
-static bool find_packing(unpacker *self, error *err)
+static bool find_packing(decompressor *self, error *err)
 {
     while (self->end < MAGIC_SIZE && !self->at_end)
         if (!read_more(self, err))
@@ -73,7 +73,8 @@ static bool find_packing(unpacker *self, error *err)
     return true;
 }
 
-static bool unpack_gzip(unpacker *self, uint8_t *data, size_t capacity, size_t *size, error *err)
+static bool unpack_gzip(decompressor *self, uint8_t *data, size_t capacity, size_t *size,
+                        error *err)
 {
     z_stream *stream = &self->gzip;
     stream->next_in = self->packed + self->start;
@@ -90,7 +91,8 @@ static bool unpack_gzip(unpacker *self, uint8_t *data, size_t capacity, size_t *
            error_set(err, "the gzip data is damaged: %s", stream->msg ? stream->msg : "no cause");
 }
 
-static bool unpack_zstd(unpacker *self, uint8_t *data, size_t capacity, size_t *size, error *err)
+static bool unpack_zstd(decompressor *self, uint8_t *data, size_t capacity, size_t *size,
+                        error *err)
 {
     ZSTD_inBuffer in = {self->packed, self->end, self->start};
     ZSTD_outBuffer out = {data, capacity, 0};
@@ -102,7 +104,7 @@ static bool unpack_zstd(unpacker *self, uint8_t *data, size_t capacity, size_t *
            error_set(err, "cannot unpack the zstd data: %s", ZSTD_getErrorName(status));
 }
 
-static bool unpack(unpacker *self, uint8_t *data, size_t capacity, size_t *size, error *err)
+static bool unpack(decompressor *self, uint8_t *data, size_t capacity, size_t *size, error *err)
 {
     if (self->packing == PACKING_GZIP)
         return unpack_gzip(self, data, capacity, size, err);
@@ -114,7 +116,7 @@ static bool unpack(unpacker *self, uint8_t *data, size_t capacity, size_t *size,
     return true;
 }
 
-bool unpacker_read(unpacker *self, uint8_t *data, size_t capacity, size_t *size, error *err)
+bool decompressor_read(decompressor *self, uint8_t *data, size_t capacity, size_t *size, error *err)
 {
     *size = 0;
     if (self->packing == PACKING_UNKNOWN && !find_packing(self, err))
@@ -134,7 +136,7 @@ bool unpacker_read(unpacker *self, uint8_t *data, size_t capacity, size_t *size,
     }
 }
 
-uint64_t unpacker_position(const unpacker *self)
+uint64_t decompressor_position(const decompressor *self)
 {
     return self->position - (self->end - self->start);
 }
