@@ -1,7 +1,7 @@
 #include "tools/caravan/decode_rows.h"
 
+#include "common/base/csv_cell.h"
 #include "common/signal/text.h"
-#include "tools/caravan/listing.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -32,7 +32,7 @@ static void end_row(decode_rows *self)
 static void add_text_cell(decode_rows *self, const char *text)
 {
     buffer_append(&self->text, ",", 1);
-    listing_csv_cell(&self->text, text);
+    csv_append_cell(&self->text, text);
 }
 
 /* A signal's name has only letters, digits, underscores and a point, so it needs no quotes. */
