@@ -15,6 +15,7 @@
     ROW(events, "list a vehicle's events") \
     ROW(erase, "delete all of a vehicle's data") \
     ROW(decode, "turn CAN and NMEA logs into CSV") \
+    ROW(import, "load recorded drives into a vehicle's history") \
     ROW(sim, "drive simulated vehicles, into a server or a log") \
     /* end */
 /* clang-format on */

@@ -4,6 +4,7 @@
 #include "common/decode/recording.h"
 #include "common/signal/text.h"
 #include "tools/caravan/commands.h"
+#include "tools/caravan/decode_flags.h"
 #include "tools/caravan/decode_rows.h"
 #include "tools/caravan/decode_selection.h"
 
@@ -14,9 +15,9 @@
 enum { READINGS_PER_LOOK = 4096, MAX_EVENTS_LOGGED = 20 };
 
 typedef struct {
-    word_list dbcs;
-    const char *encoding, *nmea, *time_style;
-    bool obd, j1939, events_only, list_only;
+    decode_flags flags;
+    const char *time_style;
+    bool events_only, list_only;
     decode_selection selection;
 
     decoder *decoder;
@@ -46,21 +47,7 @@ static void take_event(void *context, const vehicle_event *event)
 
 static bool start_decoder(decode_job *job, error *err)
 {
-    dbc_source *sources = memory_new(job->dbcs.count + 1, sizeof *sources);
-    for (size_t i = 0; i < job->dbcs.count; i++) {
-        sources[i] = dbc_source_parse(job->dbcs.items[i]);
-        sources[i].encoding = job->encoding ? text_copy(job->encoding) : NULL;
-    }
-    job->decoder = decoder_new(&(decoder_options){.dbcs = sources,
-                                                  .dbc_count = job->dbcs.count,
-                                                  .obd = job->obd,
-                                                  .j1939 = job->j1939 || !job->dbcs.count,
-                                                  .gnss = job->nmea != NULL,
-                                                  .events = {take_event, job}},
-                               err);
-    for (size_t i = 0; i < job->dbcs.count; i++)
-        dbc_source_free(&sources[i]);
-    free(sources);
+    job->decoder = decode_flags_open(&job->flags, (event_sink){take_event, job}, err);
     if (job->decoder)
         job->rows.signals = decoder_signals(job->decoder);
     return job->decoder != NULL;
@@ -124,8 +111,9 @@ static void summarise(const decode_job *job, const recording *source)
     if (job->event_count > MAX_EVENTS_LOGGED)
         log_info("there are %" PRIu64 " events; --events lists them all", job->event_count);
     if (counts.unknown && !known)
-        log_warning(job->dbcs.count ? "no frame matches the DBC; check it, and its IFACE= if any"
-                                    : "no frame was decoded; give --dbc FILE, or --obd");
+        log_warning(job->flags.dbcs.count
+                        ? "no frame matches the DBC; check it, and its IFACE= if any"
+                        : "no frame was decoded; give --dbc FILE, or --obd");
     log_info("%s; %" PRIu64 " rows", buffer_text(&line), job->rows.count);
     buffer_free(&line);
 }
@@ -159,8 +147,9 @@ static bool decode_all(decode_job *job, recording *source, error *err)
 static bool decode_logs(decode_job *job, operand_list logs, error *err)
 {
     static const char *const STANDARD_INPUT[] = {"-"};
-    recording_options options = {(const char *const *)logs.items, (size_t)logs.count, job->nmea};
-    if (!logs.count && !job->nmea)
+    recording_options options = {(const char *const *)logs.items, (size_t)logs.count,
+                                 job->flags.nmea};
+    if (!logs.count && !job->flags.nmea)
         options = (recording_options){STANDARD_INPUT, 1};
     recording *source = recording_open(&options, err);
     bool ok = source && decode_all(job, source, err);
@@ -178,7 +167,7 @@ static int run(decode_job *job, const command_spec *spec, operand_list logs)
     job->rows.iso_time = style == 1;
     if (!decode_selection_read(&job->selection, &err))
         return options_refuse(spec, "%s", err.text);
-    if (!logs.count && !job->nmea && !job->list_only && isatty(STDIN_FILENO))
+    if (!logs.count && !job->flags.nmea && !job->list_only && isatty(STDIN_FILENO))
         return options_refuse(spec, "name a log, or pipe one in");
     if (!start_decoder(job, &err))
         return log_error("%s", err.text), EXIT_FAILED;
@@ -196,11 +185,7 @@ int command_decode(int argc, char **argv)
     decode_job job = {0};
     decode_selection *only = &job.selection;
     const option_spec options[] = {
-        {"dbc", "[IFACE=]FILE", "a DBC file, for all interfaces or one", .list = &job.dbcs},
-        {"encoding", "NAME", "of the DBC files' units and labels (UTF-8)", .text = &job.encoding},
-        {"obd", NULL, "read OBD-II replies", .flag = &job.obd},
-        {"j1939", NULL, "read a truck's FMS signals (on without --dbc)", .flag = &job.j1939},
-        {"nmea", "FILE", "a GNSS receiver's log", .text = &job.nmea},
+        DECODE_OPTIONS(&job.flags),
         {"signal", "NAME", "only this signal; * and ? match", .list = &only->signals},
         {"from", "TIME", "from this time on: Unix seconds or ISO 8601", .text = &only->from},
         {"to", "TIME", "up to this time, which is left out", .text = &only->to},
@@ -220,6 +205,6 @@ int command_decode(int argc, char **argv)
     decode_rows_free(&job.rows);
     decoder_free(job.decoder);
     decode_selection_free(only);
-    free(job.dbcs.items);
+    free(job.flags.dbcs.items);
     return status;
 }
