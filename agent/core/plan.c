@@ -142,13 +142,14 @@ static decoder *make_decoder(agent_config *config, const agent_options *options,
 static bool choose_signals(plan *self, unsigned slowdown, error *err)
 {
     const signal_list *decoded = decoder_signals(self->decoder);
-    selection chosen;
-    if (!selection_make(self->config, decoded,
-                        (selection_options){self->lossless, slowdown, .warn = !self->collector},
-                        &chosen, err))
+    signal_selection chosen;
+    if (!signal_selection_make(
+            self->config, decoded,
+            (signal_selection_options){self->lossless, slowdown, .warn = !self->collector}, &chosen,
+            err))
         return false;
     collector_free(self->collector);
-    selection_free(&self->chosen);
+    signal_selection_free(&self->chosen);
     self->chosen = chosen;
     self->slowdown = slowdown;
     self->collector = collector_new(&self->chosen, decoded->count, self->lossless);
@@ -175,7 +176,7 @@ void plan_free(plan *self)
     if (!self)
         return;
     collector_free(self->collector);
-    selection_free(&self->chosen);
+    signal_selection_free(&self->chosen);
     if (self->decoder)
         decoder_free(self->decoder);
     agent_config_free(self->config);

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     agent_config *config;
     decoder *decoder;
-    selection chosen;
+    signal_selection chosen;
     collector *collector;
     bool lossless;
     unsigned slowdown;

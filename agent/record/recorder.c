@@ -4,7 +4,7 @@ enum { LANES = WIRE__LANE__BULK + 1 };
 
 struct recorder {
     spool *store;
-    const selection *chosen;
+    const signal_selection *chosen;
     uint32_t tick_us;
     time_base base;
     chain_writer *writers[LANES]; /* made when first needed */
@@ -39,7 +39,7 @@ void recorder_free(recorder *self)
     free(self);
 }
 
-void recorder_use(recorder *self, const selection *chosen, uint32_t tick_us)
+void recorder_use(recorder *self, const signal_selection *chosen, uint32_t tick_us)
 {
     drop_writers(self);
     self->chosen = chosen;

@@ -10,7 +10,7 @@ recorder *recorder_new(spool *store);
 void recorder_free(recorder *self);
 
 /* Borrows `chosen` until the next call. Times are rounded down to `tick_us`. */
-void recorder_use(recorder *self, const selection *chosen, uint32_t tick_us);
+void recorder_use(recorder *self, const signal_selection *chosen, uint32_t tick_us);
 void recorder_set_time_base(recorder *self, time_base base);
 
 /* Into the live lane, or else the backlog's by priority. Empties `samples`. */

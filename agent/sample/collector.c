@@ -25,14 +25,14 @@ typedef struct {
 } channel_state;
 
 struct collector {
-    const selection *chosen;
+    const signal_selection *chosen;
     bool lossless;
     uint32_t *first_channel; /* by source; the next source's ends the run */
     channel_state *states;
     leader *leaders;
 };
 
-collector *collector_new(const selection *chosen, size_t source_count, bool lossless)
+collector *collector_new(const signal_selection *chosen, size_t source_count, bool lossless)
 {
     const signal_list *signals = &chosen->catalog->signals;
     size_t known_count = 0;

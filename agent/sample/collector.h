@@ -9,7 +9,7 @@ typedef struct collector collector;
 
 /* Borrows `chosen`. `source_count` is the number of the decoder's signals. Unless `lossless`, a
  * well-known signal that has several sources follows one of them for as long as that one speaks. */
-collector *collector_new(const selection *chosen, size_t source_count, bool lossless);
+collector *collector_new(const signal_selection *chosen, size_t source_count, bool lossless);
 void collector_free(collector *self);
 
 bool collector_wants(const collector *self, uint32_t source);

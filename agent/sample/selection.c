@@ -17,7 +17,7 @@
 
 typedef struct {
     const agent_config *config;
-    selection_options options;
+    signal_selection_options options;
     const signal_rule **rules; /* the least specific first */
     signal_list signals;
     ARRAY(channel) channels;
@@ -165,8 +165,8 @@ static bool check_rule(const signal_rule *rule, const signal_list *decoded, bool
     return true;
 }
 
-bool selection_make(const agent_config *config, const signal_list *decoded,
-                    selection_options options, selection *made, error *err)
+bool signal_selection_make(const agent_config *config, const signal_list *decoded,
+                           signal_selection_options options, signal_selection *made, error *err)
 {
     for (size_t i = 0; i < config->rules.count; i++)
         if (!check_rule(&config->rules.items[i], decoded, options.warn, err))
@@ -178,15 +178,15 @@ bool selection_make(const agent_config *config, const signal_list *decoded,
     for (uint32_t i = 0; i < decoded->count; i++)
         offer_source(&self, i, &decoded->items[i]);
     free(self.rules);
-    *made = (selection){catalog_new(&self.signals, err), self.channels.items};
+    *made = (signal_selection){catalog_new(&self.signals, err), self.channels.items};
     if (!made->catalog)
-        selection_free(made);
+        signal_selection_free(made);
     return made->catalog != NULL;
 }
 
-void selection_free(selection *self)
+void signal_selection_free(signal_selection *self)
 {
     catalog_free(self->catalog);
     free(self->channels);
-    *self = (selection){0};
+    *self = (signal_selection){0};
 }

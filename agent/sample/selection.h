@@ -17,14 +17,14 @@ typedef struct {
 typedef struct {
     catalog *catalog;
     channel *channels; /* one for each of its signals, ordered by source */
-} selection;
+} signal_selection;
 
 typedef struct {
     bool lossless;     /* every sample of every signal, unfiltered */
     unsigned slowdown; /* divides every rate; 0 or 1 is none */
     bool warn;         /* of sections that match no signal */
-} selection_options;
+} signal_selection_options;
 
-bool selection_make(const agent_config *config, const signal_list *decoded,
-                    selection_options options, selection *made, error *err);
-void selection_free(selection *self);
+bool signal_selection_make(const agent_config *config, const signal_list *decoded,
+                           signal_selection_options options, signal_selection *made, error *err);
+void signal_selection_free(signal_selection *self);

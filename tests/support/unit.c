@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char folder[] = "/tmp/caravan-test-XXXXXX";
@@ -30,6 +31,14 @@ const char *scratch_path(const char *name)
     }
     snprintf(path, sizeof path, "%s/%s", folder, name);
     return path;
+}
+
+int scratch_clear(void **state)
+{
+    (void)state;
+    scratch_path("");
+    remove_folder();
+    return mkdir(folder, 0700);
 }
 
 const char *scratch_file(const char *name, const char *content)

@@ -41,5 +41,8 @@ const char *scratch_path(const char *name);
 /* The same, for a file that it writes first. */
 const char *scratch_file(const char *name, const char *content);
 
+/* Empties that folder; a teardown. */
+int scratch_clear(void **state);
+
 /* A path under the real data, valid until the next call. Skips the test where that is absent. */
 const char *real_data_path(const char *name);
