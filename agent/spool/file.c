@@ -13,7 +13,7 @@ static const sql_format FORMAT = {
     .name = "spool",
     .application_id = 0x43565350,
     .version = 1,
-    .pragmas = "PRAGMA page_size = 2048; PRAGMA cache_size = -256; PRAGMA locking_mode = EXCLUSIVE",
+    .pragmas = "PRAGMA page_size = 1024; PRAGMA cache_size = -256; PRAGMA locking_mode = EXCLUSIVE",
     .schema = "CREATE TABLE streams (key INTEGER PRIMARY KEY, epoch, lane, mark, released);"
               "CREATE TABLE records (id INTEGER PRIMARY KEY, count, back, items, kind, crc, body);"
               "CREATE TABLE catalogs (hash BLOB PRIMARY KEY, item);"
@@ -29,7 +29,7 @@ uint32_t spool_checksum(int64_t id, bytes body)
 
 static uint64_t log_pages(const spool *self)
 {
-    return (uint64_t)CLAMP(self->settings.max_size / 8 / SPOOL_PAGE_SIZE, 8, 512);
+    return (uint64_t)CLAMP(self->settings.max_size / 8 / SPOOL_PAGE_SIZE, 8, 1024);
 }
 
 uint64_t spool_limit(const spool *self)
@@ -38,7 +38,7 @@ uint64_t spool_limit(const spool *self)
     if (self->disk_limit)
         limit = MIN(limit, self->disk_limit);
     /* Catalogs cannot be shed, and must not crowd out every record. */
-    return MAX(limit, self->catalog_bytes + UINT64_C(24) * SPOOL_PAGE_SIZE);
+    return MAX(limit, self->catalog_bytes + UINT64_C(48) * SPOOL_PAGE_SIZE);
 }
 
 void spool_measure(spool *self)

@@ -8,7 +8,7 @@
 #include "common/sql/sql.h"
 
 enum { STAGED_MAX_BYTES = 2 << 20 }; /* while the disk refuses writes */
-enum { SPOOL_PAGE_SIZE = 2048, NUMBER_BITS = 40, OWN_LANES = WIRE__LANE__BULK + 1 };
+enum { SPOOL_PAGE_SIZE = 1024, NUMBER_BITS = 40, OWN_LANES = WIRE__LANE__BULK + 1 };
 
 typedef struct {
     int64_t key; /* a record's row is (key << NUMBER_BITS) + number */

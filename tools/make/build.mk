@@ -42,7 +42,7 @@ SAY = @echo "  $(1) $@"; mkdir -p $(@D);
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-programs: $(if $(wildcard common/decode/decoder.c),$(BUILD)/caravan-agent) $(if $(wildcard server/stream/stream.c),$(BUILD)/caravan-server) $(BUILD)/caravan
+programs: $(BUILD)/caravan-agent $(BUILD)/caravan-server $(BUILD)/caravan
 
 $(BUILD)/caravan-agent: $(call objects,agent/main.c) $(call archives,agent common)
 	$(call SAY,LD) $(LINK) $(AGENT_LINK_$(FLAVOR)) $(AGENT_LIBS) $(COMMON_LIBS)

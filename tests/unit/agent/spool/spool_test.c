@@ -32,10 +32,10 @@ static spool *open_spool(uint64_t epoch, int64_t max_size)
     return store;
 }
 
-/* Chains of ten records of 500 bytes; each event stands alone. */
+/* Chains of ten records of 450 bytes; each event stands alone. */
 static void add(spool *store, Wire__Lane lane, int count)
 {
-    static uint8_t body[500];
+    static uint8_t body[450];
     static uint64_t openings[8];
     for (int i = 0; i < count; i++) {
         Wire__Record record = WIRE__RECORD__INIT;
@@ -171,9 +171,9 @@ TEST(a_full_spool_sheds_captures_then_low_priority_then_old_samples_and_counts_a
     const struct {
         int rounds;
         bool whole[4];
-    } cases[] = {{20, {false, true, true, true}},
-                 {30, {false, false, true, true}},
-                 {50, {false, false, false, true}},
+    } cases[] = {{25, {false, true, true, true}},
+                 {38, {false, false, true, true}},
+                 {70, {false, false, false, true}},
                  {200, {false, false, false, false}}};
     for (size_t c = 0; c < COUNT_OF(cases); c++) {
         unlink(scratch_path("spool"));
@@ -305,7 +305,7 @@ TEST(a_spool_that_does_not_open_is_set_aside_and_reported)
 TEST(damage_found_while_draining_is_a_reported_gap)
 {
     write_and_close(600);
-    overwrite(100 * 2048, 103 * 2048);
+    overwrite(150 * 1024L, 155 * 1024L);
     spool *store = open_spool(2, LARGE);
     record_store source = spool_store(store);
     buffer encoded = {0};
@@ -324,7 +324,7 @@ TEST(damage_found_while_draining_is_a_reported_gap)
 TEST(a_record_with_a_flipped_byte_is_not_sent_as_good)
 {
     write_and_close(600);
-    overwrite(101 * 2048 - 20, 101 * 2048 - 19);
+    overwrite(151 * 1024 - 20, 151 * 1024 - 19);
     spool *store = open_spool(2, LARGE);
     tally sum = load(store, (stream_id){1, BACKLOG}, 1, 600);
     assert_int_equal(sum.absent[WIRE__ABSENT__REASON__DAMAGED], 1);
