@@ -41,8 +41,6 @@ static coap_response_t take_response(coap_session_t *session, const coap_pdu_t *
 static int take_event(coap_session_t *session, const coap_event_t event)
 {
     dtls_link *self = coap_session_get_app_data(session);
-    if (self && event == COAP_EVENT_DTLS_CONNECTED)
-        self->news.phase = LINK_UP;
     if (self && (event == COAP_EVENT_DTLS_CLOSED || event == COAP_EVENT_DTLS_ERROR))
         self->news.phase = LINK_DOWN;
     return 0;
@@ -179,6 +177,10 @@ void dtls_link_wait(dtls_link *self, int64_t timeout_us, int descriptor)
     if (descriptor >= 0)
         FD_SET(descriptor, &readable);
     coap_io_process_with_fds(self->context, timeout_ms, descriptor + 1, &readable, NULL, NULL);
+    /* On mbedtls, libcoap raises no event for a client's finished handshake. */
+    if (self->news.phase == LINK_SHAKING_HANDS &&
+        coap_session_get_state(self->session) == COAP_SESSION_STATE_ESTABLISHED)
+        self->news.phase = LINK_UP;
 }
 
 link_news dtls_link_news(dtls_link *self)
