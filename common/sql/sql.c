@@ -236,3 +236,8 @@ int sql_last_status(const sql *self)
 {
     return self->last_status;
 }
+
+int64_t sql_run_with(sql *self, const char *text, const sql_value *values)
+{
+    return sql_finish(self, sql_bind(self, text, values));
+}

@@ -80,7 +80,9 @@ bool sql_next(sql *self, sqlite3_stmt *row);
 void sql_end(sqlite3_stmt *row);
 
 /* Runs a statement, and gives the first column of its first row as an integer, or 0. */
-#define sql_run(self, ...) sql_finish(self, sql_query(self, __VA_ARGS__))
+#define sql_run(self, ...) SQL_RUN(self, __VA_ARGS__, {0})
+#define SQL_RUN(self, text, ...) sql_run_with(self, text, (const sql_value[]){__VA_ARGS__})
+int64_t sql_run_with(sql *self, const char *text, const sql_value *values);
 int64_t sql_finish(sql *self, sqlite3_stmt *row);
 
 /* Valid until the next step. NULL reads as empty. */
