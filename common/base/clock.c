@@ -19,6 +19,11 @@ int64_t clock_utc_us(void)
     return read_us(CLOCK_REALTIME);
 }
 
+moment clock_now(void)
+{
+    return (moment){clock_boot_us(), clock_utc_us()};
+}
+
 void clock_sleep_us(int64_t duration_us)
 {
     if (duration_us <= 0)

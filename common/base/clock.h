@@ -14,6 +14,13 @@ int64_t clock_boot_us(void);
 int64_t clock_utc_us(void);
 void clock_sleep_us(int64_t duration_us);
 
+typedef struct {
+    int64_t steady_us; /* never steps */
+    int64_t utc_us;
+} moment;
+
+moment clock_now(void);
+
 /* Rounds down to a multiple of `step_us`, also below zero. */
 static inline int64_t time_floor(int64_t time_us, int64_t step_us)
 {

@@ -61,7 +61,7 @@ static void double_places(dtls_server *server)
     free(old);
 }
 
-dtls_connection *connection_new(dtls_server *server)
+dtls_connection *dtls_connection_new(dtls_server *server)
 {
     dtls_connection *self = memory_new(1, sizeof *self);
     if (++server->id_count > server->id_places / 2)
@@ -81,29 +81,29 @@ dtls_connection *connection_new(dtls_server *server)
     return self;
 }
 
-void connection_free(dtls_server *server, dtls_connection *self)
+void dtls_connection_free(dtls_server *server, dtls_connection *self)
 {
-    connection_list(self, NULL);
+    dtls_connection_list(self, NULL);
     *place_of(server, self->id) = NULL;
     server->id_count--;
     mbedtls_ssl_free(&self->ssl);
     free(self);
 }
 
-dtls_connection *connection_by_id(const dtls_server *server, uint32_t id)
+dtls_connection *dtls_connection_by_id(const dtls_server *server, uint32_t id)
 {
     dtls_connection *found = *place_of(server, id);
     return found && found->id == id && found != server->greeter ? found : NULL;
 }
 
-dtls_connection *connection_at(dtls_connection *table, const peer_address *peer)
+dtls_connection *dtls_connection_at(dtls_connection *table, const peer_address *peer)
 {
     dtls_connection *found;
     HASH_FIND(hh, table, peer, sizeof *peer, found);
     return found;
 }
 
-void connection_list(dtls_connection *self, dtls_connection **table)
+void dtls_connection_list(dtls_connection *self, dtls_connection **table)
 {
     if (self->listed_in)
         HASH_DELETE(hh, *self->listed_in, self);

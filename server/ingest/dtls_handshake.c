@@ -126,20 +126,20 @@ static void report_failure(dtls_server *server, const peer_address *peer, int st
 static void abandon(dtls_server *server, dtls_connection *connection)
 {
     server->counters->handshakes_abandoned++;
-    connection_free(server, connection);
+    dtls_connection_free(server, connection);
 }
 
 static void begin_handshake(dtls_server *server, const datagram_path *path, uint64_t hello_random)
 {
-    dtls_connection *earlier = connection_at(server->pending, &path->peer);
+    dtls_connection *earlier = dtls_connection_at(server->pending, &path->peer);
     if (earlier || dtls_server_pending(server) == MAX_PENDING_HANDSHAKES)
         abandon(server, earlier ? earlier : server->pending);
     dtls_connection *connection = server->greeter;
-    server->greeter = connection_new(server);
+    server->greeter = dtls_connection_new(server);
     connection->path = *path;
     connection->hello_random = hello_random;
     connection->started_us = server->now_us;
-    connection_list(connection, &server->pending);
+    dtls_connection_list(connection, &server->pending);
 }
 
 /* The cookie covers the IP address alone, so that a NAT may change the port in mid-handshake. */
@@ -158,7 +158,7 @@ static int greet(dtls_server *server, const datagram_path *path, const dtls_reco
 
 void handshake_take_hello(dtls_server *server, const datagram_path *path, const dtls_record *record)
 {
-    dtls_connection *earlier = connection_at(server->pending, &path->peer);
+    dtls_connection *earlier = dtls_connection_at(server->pending, &path->peer);
     if (earlier && earlier->hello_random == record->hello_random) {
         handshake_continue(server, earlier, path, record);
         return;
@@ -172,8 +172,8 @@ void handshake_take_hello(dtls_server *server, const datagram_path *path, const 
         report_failure(server, &path->peer, status);
     else if (status != MBEDTLS_ERR_SSL_HELLO_VERIFY_REQUIRED)
         server->counters->datagrams_junk++;
-    connection_free(server, server->greeter);
-    server->greeter = connection_new(server);
+    dtls_connection_free(server, server->greeter);
+    server->greeter = dtls_connection_new(server);
 }
 
 static bool has_connection_id(dtls_connection *connection)
@@ -185,18 +185,18 @@ static bool has_connection_id(dtls_connection *connection)
 
 static void list_by_address(dtls_server *server, dtls_connection *connection)
 {
-    dtls_connection *earlier = connection_at(server->by_address, &connection->path.peer);
+    dtls_connection *earlier = dtls_connection_at(server->by_address, &connection->path.peer);
     if (earlier) {
         server->counters->connections_replaced++;
         server->hooks.closed(server->hooks.context, earlier->owner);
-        connection_free(server, earlier);
+        dtls_connection_free(server, earlier);
     }
-    connection_list(connection, &server->by_address);
+    dtls_connection_list(connection, &server->by_address);
 }
 
 static void complete(dtls_server *server, dtls_connection *connection, const datagram_path *path)
 {
-    connection_list(connection, NULL);
+    dtls_connection_list(connection, NULL);
     connection->path = *path;
     connection->owner = server->hooks.opened(server->hooks.context, connection, connection->vehicle,
                                              connection->generation, &path->peer);
@@ -219,7 +219,7 @@ void handshake_continue(dtls_server *server, dtls_connection *connection, const 
         complete(server, connection, path);
     } else if (status != MBEDTLS_ERR_SSL_WANT_READ) {
         report_failure(server, &path->peer, status);
-        connection_free(server, connection);
+        dtls_connection_free(server, connection);
     }
 }
 

@@ -11,7 +11,7 @@ dtls_server *dtls_server_new(const fleet_hooks *fleet, dtls_hooks hooks, datagra
     dtls_server *self = memory_new(1, sizeof *self);
     *self = (dtls_server){.fleet = fleet, .hooks = hooks, .sink = sink, .counters = counters};
     handshake_configure(self);
-    self->greeter = connection_new(self);
+    self->greeter = dtls_connection_new(self);
     return self;
 }
 
@@ -19,7 +19,7 @@ void dtls_server_free(dtls_server *self)
 {
     for (size_t i = 0; i < self->id_places; i++)
         if (self->by_id[i])
-            connection_free(self, self->by_id[i]);
+            dtls_connection_free(self, self->by_id[i]);
     free(self->by_id);
     mbedtls_ssl_cookie_free(&self->cookies);
     mbedtls_ssl_config_free(&self->config);
@@ -50,7 +50,7 @@ static record_fate read_record(dtls_server *self, dtls_connection *connection,
         return self->call.sent_ip_size > 0 ? FATE_USED : FATE_REJECTED;
     if (size < 0) { /* the peer hung up, or broke the protocol under its key */
         self->hooks.closed(self->hooks.context, connection->owner);
-        connection_free(self, connection);
+        dtls_connection_free(self, connection);
         return FATE_USED;
     }
     follow_peer(self, connection, path, record->sequence);
@@ -80,10 +80,10 @@ static dtls_connection *find_connection(const dtls_server *self, const peer_addr
 {
     uint32_t id = record->epoch == 0 ? first_connection_id(rest) : record->connection_id;
     if (id != 0 || record->type == DTLS_WITH_ID)
-        return connection_by_id(self, id);
+        return dtls_connection_by_id(self, id);
     bool is_of_handshake = record->epoch == 0 || record->type == DTLS_HANDSHAKE;
-    dtls_connection *pending = is_of_handshake ? connection_at(self->pending, peer) : NULL;
-    return pending ? pending : connection_at(self->by_address, peer);
+    dtls_connection *pending = is_of_handshake ? dtls_connection_at(self->pending, peer) : NULL;
+    return pending ? pending : dtls_connection_at(self->by_address, peer);
 }
 
 static record_fate take_record(dtls_server *self, const datagram_path *path,
@@ -133,5 +133,5 @@ void dtls_server_close(dtls_server *self, dtls_connection *connection, bool tell
     dtls_begin_call(self, (bytes){0}, &connection->path);
     if (tell_peer)
         mbedtls_ssl_close_notify(&connection->ssl);
-    connection_free(self, connection);
+    dtls_connection_free(self, connection);
 }

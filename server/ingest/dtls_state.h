@@ -49,13 +49,13 @@ struct dtls_server {
     int64_t now_us, log_busy_until_us;
 };
 
-dtls_connection *connection_new(dtls_server *server);
-void connection_free(dtls_server *server, dtls_connection *self);
-dtls_connection *connection_by_id(const dtls_server *server, uint32_t id);
+dtls_connection *dtls_connection_new(dtls_server *server);
+void dtls_connection_free(dtls_server *server, dtls_connection *self);
+dtls_connection *dtls_connection_by_id(const dtls_server *server, uint32_t id);
 
-dtls_connection *connection_at(dtls_connection *table, const peer_address *peer);
+dtls_connection *dtls_connection_at(dtls_connection *table, const peer_address *peer);
 /* Moves it to `table`, under its present address; NULL is no table. */
-void connection_list(dtls_connection *self, dtls_connection **table);
+void dtls_connection_list(dtls_connection *self, dtls_connection **table);
 
 /* What mbedtls reads next, and where what it writes goes. */
 void dtls_begin_call(dtls_server *server, bytes input, const datagram_path *reply_to);

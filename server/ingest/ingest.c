@@ -4,8 +4,8 @@
 
 #include "common/base/log.h"
 #include "common/base/memory.h"
-#include "server/ingest/gateway.h"
 #include "server/ingest/udp_port.h"
+#include "server/ingest/uplink_server.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -24,26 +24,21 @@ struct ingest {
     bool has_warned;
 
     pthread_mutex_t lock; /* for all below, and the port; not held while waiting or committing */
-    gateway *gateway;
+    uplink_server *server;
     pthread_cond_t refreshed;
     ARRAY(uint32_t) to_refresh;
     uint64_t refreshes_done;
     bool stopping;
 };
 
-static moment read_clocks(void)
-{
-    return (moment){clock_boot_us(), clock_utc_us()};
-}
-
 static size_t receive_batch(ingest *self)
 {
     received_datagram datagrams[UDP_BATCH];
     pthread_mutex_lock(&self->lock);
     size_t count = udp_port_receive(self->port, datagrams);
-    moment now = read_clocks();
+    moment now = clock_now();
     for (size_t i = 0; i < count; i++)
-        gateway_receive(self->gateway, &datagrams[i].path, datagrams[i].data, now);
+        uplink_server_receive(self->server, &datagrams[i].path, datagrams[i].data, now);
     udp_port_flush(self->port); /* handshakes need not wait for the commit */
     pthread_mutex_unlock(&self->lock);
     return count;
@@ -54,7 +49,7 @@ static void serve_refreshes(ingest *self)
     if (self->to_refresh.count == 0)
         return;
     for (size_t i = 0; i < self->to_refresh.count; i++)
-        links_refresh(gateway_links(self->gateway), self->to_refresh.items[i]);
+        links_refresh(uplink_server_links(self->server), self->to_refresh.items[i]);
     self->to_refresh.count = 0;
     self->refreshes_done++;
     pthread_cond_broadcast(&self->refreshed);
@@ -64,7 +59,7 @@ static void tend(ingest *self, moment now)
 {
     self->tend_us = now.steady_us + TEND_EVERY_MS * MILLISECOND_US;
     udp_totals totals = udp_port_totals(self->port);
-    gateway_tend(self->gateway, totals.received, totals.overflowed, now);
+    uplink_server_tend(self->server, totals.received, totals.overflowed, now);
     if (totals.overflowed > 0 && !self->has_warned) {
         self->has_warned = true;
         log_warning("the socket's buffer of %zu datagrams overflowed, so vehicles send again; "
@@ -80,11 +75,11 @@ static bool run_round(ingest *self)
     size_t count = 0;
     for (size_t last = UDP_BATCH; last == UDP_BATCH && count < ROUND_MAX_DATAGRAMS; count += last)
         last = receive_batch(self);
-    gateway_commit(self->gateway, read_clocks());
+    uplink_server_commit(self->server, clock_now());
 
     pthread_mutex_lock(&self->lock);
-    moment now = read_clocks();
-    gateway_answer(self->gateway, now);
+    moment now = clock_now();
+    uplink_server_answer(self->server, now);
     serve_refreshes(self);
     if (now.steady_us >= self->tend_us)
         tend(self, now);
@@ -111,7 +106,7 @@ static void *run(void *context)
 
 static void free_ingest(ingest *self)
 {
-    gateway_close(self->gateway);
+    uplink_server_close(self->server);
     if (self->port)
         udp_port_flush(self->port);
     udp_port_close(self->port);
@@ -131,13 +126,13 @@ static bool start(ingest *self, const ingest_settings *settings, error *err)
     self->port = udp_port_open(&settings->listen, err);
     if (!self->port)
         return false;
-    self->gateway =
-        gateway_open(settings->journal, &settings->fleet, udp_port_sink(self->port), err);
-    if (!self->gateway)
+    self->server =
+        uplink_server_open(settings->journal, &settings->fleet, udp_port_sink(self->port), err);
+    if (!self->server)
         return false;
     /* A pause must not let the socket's buffer fill. */
     self->pause_below = MIN(udp_port_capacity(self->port) / 2, (size_t)ROUND_MAX_DATAGRAMS);
-    tend(self, read_clocks());
+    tend(self, clock_now());
     return pthread_create(&self->thread, NULL, run, self) == 0 ||
            error_set(err, "cannot start ingest's thread");
 }
@@ -185,10 +180,10 @@ ingest_totals ingest_count(ingest *self)
     pthread_mutex_lock(&self->lock);
     udp_totals socket = udp_port_totals(self->port);
     ingest_totals totals = {
-        .counters = gateway_counters(self->gateway),
-        .connections = links_session_count(gateway_links(self->gateway)),
-        .pending_handshakes = gateway_pending_handshakes(self->gateway),
-        .holding = gateway_is_holding(self->gateway),
+        .counters = uplink_server_counters(self->server),
+        .connections = links_session_count(uplink_server_links(self->server)),
+        .pending_handshakes = uplink_server_pending_handshakes(self->server),
+        .holding = uplink_server_is_holding(self->server),
     };
     pthread_mutex_unlock(&self->lock);
     totals.counters.datagrams_received = socket.received;
@@ -203,7 +198,7 @@ ingest_totals ingest_count(ingest *self)
 bool ingest_link_status(ingest *self, uint32_t vehicle, link_status *status)
 {
     pthread_mutex_lock(&self->lock);
-    bool found = links_status(gateway_links(self->gateway), vehicle, status);
+    bool found = links_status(uplink_server_links(self->server), vehicle, status);
     pthread_mutex_unlock(&self->lock);
     return found;
 }

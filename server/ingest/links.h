@@ -17,11 +17,6 @@ enum { MAX_SESSIONS = 4 }; /* of one vehicle */
 /* An old session's datagrams may be this late without being another unit's. */
 #define STRAGGLER_US (3 * SECOND_US)
 
-typedef struct {
-    int64_t steady_us; /* never steps */
-    int64_t utc_us;
-} moment;
-
 typedef struct session {
     struct session *older; /* of the same vehicle */
     void *connection;

@@ -64,7 +64,7 @@ static bool work_once(stream *self, error *err)
     journal_position end = journal_end(self->journal);
     journal_group group;
     journal_result result = journal_read(self->reader, TICK_US, &group, err);
-    moment now = {clock_utc_us(), clock_boot_us()};
+    moment now = clock_now();
     pthread_mutex_lock(&self->lock);
     if (!self->worker) /* it failed in another thread meanwhile */
         return true;

@@ -10,11 +10,6 @@
 
 typedef struct worker worker;
 
-typedef struct {
-    int64_t utc_us;
-    int64_t steady_us; /* never steps */
-} moment;
-
 /* Borrows both. */
 worker *worker_open(pipeline_host *host, journal *source, error *err);
 /* Saves nothing. Takes NULL. */

@@ -1,4 +1,4 @@
-#include "server/ingest/gateway.h"
+#include "server/ingest/uplink_server.h"
 
 #include "common/base/log.h"
 #include "server/ingest/responder.h"
@@ -6,7 +6,7 @@
 
 enum { SWEEP_VEHICLES = 512 }; /* with each tending */
 
-struct gateway {
+struct uplink_server {
     fleet_hooks fleet;
     ingest_counters counters;
     intake *intake;
@@ -20,37 +20,38 @@ struct gateway {
 static void *open_session(void *context, dtls_connection *connection, uint32_t vehicle,
                           uint32_t generation, const peer_address *peer)
 {
-    gateway *self = context;
-    return links_open(gateway_links(self), connection, vehicle, generation, peer, self->now);
+    uplink_server *self = context;
+    return links_open(uplink_server_links(self), connection, vehicle, generation, peer, self->now);
 }
 
 static void take_message(void *context, void *owner, const dtls_message *message)
 {
-    gateway *self = context;
+    uplink_server *self = context;
     responder_receive(self->responder, owner, message, self->now);
 }
 
 static void drop_session(void *context, void *owner)
 {
-    responder_drop(((gateway *)context)->responder, owner);
+    responder_drop(((uplink_server *)context)->responder, owner);
 }
 
 static size_t send_message(void *context, void *connection, bytes message)
 {
-    return dtls_server_send(((gateway *)context)->dtls, connection, message);
+    return dtls_server_send(((uplink_server *)context)->dtls, connection, message);
 }
 
 static void close_connection(void *context, void *connection, bool tell_peer)
 {
-    dtls_server_close(((gateway *)context)->dtls, connection, tell_peer);
+    dtls_server_close(((uplink_server *)context)->dtls, connection, tell_peer);
 }
 
-gateway *gateway_open(journal *target, const fleet_hooks *fleet, datagram_sink sink, error *err)
+uplink_server *uplink_server_open(journal *target, const fleet_hooks *fleet, datagram_sink sink,
+                                  error *err)
 {
     intake *opened = intake_open(target, err);
     if (!opened)
         return NULL;
-    gateway *self = memory_new(1, sizeof *self);
+    uplink_server *self = memory_new(1, sizeof *self);
     self->fleet = *fleet;
     self->intake = opened;
     dtls_hooks hooks = {open_session, take_message, drop_session, self};
@@ -60,7 +61,7 @@ gateway *gateway_open(journal *target, const fleet_hooks *fleet, datagram_sink s
     return self;
 }
 
-void gateway_close(gateway *self)
+void uplink_server_close(uplink_server *self)
 {
     if (!self)
         return;
@@ -70,13 +71,14 @@ void gateway_close(gateway *self)
     free(self);
 }
 
-void gateway_receive(gateway *self, const datagram_path *path, bytes datagram, moment now)
+void uplink_server_receive(uplink_server *self, const datagram_path *path, bytes datagram,
+                           moment now)
 {
     self->now = now;
     dtls_server_receive(self->dtls, path, datagram, now.steady_us);
 }
 
-void gateway_commit(gateway *self, moment now)
+void uplink_server_commit(uplink_server *self, moment now)
 {
     const entry_list *records = responder_records(self->responder);
     error err;
@@ -90,14 +92,14 @@ void gateway_commit(gateway *self, moment now)
         self->is_failing = !self->committed;
 }
 
-static void set_pace(gateway *self, moment now)
+static void set_pace(uplink_server *self, moment now)
 {
     pacing pace = pacer_advice(&self->pacer, now.steady_us);
     self->is_holding = pace.hold_all;
     responder_pace(self->responder, pace);
 }
 
-void gateway_answer(gateway *self, moment now)
+void uplink_server_answer(uplink_server *self, moment now)
 {
     if (!self->committed) {
         pacer_commit_failed(&self->pacer, now.steady_us);
@@ -106,31 +108,31 @@ void gateway_answer(gateway *self, moment now)
     responder_answer(self->responder, self->committed, now);
 }
 
-void gateway_tend(gateway *self, uint64_t received, uint64_t lost, moment now)
+void uplink_server_tend(uplink_server *self, uint64_t received, uint64_t lost, moment now)
 {
     bool has_room = self->fleet.has_room(self->fleet.context);
     pacer_observe(&self->pacer, received, lost, has_room, now.steady_us);
     set_pace(self, now);
     dtls_server_expire(self->dtls, now.steady_us);
-    links_sweep(gateway_links(self), SWEEP_VEHICLES, now.steady_us);
+    links_sweep(uplink_server_links(self), SWEEP_VEHICLES, now.steady_us);
 }
 
-links *gateway_links(gateway *self)
+links *uplink_server_links(uplink_server *self)
 {
     return responder_links(self->responder);
 }
 
-ingest_counters gateway_counters(const gateway *self)
+ingest_counters uplink_server_counters(const uplink_server *self)
 {
     return self->counters;
 }
 
-size_t gateway_pending_handshakes(const gateway *self)
+size_t uplink_server_pending_handshakes(const uplink_server *self)
 {
     return dtls_server_pending(self->dtls);
 }
 
-bool gateway_is_holding(const gateway *self)
+bool uplink_server_is_holding(const uplink_server *self)
 {
     return self->is_holding;
 }
