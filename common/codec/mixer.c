@@ -4,6 +4,7 @@
 #include "common/codec/bits.h"
 
 #include <pthread.h>
+#include <string.h>
 
 enum {
     SLOT_BITS = 19,
@@ -12,7 +13,8 @@ enum {
     MAX_MIXED = 2815,
     MAX_SEEN = 63,
     CHECK_MASK = 0xFE00,
-    FLAG_MARGIN = 16,
+    LEAST_CHANCE = 16,
+    SURE_CHANCE = 32768 - 400, /* past this, a question's first context answers alone */
     STATES = (MAX_SEEN + 1) * 8,
     OUTLOOKS = 8 * 8 * 16, /* by answers seen, the last three, and the chance */
 };
@@ -29,7 +31,7 @@ typedef struct {
 } slot;
 
 typedef struct {
-    _Alignas(16) int16_t of[INPUTS];
+    int16_t of[INPUTS];
 } vector;
 
 struct mixer {
@@ -44,7 +46,7 @@ struct mixer {
 _Static_assert(sizeof(mixer) <= MIXER_MAX_SIZE, "as the header says");
 
 static uint16_t squashed[2 * MAX_MIXED + 1];
-static int16_t stretched[4096];
+static int16_t stretched[4096], first_outlooks[OUTLOOKS];
 /* By a slot's state. */
 static struct {
     uint16_t rate, outlook, next[2];
@@ -65,6 +67,8 @@ static void fill_tables(void)
         stretched[i] = (int16_t)x;
         stretched[4095 - i] = (int16_t)-x;
     }
+    for (int i = 8 * 16; i < OUTLOOKS; i++) /* a slot that has seen nothing says a half */
+        first_outlooks[i] = (int16_t)(INT16_MIN + 2048 + i % 16 * 4096);
     for (unsigned state = 0; state < STATES; state++) {
         unsigned seen = state >> 3, last = state & 7;
         unsigned experience = seen < 4 ? seen : MIN(bit_length(seen) + 1, 7);
@@ -87,8 +91,7 @@ mixer *mixer_new(void)
                 self->topic_weights[topic][variant].of[i] =
                     i < 2 * QUESTION_CONTEXTS ? FIRST_WEIGHT : FIRST_HINT_WEIGHT;
         for (unsigned context = 0; context < QUESTION_CONTEXTS; context++)
-            for (unsigned i = 8 * 16; i < OUTLOOKS; i++)
-                self->outlooks[topic][context][i] = (int16_t)((int)(i % 16) * 4096 - 30720);
+            memcpy(self->outlooks[topic][context], first_outlooks, sizeof first_outlooks);
     }
     return self;
 }
@@ -118,11 +121,21 @@ static inline void train(vector *restrict weights, const vector *restrict inputs
     }
 }
 
-/* Takes the slot over where another context had it. */
-static inline slot *find_slot(mixer *self, unsigned use, uint32_t context)
+/* `use` keeps apart contexts that are equal as numbers. */
+static inline uint32_t hash_context(unsigned use, uint32_t context)
 {
-    uint32_t hash = (context + use * 0x3D4D51CB) * GOLDEN_RATIO;
-    slot *found = &self->slots[hash >> (32 - SLOT_BITS)];
+    return (context + use * 0x3D4D51CB) * GOLDEN_RATIO;
+}
+
+static inline slot *slot_at(mixer *self, uint32_t hash)
+{
+    return &self->slots[hash >> (32 - SLOT_BITS)];
+}
+
+/* Takes the slot over where another context had it. */
+static inline slot *find_slot(mixer *self, uint32_t hash)
+{
+    slot *found = slot_at(self, hash);
     uint16_t check = (uint16_t)(hash << 3) & CHECK_MASK;
     if ((found->state & CHECK_MASK) != check)
         *found = (slot){0, check};
@@ -135,6 +148,14 @@ static inline void slot_learn(slot *self, bool answer)
     int32_t miss = (answer ? INT16_MAX : INT16_MIN) - self->chance;
     self->chance = (int16_t)(self->chance + (miss * states[state].rate >> 15));
     self->state = (uint16_t)((self->state & CHECK_MASK) | states[state].next[answer]);
+}
+
+static inline bool code_by_slot(range_coder *coder, slot *only, bool answer)
+{
+    int32_t chance = CLAMP(only->chance + CHANCE_ONE / 2, LEAST_CHANCE, CHANCE_ONE - LEAST_CHANCE);
+    answer = code_bit_at(coder, (uint32_t)chance, answer);
+    slot_learn(only, answer);
+    return answer;
 }
 
 static inline bool code_mixed(range_coder *coder, mixer *self, const question *asked,
@@ -161,12 +182,21 @@ static inline bool code_mixed(range_coder *coder, mixer *self, const question *a
 
 bool code_answer(range_coder *coder, mixer *self, const question *asked, bool answer)
 {
-    slot *slots[QUESTION_CONTEXTS];
+    uint32_t hashes[QUESTION_CONTEXTS];
+#pragma GCC unroll 6
+    for (unsigned i = 0; i < QUESTION_CONTEXTS; i++) {
+        hashes[i] = hash_context(1 + asked->topic * QUESTION_CONTEXTS + i, asked->contexts[i]);
+        __builtin_prefetch(slot_at(self, hashes[i]));
+    }
+    slot *slots[QUESTION_CONTEXTS] = {find_slot(self, hashes[0])};
+    if (abs(slots[0]->chance) > SURE_CHANCE)
+        return code_by_slot(coder, slots[0], answer);
+
     int16_t *outlooks[QUESTION_CONTEXTS];
     vector inputs;
 #pragma GCC unroll 6
     for (unsigned i = 0; i < QUESTION_CONTEXTS; i++) {
-        slots[i] = find_slot(self, 1 + asked->topic * QUESTION_CONTEXTS + i, asked->contexts[i]);
+        slots[i] = find_slot(self, hashes[i]);
         int outlook = states[slots[i]->state % STATES].outlook + (slots[i]->chance >> 12) + 8;
         outlooks[i] = &self->outlooks[asked->topic][i][outlook];
         inputs.of[2 * i] = stretch(slots[i]->chance);
@@ -188,11 +218,7 @@ bool code_answer(range_coder *coder, mixer *self, const question *asked, bool an
 
 bool code_flag(range_coder *coder, mixer *self, uint32_t context, bool flag)
 {
-    slot *found = find_slot(self, 0, context);
-    int32_t chance = CLAMP(found->chance + CHANCE_ONE / 2, FLAG_MARGIN, CHANCE_ONE - FLAG_MARGIN);
-    flag = code_bit_at(coder, (uint32_t)chance, flag);
-    slot_learn(found, flag);
-    return flag;
+    return code_by_slot(coder, find_slot(self, hash_context(0, context)), flag);
 }
 
 uint32_t code_field(range_coder *coder, mixer *self, uint32_t context, unsigned bits,

@@ -2,13 +2,14 @@
 
 FUZZ_SECONDS ?= 30
 FUZZ_TARGETS = $(shell grep -ohP '^bool fuzz_\K\w+' tests/fuzz/*_targets.c)
-FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link
+# Tracing comparisons is slow, and no help on entropy-coded bytes.
+FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
 
 .PHONY: fuzz
 
 fuzz: ## fuzz each decoder for FUZZ_SECONDS; T=frames picks one
 	@tools/setup/install-packages.sh build test fuzz
-	@$(MAKE) $(PREREQUISITES)
+	@$(MAKE) -s $(PREREQUISITES)
 	@$(MAKE) FLAVOR=fuzz CC=clang WARNINGS= $(addprefix fuzz-,$(or $(T),$(FUZZ_TARGETS)))
 
 fuzz-%: $(BUILD)/fuzzer

@@ -59,9 +59,9 @@ TEST(damaged_columns_samples_and_catalogs_do_no_harm)
 
 TEST(damaged_frames_and_packed_logs_do_no_harm)
 {
-    assert_true(MUTATE(frames, 60) > 0);
+    assert_true(MUTATE(frames, 100) > 0);
     assert_true(MUTATE(unpack, 40) > 0);
-    assert_true(MUTATE(block, 60) > 0);
+    assert_true(MUTATE(block, 100) > 0);
 }
 
 TEST(a_damaged_log_still_packs_and_comes_back)

@@ -29,7 +29,7 @@ TEST(any_log_comes_back_from_the_same_bytes_on_every_architecture)
         round_trip(buffer_bytes(&text), 400, (size_t)1 << seed, &packed);
         buffer_free(&text);
     }
-    assert_golden(buffer_bytes(&packed), "5d37e8d1a240c515d4629d0beaf60bbc");
+    assert_golden(buffer_bytes(&packed), "cc348eb8e659faf8e6fcbd338eb6b2b0");
     buffer_free(&packed);
 }
 

@@ -46,7 +46,7 @@ TEST(any_traffic_comes_back_from_the_same_bytes_on_every_architecture)
         buffer_append(&all, log.joined.data, log.joined.size);
         record_log_free(&log);
     }
-    assert_true(all.size > 0);
+    assert_golden(buffer_bytes(&all), "dec23708b1c24b854096001223df6049");
     buffer_free(&all);
 }
 

@@ -2,7 +2,7 @@
 #include "common/codec/odds.h"
 #include "common/record/limits.h"
 #include "tests/support/chains.h"
-#include "tests/support/unit.h"
+#include "tests/support/golden.h"
 
 static const signal_def SHAPES[] = {
     {.bits = 16, .period_us = SECOND_US},
@@ -118,15 +118,52 @@ static void write_random_drive(rig *self, prng *random, uint32_t tick_us)
     free(last);
 }
 
-TEST(any_samples_come_back_exactly)
+TEST(any_samples_come_back_from_the_same_bytes_on_every_architecture)
 {
+    buffer all = {0};
     static const uint32_t TICKS_US[] = {1, 7, 10000, 1000000};
     for (uint64_t seed = 0; seed < 40; seed++) {
         prng random = {seed};
         rig test = rig_start((size_t)prng_between(&random, 1, 40), TICKS_US[seed % 4]);
         write_random_drive(&test, &random, TICKS_US[seed % 4]);
+        for (size_t i = 0; i < test.log.records.count; i++) /* a catalog's hash depends on zstd */
+            buffer_append(&all, test.log.records.items[i]->samples.data,
+                          test.log.records.items[i]->samples.len);
         rig_check_and_free(&test);
     }
+    assert_golden(buffer_bytes(&all), "61d23dcf6151095532afc2c7a17ab618");
+    buffer_free(&all);
+}
+
+/* Ten minutes of 20 signals at 1 Hz, which each move by one of eight steps. */
+static size_t size_when_flushed_every(int64_t flush_s)
+{
+    enum { SIGNALS = 20 };
+    prng random = {1};
+    rig test = rig_start(SIGNALS * COUNT_OF(SHAPES), 10000);
+    uint64_t raws[SIGNALS] = {0};
+    size_t first = 0;
+    for (int64_t second = 1; second <= 600; second++) {
+        for (uint32_t i = 0; i < SIGNALS; i++) {
+            raws[i] = (raws[i] + (uint64_t)prng_between(&random, -3, 4)) & 0xFFFF;
+            array_push(&test.written, (sample){second * SECOND_US, raws[i],
+                                               i * (uint32_t)COUNT_OF(SHAPES), SENDER_NONE});
+        }
+        if (second % flush_s == 0) {
+            rig_flush(&test, first);
+            first = test.written.count;
+        }
+    }
+    size_t size = test.log.total_size;
+    rig_check_and_free(&test);
+    return size;
+}
+
+TEST(live_records_cost_little_more_than_their_news_and_a_backlog_less)
+{
+    size_t news = 600 * 20 * 3 / 8, live = size_when_flushed_every(2);
+    assert_in_range(live, news, 2 * news);
+    assert_in_range(size_when_flushed_every(60), news, live * 3 / 4);
 }
 
 TEST(more_signals_than_a_chain_can_track_take_more_chains)
@@ -224,7 +261,8 @@ TEST(an_opening_needs_a_catalog_a_tick_and_a_sane_time)
     catalog_free(signals);
 }
 
-RUN_TESTS(cmocka_unit_test(any_samples_come_back_exactly),
+RUN_TESTS(cmocka_unit_test(live_records_cost_little_more_than_their_news_and_a_backlog_less),
+          cmocka_unit_test(any_samples_come_back_from_the_same_bytes_on_every_architecture),
           cmocka_unit_test(more_signals_than_a_chain_can_track_take_more_chains),
           cmocka_unit_test(records_of_a_long_flush_are_nearly_full),
           cmocka_unit_test(a_chain_ends_at_its_limits_of_items_and_records),
