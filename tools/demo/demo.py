@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from fleet_view import FleetView
-from report import AGENT, BUILD, CARAVAN, ROOT, Server, running, server
+from report import AGENT, BUILD, CARAVAN, ROOT, Server, running, server, wait_until
 
 VANS = ["van-1", "van-2", "van-3"]
 DEFAULT_SECONDS, MOST_SECONDS = 1800, 4 * 3600
@@ -28,9 +28,9 @@ picks 20 signals, and sends them every 2 s. The server's API is at {url}.
 Try these in a second terminal:
 
   . {settings}
-  caravan vehicles                        who is enrolled, and who is online
-  caravan tail van-1 --signal speed       the live stream, as JSON lines
-  caravan export van-1 --time iso         everything so far, as CSV
+  caravan vehicles                              who is enrolled
+  caravan tail van-1 --signal speed             the live stream, as JSON lines
+  caravan export van-1 --time iso               everything so far, as CSV
   caravan sim --vehicles 500 --duration 1min    add a larger fleet
 
 Ctrl-C ends the demo and removes its data.
@@ -73,13 +73,19 @@ def start_agent(cloud: Server, work: Path, name: str, seconds: int,
          "--spool", work / f"{name}.spool", "--replay", log, "--speed", "1"], work / f"{name}.log"))
 
 
-def follow_stream(cloud: Server, view: FleetView, cleanup: ExitStack) -> None:
-    tail = cleanup.enter_context(subprocess.Popen(
-        [CARAVAN, "tail"], env=cloud.environment, stdout=subprocess.PIPE, text=True))
+def follow_stream(cloud: Server, view: FleetView, work: Path, cleanup: ExitStack) -> None:
+    log = work / "tail.log"
+    with open(log, "wb") as errors:
+        tail = cleanup.enter_context(subprocess.Popen(
+            [CARAVAN, "tail"], env=cloud.environment, stdout=subprocess.PIPE, stderr=errors,
+            text=True))
     reader = threading.Thread(target=view.read, args=[tail.stdout])
     reader.start()
     cleanup.callback(reader.join)
     cleanup.callback(tail.terminate)
+    wait_until(lambda: log.read_text() or tail.poll() is not None, "the stream")
+    if "following the stream" not in log.read_text():
+        raise RuntimeError(log.read_text())
 
 
 def watch(agents: Agents, view: FleetView, work: Path, stop: threading.Event) -> None:
@@ -102,7 +108,7 @@ def run_demo(seconds: int, stop: threading.Event) -> None:
         print(INTRODUCTION.format(url=cloud.url, settings=settings), flush=True)
 
         view = FleetView(VANS, sys.stdout)
-        follow_stream(cloud, view, cleanup)
+        follow_stream(cloud, view, work, cleanup)
         agents = {name: start_agent(cloud, work, name, seconds, cleanup) for name in VANS}
         watch(agents, view, work, stop)
         if not stop.is_set():
