@@ -92,18 +92,19 @@ static uint64_t find_drift(column_form form, unsigned bits, const uint64_t *numb
     return (uint64_t)picked[MEDIAN_SAMPLES / 2];
 }
 
-static inline uint64_t guess_row(column_form form, const column_scale *scale, uint64_t last,
-                                 uint64_t step)
+/* `step` is the last one that was guessed, plus its miss. */
+static inline uint64_t guess_step(column_form form, const column_scale *scale, uint64_t last,
+                                  uint64_t step)
 {
     switch (form) {
     case FORM_LEVEL:
-        return scale->drift;
+        return scale->drift - last;
     case FORM_DRIFT:
-        return last + scale->drift;
+        return scale->drift;
     case FORM_SLOPE:
-        return last + step;
+        return step;
     default:
-        return last + (uint64_t)(sign_extend(step, scale->bits) / 2);
+        return (uint64_t)((int64_t)step / 2);
     }
 }
 
@@ -114,9 +115,10 @@ static void find_misses(column_form form, column_scale *scale, const uint64_t *n
     scale->drift = find_drift(form, scale->bits, numbers, count);
     uint64_t step = 0;
     for (size_t i = 1; i < count; i++) {
-        uint64_t guess = guess_row(form, scale, numbers[i - 1], step);
-        misses[i - 1] = zigzag(sign_extend(numbers[i] - guess, scale->bits));
-        step = numbers[i] - numbers[i - 1];
+        uint64_t guess = guess_step(form, scale, numbers[i - 1], step);
+        int64_t miss = sign_extend(numbers[i] - numbers[i - 1] - guess, scale->bits);
+        misses[i - 1] = zigzag(miss);
+        step = guess + (uint64_t)miss;
     }
 }
 
@@ -235,10 +237,9 @@ static inline __attribute__((always_inline)) void restore_rows(column_form form,
     uint64_t last = scale.first, step = 0, mask = mask_of(&scale);
     values[0] = scale.base + scale.unit * last;
     for (size_t i = 1; i < count; i++) {
-        uint64_t number = guess_row(form, &scale, last, step) + (uint64_t)unzigzag(values[i]);
-        step = number - last;
-        last = number;
-        values[i] = scale.base + scale.unit * (number & mask);
+        step = guess_step(form, &scale, last, step) + (uint64_t)unzigzag(values[i]);
+        last += step;
+        values[i] = scale.base + scale.unit * (last & mask);
     }
 }
 

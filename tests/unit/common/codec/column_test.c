@@ -57,7 +57,7 @@ TEST(random_columns_come_back_the_same_on_every_architecture)
         int64_t most = seed % 100 == 0 ? COLUMN_MAX_ROWS : seed % 2 ? 20 : 2000;
         round_trip_into(fill_at_random(&random, most), &all);
     }
-    assert_golden(buffer_bytes(&all), "cf2720382c5ca72ab816674aec11d568");
+    assert_golden(buffer_bytes(&all), "36cd15be1df360e7336b0ad2df41cec2");
     buffer_free(&all);
 }
 

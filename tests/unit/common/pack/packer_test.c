@@ -25,7 +25,7 @@ TEST(any_log_comes_back_from_the_same_bytes_on_every_architecture)
         prng random = {seed};
         buffer text = {0};
         log_generate(&random, 600, &text);
-        buffer_truncate(&text, text.size - seed % 3);
+        buffer_truncate(&text, text.size - (size_t)(seed % 3));
         round_trip(buffer_bytes(&text), 400, (size_t)1 << seed, &packed);
         buffer_free(&text);
     }
