@@ -116,8 +116,8 @@ static inline void train(vector *restrict weights, const vector *restrict inputs
     for (unsigned i = 0; i < INPUTS; i++) {
         int16_t twice = (int16_t)(inputs->of[i] * miss >> 16);
         int16_t weight = (int16_t)(weights->of[i] + (int16_t)((int16_t)(twice + 1) >> 1));
-        weight = weight > MAX_WEIGHT ? MAX_WEIGHT : weight;
-        weights->of[i] = weight < -MAX_WEIGHT ? -MAX_WEIGHT : weight;
+        weight = (int16_t)MIN(weight, MAX_WEIGHT);
+        weights->of[i] = (int16_t)MAX(weight, -MAX_WEIGHT);
     }
 }
 

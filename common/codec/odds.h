@@ -61,7 +61,7 @@ ALWAYS_INLINE uint64_t code_magnitude(range_coder *coder, magnitude_odds *model,
             break;
         length = longer ? length + 1 : length - 1;
     }
-    if (length == 1)
+    if (length <= 1)
         return 1;
     unsigned rest = length - 2;
     uint64_t top = 2u | code_bit(coder, &model->second_bit[longer], value >> rest & 1);
