@@ -65,25 +65,17 @@ int main(int argc, char **argv)
         "caravan-agent", "--config FILE... [OPTION]...",
         "Reads a vehicle's CAN buses and sends their signals to a Caravan server.\n"
         "\"caravan enroll NAME\" prints a config. A replay ends once the server has everything.",
-        rows, .max_operands = -1};
-    operand_list more_configs = options_parse(&spec, argc, argv);
+        rows};
+    options_parse(&spec, argc, argv);
     options.replay = options.logs.count || (options.nmea && !is_device(options.nmea));
 
     int status = EXIT_USAGE;
     if (!options.configs.count)
         options_refuse(&spec, "--config is missing; \"caravan enroll NAME\" prints one");
-    else if (more_configs.count && options.logs.count)
-        options_refuse(
-            &spec, "unexpected \"%s\": give each log or config a --replay or --config of its own",
-            more_configs.items[0]);
     else if (!read_speed(speed, &options.speed))
         options_refuse(&spec, "--speed: expected a factor such as 1 or 10, or max, got \"%s\"",
                        speed);
     else
-        status = EXIT_DONE;
-    for (int i = 0; i < more_configs.count; i++)
-        array_push(&options.configs, more_configs.items[i]);
-    if (status == EXIT_DONE)
         status = check ? run_check(&options) : run(&options);
     free(options.configs.items);
     free(options.dbcs.items);

@@ -63,7 +63,8 @@ static int refuse_unknown(const command_spec *spec, const option_table *table, c
     return options_refuse(spec, "unknown option %s; did you mean --%s?", word, nearest.best);
 }
 
-static void store(const option_spec *row)
+/* Where a command has no operands, the words after a list's value are more of them. */
+static void store(const command_spec *spec, const option_spec *row, int argc, char **argv)
 {
     if (row->flag)
         *row->flag = true;
@@ -71,6 +72,8 @@ static void store(const option_spec *row)
         *row->text = optarg;
     else
         array_push(row->list, optarg);
+    while (row->list && spec->max_operands == 0 && optind < argc && argv[optind][0] != '-')
+        array_push(row->list, argv[optind++]);
 }
 
 operand_list options_parse(const command_spec *spec, int argc, char **argv)
@@ -85,7 +88,7 @@ operand_list options_parse(const command_spec *spec, int argc, char **argv)
     optind = 0;
     for (int code = 0; (code = getopt_long(argc, argv, ":h", table.parsed, NULL)) != -1;) {
         if (code >= FIRST_CODE)
-            store(&table.rows[code - FIRST_CODE]);
+            store(spec, &table.rows[code - FIRST_CODE], argc, argv);
         else if (code == 'h')
             help = true;
         else if (code == ':')

@@ -19,7 +19,9 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -ffp-contract=off -p
 FLAGS_release := -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -ffunction-sections \
 	-fdata-sections
 FLAGS_asan := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-AGENT_LINK_release := -static -s
+# See agent/spool/lean_sqlite.c.
+AGENT_LINK_release := -static -s -Wl,--undefined=__wrap_dlopen \
+	$(foreach name,sqlite3Fts3Init sqlite3Fts5Init sqlite3RtreeInit dlopen,-Xlinker --wrap=$(name))
 
 DTLS_LIBS := -L$(DTLS_PREFIX)/lib -l:libcoap-3.a -l:libmbedtls.a -l:libmbedx509.a -l:libmbedcrypto.a
 COMMON_LIBS := $(DTLS_LIBS) -lprotobuf-c -lsqlite3 -linih -lzstd -lz -lm

@@ -60,9 +60,11 @@ cp -r "$LIBCOAP_SRC" "$work/libcoap"
 # In the header itself, so that every user of the library sees the same struct layouts.
 cat "$(dirname "$0")/mbedtls-overrides.h" >>"$work/mbedtls/include/mbedtls/mbedtls_config.h"
 
-export CFLAGS="-ffunction-sections -fdata-sections -Wno-error=implicit-function-declaration"
+export CFLAGS="-ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables"
+CFLAGS+=" -Wno-error=implicit-function-declaration"
 build mbedtls -DENABLE_TESTING=OFF -DENABLE_PROGRAMS=OFF -DMBEDTLS_FATAL_WARNINGS=OFF -DGEN_FILES=OFF
 build libcoap -DDTLS_BACKEND=mbedtls -DENABLE_DOCS=OFF -DENABLE_EXAMPLES=OFF -DENABLE_TCP=OFF \
-    -DENABLE_OSCORE=OFF -DENABLE_WS=OFF -DENABLE_Q_BLOCK=OFF -DENABLE_THREAD_SAFE=OFF -DWITH_EPOLL=OFF
+    -DENABLE_OSCORE=OFF -DENABLE_WS=OFF -DENABLE_Q_BLOCK=OFF -DENABLE_THREAD_SAFE=OFF -DWITH_EPOLL=OFF \
+    -DCMAKE_BUILD_TYPE=MinSizeRel -DMAX_LOGGING_LEVEL=0
 touch "$prefix/built"
 rm -rf "$work"
