@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 enum { ERROR_FLAG = 0x20000000, FD_BIT_RATE_SWITCH = 1, FD_ERROR_STATE = 2 };
+enum { ESCAPE = 0x1B, MAX_SCREEN_LINE_LENGTH = 1000 };
 
 static bool scan_time(const char **at, int64_t *time_us)
 {
@@ -129,6 +130,18 @@ static bool scan_screen_byte(const char **at, uint8_t *value)
     return true;
 }
 
+/* -S prints them last first, with "`" between them. Gives how many there were. */
+static int scan_screen_bytes(const char **at, bus_frame *frame)
+{
+    bool is_swapped = (*at)[strspn(*at, "0123456789ABCDEF")] == '`';
+    int count = 0;
+    while (count < frame->length &&
+           scan_screen_byte(at, &frame->data[is_swapped ? frame->length - 1 - count : count]) &&
+           (scan_blanks(at) || !**at || (is_swapped && scan_char(at, '`'))))
+        count++;
+    return count;
+}
+
 static bool parse_screen_data(const char *at, bus_frame *frame, error *err)
 {
     if (!scan_screen_length(&at, frame))
@@ -138,10 +151,7 @@ static bool parse_screen_data(const char *at, bus_frame *frame, error *err)
         frame->flags |= FRAME_REMOTE;
         return true;
     }
-    int count = 0;
-    while (count < frame->length && scan_screen_byte(&at, &frame->data[count]) &&
-           (scan_blanks(&at) || !*at))
-        count++;
+    int count = scan_screen_bytes(&at, frame);
     if (scan_text(&at, "ERRORFRAME"))
         frame->flags = FRAME_ERROR;
     else if (count < frame->length || (*at && *at != '\'' && *at != '#')) /* -a adds 'text' */
@@ -181,7 +191,7 @@ static candump_line parse_frame(const char *at, bus_frame *frame, error *err)
     return !timed ? CANDUMP_UNTIMED_FRAME : in_file ? CANDUMP_FILE_FRAME : CANDUMP_SCREEN_FRAME;
 }
 
-candump_line candump_parse(const char *line, bus_frame *frame, error *err)
+static candump_line parse_plain(const char *line, bus_frame *frame, error *err)
 {
     const char *first = line;
     scan_blanks(&first);
@@ -189,6 +199,23 @@ candump_line candump_parse(const char *line, bus_frame *frame, error *err)
         return CANDUMP_NOTHING;
     candump_line kind = parse_frame(first, frame, err);
     return kind == CANDUMP_BROKEN && is_remark(line, first) ? CANDUMP_NOTHING : kind;
+}
+
+candump_line candump_parse(const char *line, bus_frame *frame, error *err)
+{
+    if (!strchr(line, ESCAPE))
+        return parse_plain(line, frame, err);
+    /* -c colours the line with sequences from an escape up to an "m". */
+    char plain[MAX_SCREEN_LINE_LENGTH + 1];
+    size_t length = 0;
+    for (bool in_colour = false; *line && length < MAX_SCREEN_LINE_LENGTH; line++) {
+        in_colour |= *line == ESCAPE;
+        if (!in_colour)
+            plain[length++] = *line;
+        in_colour &= *line != 'm';
+    }
+    plain[length] = '\0';
+    return parse_plain(plain, frame, err);
 }
 
 size_t candump_format(const bus_frame *frame, char line[CANDUMP_LINE_SIZE])

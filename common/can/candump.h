@@ -1,4 +1,4 @@
-/* The lines that candump writes: to a file (-l) and to the screen (with any of -t, -x, -a, -e).
+/* The lines that candump writes: to a file (-l) and to the screen (-t, -x, -a, -i, -S, -c, -e, -8).
  *
  *   (1700000000.100000) can0 1AB#2003        also 1AB#R, 1AB##1 and data, 12345678#..., ..._C
  *    (2024-02-29 23:59:59.750000)  can0  1AB   [2]  F4 01

@@ -17,7 +17,7 @@ enum { READINGS_PER_LOOK = 4096, MAX_EVENTS_LOGGED = 20 };
 typedef struct {
     decode_flags flags;
     const char *time_style;
-    bool events_only, list_only;
+    bool events_only, frames_only, list_only;
     decode_selection selection;
 
     decoder *decoder;
@@ -67,9 +67,15 @@ static void take_reading(decode_job *job, const reading *input, sample_list *sam
 {
     if (!decode_selection_has_source(&job->selection, input))
         return;
+    bool is_in_time = decode_selection_has_time(&job->selection, input->time_us);
+    if (job->frames_only) {
+        if (is_in_time && input->kind == READING_FRAME)
+            decode_rows_frame(&job->rows, &input->frame);
+        return;
+    }
     samples->count = 0;
     decoder_take(job->decoder, input, samples);
-    if (job->events_only || !decode_selection_has_time(&job->selection, input->time_us))
+    if (job->events_only || !is_in_time)
         return;
     for (size_t i = 0; i < samples->count; i++) {
         const sample *item = &samples->items[i];
@@ -126,7 +132,10 @@ static bool decode_all(decode_job *job, recording *source, error *err)
     recording_result result = recording_next(source, &next, err);
     if (result == RECORDING_FAILED)
         return false;
-    (job->events_only ? decode_rows_event_header : decode_rows_sample_header)(&job->rows);
+    if (job->events_only)
+        decode_rows_event_header(&job->rows);
+    else if (!job->frames_only)
+        decode_rows_sample_header(&job->rows);
     for (uint64_t count = 1; result == RECORDING_READING && !ferror(stdout); count++) {
         take_reading(job, &next, &samples);
         if (is_watched)
@@ -140,7 +149,11 @@ static bool decode_all(decode_job *job, recording *source, error *err)
     progress_clear(&job->progress);
     if (fflush(stdout) != 0 || ferror(stdout))
         return error_errno(err, "cannot write the output");
-    summarise(job, source);
+    if (job->frames_only)
+        log_info("%" PRIu64 " frames, %" PRIu64 " broken lines skipped", job->rows.count,
+                 recording_malformed(source));
+    else
+        summarise(job, source);
     return result != RECORDING_FAILED;
 }
 
@@ -167,6 +180,8 @@ static int run(decode_job *job, const command_spec *spec, operand_list logs)
     job->rows.iso_time = style == 1;
     if (!decode_selection_read(&job->selection, &err))
         return options_refuse(spec, "%s", err.text);
+    if (job->events_only + job->frames_only + job->list_only > 1)
+        return options_refuse(spec, "choose one of --events, --frames and --list");
     if (!logs.count && !job->flags.nmea && !job->list_only && isatty(STDIN_FILENO))
         return options_refuse(spec, "name a log, or pipe one in");
     if (!start_decoder(job, &err))
@@ -194,6 +209,8 @@ int command_decode(int argc, char **argv)
         {"labels", NULL, "add a column with each value's label", .flag = &job.rows.with_labels},
         {"time", "STYLE", "unix (seconds) or iso", .text = &job.time_style},
         {"events", NULL, "print trouble codes and VINs, not samples", .flag = &job.events_only},
+        {"frames", NULL, "print the frames as a candump log, not samples",
+         .flag = &job.frames_only},
         {"list", NULL, "print the signals that it knows; read no log", .flag = &job.list_only},
         {0}};
     const command_spec spec = {

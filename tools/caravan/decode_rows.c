@@ -1,6 +1,7 @@
 #include "tools/caravan/decode_rows.h"
 
 #include "common/base/csv_cell.h"
+#include "common/can/candump.h"
 #include "common/signal/text.h"
 
 #include <stdio.h>
@@ -128,6 +129,13 @@ void decode_rows_event(decode_rows *self, const vehicle_event *event)
                 value = event->fields[j].value;
         add_text_cell(self, value);
     }
+    end_row(self);
+}
+
+void decode_rows_frame(decode_rows *self, const bus_frame *frame)
+{
+    char line[CANDUMP_LINE_SIZE];
+    buffer_append(&self->text, line, candump_format(frame, line) - 1);
     end_row(self);
 }
 

@@ -1,7 +1,8 @@
-/* The CSV that `caravan decode` prints: samples, events, or the list of signals. */
+/* What `caravan decode` prints: samples, events or signals as CSV, or frames. */
 #pragma once
 
 #include "common/base/buffer.h"
+#include "common/can/frame.h"
 #include "common/signal/event.h"
 #include "common/signal/signal.h"
 
@@ -25,6 +26,9 @@ void decode_rows_sample(decode_rows *self, sample item);
 
 void decode_rows_event_header(decode_rows *self);
 void decode_rows_event(decode_rows *self, const vehicle_event *event);
+
+/* A line of a candump log. */
+void decode_rows_frame(decode_rows *self, const bus_frame *frame);
 
 void decode_rows_signal_header(decode_rows *self);
 void decode_rows_signal(decode_rows *self, const signal_def *signal);
