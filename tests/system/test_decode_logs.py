@@ -41,7 +41,8 @@ def frames_of(path):
 def as_text(message):
     if message.is_error_frame:
         return "error"
-    identifier = f"{message.arbitration_id:0{8 if message.is_extended_id else 3}X}#"
+    is_long = message.is_extended_id or message.arbitration_id > 0x7FF
+    identifier = f"{message.arbitration_id:0{8 if is_long else 3}X}#"
     if message.is_remote_frame:
         return identifier + "R"
     flags = f"#{message.bitrate_switch + 2 * message.error_state_indicator}" * message.is_fd
