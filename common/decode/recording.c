@@ -13,6 +13,7 @@
 typedef struct {
     log_input *input; /* NULL between files */
     bool has_next;
+    bool gave_any; /* from the open file */
     reading next;
 } stream;
 
@@ -78,9 +79,15 @@ void recording_close(recording *self)
     free(self);
 }
 
-static bool end_file(recording *self, stream *ended, error *err)
+static bool end_file(recording *self, stream *ended, const char *content, error *err)
 {
+    const char *name = log_input_name(ended->input);
     bool ok = !log_input_failed(ended->input, err);
+    if (ok && !ended->gave_any && log_input_broken_count(ended->input))
+        ok = error_set(err, "%s: nothing in it reads as %s", name, content);
+    else if (ok && !ended->gave_any)
+        log_warning("%s: it holds no %s", name, content);
+    ended->gave_any = false;
     self->malformed += log_input_broken_count(ended->input);
     self->bytes_read += log_input_position(ended->input);
     log_input_close(ended->input);
@@ -100,10 +107,11 @@ static bool read_frame(recording *self, error *err)
                 return false;
         }
         frames->has_next = can_log_next(self->log, &frames->next.frame);
+        frames->gave_any |= frames->has_next;
         if (!frames->has_next) {
             can_log_close(self->log);
             self->log = NULL;
-            if (!end_file(self, frames, err))
+            if (!end_file(self, frames, "CAN frames", err))
                 return false;
         }
     }
@@ -129,12 +137,8 @@ static bool read_sentence(recording *self, error *err)
     if (!self->nmea_is_started)
         start_nmea(self);
     sentences->has_next = nmea_log_next(&self->nmea, &sentences->next.sentence);
-    if (sentences->has_next)
-        return true;
-    if (!self->nmea.sentence_count && log_input_broken_count(sentences->input))
-        return error_set(err, "%s: not an NMEA log: it has no sentence such as $GPRMC,...",
-                         log_input_name(sentences->input));
-    return end_file(self, sentences, err);
+    sentences->gave_any = self->nmea.sentence_count > 0;
+    return sentences->has_next || end_file(self, sentences, "NMEA sentences", err);
 }
 
 recording_result recording_next(recording *self, reading *next, error *err)

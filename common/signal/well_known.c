@@ -14,7 +14,8 @@ const well_known_signal WELL_KNOWN_SIGNALS[] = {
     {"rpm", "1/min", SIGNAL_PHYSICAL, -25000, 25000, 20000, 400,
      "Vehicle.Powertrain.CombustionEngine.Speed"},
     {"ignition", "", SIGNAL_STATE, 0, 1, 0, 0, "Vehicle.LowVoltageSystemState"},
-    {"occupied", "", SIGNAL_STATE, 0, 1, 0, 0, "Vehicle.Cabin.Seat.Row2.PassengerSide.IsOccupied"},
+    {"occupied", "", SIGNAL_STATE, 0, 1, 0, 0,
+     "Vehicle.Cabin.Seat.Row2.PassengerSide.OccupancyStatus"},
     {"engine_hours", "h", SIGNAL_COUNTER, 0, 1e6, 0.001, 1,
      "Vehicle.Powertrain.CombustionEngine.EngineHours"},
     {"fuel_level", "%", SIGNAL_PHYSICAL, 0, 102, 0, 40,
@@ -22,8 +23,7 @@ const well_known_signal WELL_KNOWN_SIGNALS[] = {
     {"soc", "%", SIGNAL_PHYSICAL, 0, 102, 1, 3,
      "Vehicle.Powertrain.TractionBattery.StateOfCharge.Current"},
     {"throttle", "%", SIGNAL_PHYSICAL, 0, 102, 0, 102, "Vehicle.Chassis.Accelerator.PedalPosition"},
-    {"fuel_rate", "L/h", SIGNAL_PHYSICAL, 0, 1000, 0, 100,
-     "Vehicle.Powertrain.CombustionEngine.FuelRate"},
+    {"fuel_rate", "L/h", SIGNAL_PHYSICAL, 0, 1000, 0, 100, "Vehicle.OBD.FuelRate"},
     {"coolant", "°C", SIGNAL_PHYSICAL, -60, 200, 10, 8,
      "Vehicle.Powertrain.CombustionEngine.EngineCoolant.Temperature"},
     {"battery", "V", SIGNAL_PHYSICAL, 0, 64, 0, 10, "Vehicle.LowVoltageBattery.CurrentVoltage"},
@@ -31,7 +31,7 @@ const well_known_signal WELL_KNOWN_SIGNALS[] = {
     {"accel_y", "m/s²", SIGNAL_PHYSICAL, -2000, 2000, 0, 2000, "Vehicle.Acceleration.Lateral"},
     {"accel_z", "m/s²", SIGNAL_PHYSICAL, -2000, 2000, 0, 2000, "Vehicle.Acceleration.Vertical"},
     {"fuel_used", "L", SIGNAL_COUNTER, 0, 1e8, 0.3, 1,
-     "Vehicle.Powertrain.FuelSystem.CumulativeConsumption"},
+     "Vehicle.Powertrain.FuelSystem.ConsumptionSinceStart"},
     {0},
 };
 

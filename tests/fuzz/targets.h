@@ -14,7 +14,8 @@ typedef struct {
 
 /* clang-format off */
 #define FUZZ_TARGETS(ROW) \
-    ROW(column) ROW(samples) ROW(frames) ROW(catalog) ROW(pack) ROW(unpack) ROW(block)
+    ROW(column) ROW(samples) ROW(frames) ROW(catalog) ROW(pack) ROW(unpack) ROW(block) \
+    ROW(dbc) ROW(log) ROW(nmea)
 /* clang-format on */
 
 #define DECLARE_TARGET(name)                                                                       \

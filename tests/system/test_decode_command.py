@@ -1,10 +1,12 @@
 """`caravan decode`: its options, its summary, and NMEA logs."""
 import functools
 import operator
+import re
 
 import pytest
 
 from decoding import decode, rows_of, write
+from paths import ROOT
 
 DBC = """BO_ 427 Fan: 2 Ecu
  SG_ Turns : 0|16@1+ (0.1,0) [0|0] "rpm" Gw
@@ -121,4 +123,14 @@ def test_fixes_and_frames_are_merged_by_time(dbc, tmp_path):
 
 
 def test_a_can_log_is_no_nmea_log(tmp_path):
-    assert "not an NMEA log" in decode("--nmea", write(tmp_path, "a", LOG), status=1).stderr
+    done = decode("--nmea", write(tmp_path, "a", LOG), status=1)
+    assert "nothing in it reads as NMEA" in done.stderr
+
+
+def test_the_manual_lists_every_built_in_signal_and_vss_path():
+    manual = (ROOT / "docs/signals.md").read_text()
+    rows = rows_of(decode("--list", "--obd", "--nmea", "unread").stdout)
+    assert {row[6] for row in rows} == {"OBD", "FMS", "GNSS"}
+    for name, *_, vss_path in rows:
+        assert f"`{re.sub(r'o2_.', 'o2_N', name.split('.')[-1])}`" in manual, name
+        assert vss_path.removeprefix("Vehicle.") in manual

@@ -121,7 +121,8 @@ def test_another_kind_of_file_is_refused(tmp_path, content):
     lambda text: text.rstrip(),
     lambda text: 'CM_ "C:\\logs\\";\nVAL_ 428 Mode 1 "on";\n// a note\n' + text,
     lambda text: text.replace("Gw\n", "Gw,\n  Dash\n"),
-], ids=["bom", "cr", "tabs", "no-last-newline", "remarks-first", "wrapped-receivers"])
+    lambda text: 'VERSION "1\0"\n' + text,
+], ids=["bom", "cr", "tabs", "no-last-newline", "remarks-first", "wrapped-receivers", "nul"])
 def test_a_dbc_reads_the_same_however_it_was_saved(tmp_path, change):
     done = decode_with(tmp_path, change(FAN + PUMP))
     assert rows_of(done.stdout) == ROWS and "warning" not in done.stderr

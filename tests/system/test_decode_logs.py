@@ -152,6 +152,9 @@ SAME_AS_CLEAN = {
     "savvycan": "Time Stamp,ID,Extended,Dir,Bus,LEN,D1,D2,D3,D4,D5,D6,D7,D8\n"
                 "1700000000100000,000001AB,false,Rx,0,2,20,03,00,00,00,00,00,00,\n"
                 "1700000000200000,18FEF100,true,Rx,1,8,01,02,03,04,05,06,07,08,\n",
+    "savvycan-from-a-data-frame":
+        "D2,D1,LEN,Bus,ID,time_stamp,D3,D4,D5,D6,D7,D8\n03,20,2.0,0.0,1AB,1700000000100000.0\n"
+        "02,01,8.0,1.0,18FEF100,1700000000200000.0,03,04,05,06,07,08\n",
     "savvycan-from-a-spreadsheet":
         'Drive, Tuesday\r\n"TIME STAMP";"ID";"Extended";"Bus";"LEN";"D1"\r\n;;;;;\r\n'
         '1700000000100000;"1AB";FALSE;0;2;20;3\r\n'
@@ -203,7 +206,9 @@ def test_a_cut_off_archive_gives_what_it_has_and_fails(tmp_path):
 
 @pytest.mark.parametrize("content, advice", [
     ("time,speed\n1,2\n", "expected a candump"), ("$GPRMC,1\n", "--nmea"),
+    ("(1.0) can0 1AB#2\n", "log:1: skipped: expected up to 8 bytes"),
+    ("Time Stamp,LEN,D1\n1,1,00\n", "column ID"),
     ("MDF     4.11", "MDF"), (CLEAN.encode("utf-16"), "UTF-16"), ("LOGG", "BLF header")],
-    ids=["csv", "nmea", "mdf", "utf-16", "blf"])
+    ids=["csv", "nmea", "all-broken", "column-missing", "mdf", "utf-16", "blf"])
 def test_another_kind_of_file_is_refused_with_advice(tmp_path, content, advice):
     assert advice in frames_text(tmp_path, content, status=1)[1]

@@ -99,5 +99,5 @@ def test_positions_match_gpsd(log):
     for time, fix in fixes.items():
         assert (ours["lat"][time], ours["lon"][time]) == pytest.approx(
             (fix["lat"], fix["lon"]), abs=1e-7, rel=0), time
-    # gpsd gives no time until a sentence has had a date.
-    assert len(ours["lat"]) <= len(fixes) + 2
+    # gpsd gives no time before a log's first date, and holds back a fix whose cycle is cut off.
+    assert len(ours["lat"]) <= len(fixes) + 3

@@ -3,6 +3,7 @@
 #include "common/base/csv_cell.h"
 #include "common/can/candump.h"
 #include "common/signal/text.h"
+#include "common/signal/well_known.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -141,7 +142,7 @@ void decode_rows_frame(decode_rows *self, const bus_frame *frame)
 
 void decode_rows_signal_header(decode_rows *self)
 {
-    buffer_printf(&self->text, "signal,unit,kind,bits,factor,offset,sender,interface\n");
+    buffer_printf(&self->text, "signal,unit,kind,bits,factor,offset,sender,interface,vss_path\n");
 }
 
 void decode_rows_signal(decode_rows *self, const signal_def *signal)
@@ -156,5 +157,7 @@ void decode_rows_signal(decode_rows *self, const signal_def *signal)
     buffer_printf(&self->text, ",%s,%d,%s,%s", KINDS[signal->kind], signal->bits, factor, offset);
     add_text_cell(self, signal->sender);
     add_text_cell(self, signal->interface);
+    const well_known_signal *known = well_known_find(signal->name);
+    add_text_cell(self, known ? known->vss_path : "");
     end_row(self);
 }

@@ -72,7 +72,8 @@ can_log *can_log_open(log_input *input, error *err)
     log_input_mark(input);
     self.format = find_format(input);
     log_input_rewind(input);
-    if (!self.format && !is_empty(input))
+    /* With no good line at all, candump's reader can still say what is wrong with each. */
+    if (!self.format && !is_empty(input) && !starts_with(input, "("))
         return explain_unknown(input, err), NULL;
     if (!self.format)
         self.format = &CANDUMP_LOG;

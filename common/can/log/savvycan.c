@@ -11,10 +11,12 @@
 #include "common/can/log/words.h"
 #include "common/signal/scan.h"
 
-enum { TIME, ID, LENGTH, DATA, REQUIRED_COLUMNS, EXTENDED = REQUIRED_COLUMNS, BUS, COLUMN_COUNT };
+#include <stdio.h>
+
+enum { TIME, ID, LENGTH, EXTENDED, BUS, DATA, COLUMN_COUNT = DATA + FRAME_MAX_LENGTH };
 enum { MAX_FIELDS = 80 };
 
-static const char *const TITLES[COLUMN_COUNT] = {"timestamp", "id", "len", "d1", "extended", "bus"};
+static const char *const TITLES[DATA] = {"timestamp", "id", "len", "extended", "bus"};
 
 typedef struct {
     char separator;             /* 0 until the header is read */
@@ -37,6 +39,8 @@ static bool split(const char *at, char separator, word fields[MAX_FIELDS + 1])
             at++;
         while (end > at && is_padding(end[-1]))
             end--;
+        if (end - at > 2 && end[-2] == '.' && end[-1] == '0') /* as data frames save integers */
+            end -= 2;
         fields[i] = (word){at, (size_t)(end - at)};
         has_text |= end > at;
         at = next;
@@ -53,21 +57,31 @@ static bool has_title(word field, const char *title)
     return !*title;
 }
 
+static size_t find_title(const word *fields, const char *title)
+{
+    size_t place = 0;
+    while (place < MAX_FIELDS && !has_title(fields[place], title))
+        place++;
+    return place;
+}
+
 static bool read_header(savvycan_log *self, const char *line)
 {
     const char *separator = strpbrk(line, ",;\t|");
     word fields[MAX_FIELDS + 1];
-    if (!separator || !split(line, *separator, fields))
+    if (!separator || !split(line, *separator, fields) ||
+        find_title(fields, TITLES[TIME]) == MAX_FIELDS || find_title(fields, "d1") == MAX_FIELDS)
         return false;
-    savvycan_log header = {*separator};
-    for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        size_t *place = &header.place[column];
-        while (*place < MAX_FIELDS && !has_title(fields[*place], TITLES[column]))
-            (*place)++;
-        if (*place == MAX_FIELDS && column < REQUIRED_COLUMNS)
-            return false;
+    self->separator = *separator;
+    for (size_t column = 0; column < DATA; column++)
+        self->place[column] = find_title(fields, TITLES[column]);
+    for (size_t column = DATA; column < COLUMN_COUNT; column++) {
+        char title[8];
+        snprintf(title, sizeof title, "d%zu", column - DATA + 1);
+        self->place[column] = find_title(fields, title);
+        if (self->place[column] == MAX_FIELDS) /* CAN FD's bytes go on past the titles */
+            self->place[column] = MIN(self->place[column - 1] + 1, (size_t)MAX_FIELDS);
     }
-    *self = header;
     return true;
 }
 
@@ -101,10 +115,10 @@ static line_result read_row(const savvycan_log *self, const word *fields, bus_fr
         return line_broken(err, "expected a time in whole microseconds, got \"%.*s\"",
                            (int)time.length, time.start);
     if (!read_hex(fields[self->place[ID]], EXTENDED_ID_MAX, &frame->id))
-        return line_broken(err, "expected an identifier in hex");
+        return line_broken(err, "expected an identifier in hex in the column ID");
     if ((bus_text.length && !word_number(bus_text, 10, UINT16_MAX, &bus)) ||
         !word_number(fields[self->place[LENGTH]], 10, FRAME_MAX_LENGTH, &length))
-        return line_broken(err, "expected a bus number and a length of up to 64");
+        return line_broken(err, "expected a number in the column Bus, and 0 to 64 in LEN");
     word extended = fields[self->place[EXTENDED]];
     if (word_is(extended, "true") || word_is(extended, "1") || frame->id > STANDARD_ID_MAX)
         frame->flags |= FRAME_EXTENDED;
@@ -113,7 +127,7 @@ static line_result read_row(const savvycan_log *self, const word *fields, bus_fr
     frame_set_bus(frame, bus);
     for (size_t i = 0; i < length; i++) {
         uint32_t value = 0;
-        if (!read_hex(fields[MIN(self->place[DATA] + i, (size_t)MAX_FIELDS)], UINT8_MAX, &value))
+        if (!read_hex(fields[self->place[DATA + i]], UINT8_MAX, &value))
             return line_broken(err, "expected %u bytes of data in hex", length);
         frame->data[i] = (uint8_t)value;
     }

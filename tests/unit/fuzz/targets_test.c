@@ -69,6 +69,14 @@ TEST(a_damaged_log_still_packs_and_comes_back)
     assert_int_equal(MUTATE(pack, 40), 0);
 }
 
-RUN_TESTS(cmocka_unit_test(damaged_columns_samples_and_catalogs_do_no_harm),
+TEST(damaged_dbc_files_and_logs_do_no_harm)
+{
+    assert_true(MUTATE(dbc, 500) > 0);
+    assert_true(MUTATE(log, 1000) > 0);
+    assert_true(MUTATE(nmea, 300) > 0);
+}
+
+RUN_TESTS(cmocka_unit_test(damaged_dbc_files_and_logs_do_no_harm),
+          cmocka_unit_test(damaged_columns_samples_and_catalogs_do_no_harm),
           cmocka_unit_test(damaged_frames_and_packed_logs_do_no_harm),
           cmocka_unit_test(a_damaged_log_still_packs_and_comes_back))
