@@ -132,5 +132,5 @@ def test_the_manual_lists_every_built_in_signal_and_vss_path():
     rows = rows_of(decode("--list", "--obd", "--nmea", "unread").stdout)
     assert {row[6] for row in rows} == {"OBD", "FMS", "GNSS"}
     for name, *_, vss_path in rows:
-        assert f"`{re.sub(r'o2_.', 'o2_N', name.split('.')[-1])}`" in manual, name
+        assert f"`{re.sub(r'o2_[1-8]', 'o2_N', name.split('.')[-1])}`" in manual, name
         assert vss_path.removeprefix("Vehicle.") in manual

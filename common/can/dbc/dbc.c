@@ -81,20 +81,30 @@ static bool read_statements(dbc_draft *draft, const dbc_statement_list *statemen
     return true;
 }
 
+/* False where they are too many to be stray. */
+static bool blank_stray_nuls(buffer *text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text->size; i++)
+        if (!text->data[i]) {
+            text->data[i] = ' ';
+            count++;
+        }
+    return count <= text->size / 4;
+}
+
 static bool read_draft(dbc_draft *draft, const char *encoding, error *err)
 {
     buffer text = {0};
     dbc_statement_list statements = {0};
     bool ok = file_read(draft->path, DBC_MAX_FILE_SIZE, &text, err) &&
               (text_to_utf8(&text, encoding, err) || error_prefix(err, "%s", draft->path));
-    if (ok && strlen(buffer_text(&text)) < text.size / 2)
-        ok = error_set(err, "%s: not a DBC file: it has NUL bytes; for UTF-16, set `encoding`",
+    if (ok && !blank_stray_nuls(&text))
+        ok = error_set(err,
+                       "%s: not a DBC file: it is full of NUL bytes; for UTF-16, set `encoding`",
                        draft->path);
-    if (ok && text.size) {
-        for (uint8_t *at = text.data; (at = memchr(at, 0, (size_t)(text.data + text.size - at)));)
-            *at = ' ';
+    if (ok && text.data)
         dbc_split((char *)text.data, &statements);
-    }
     ok = ok && read_statements(draft, &statements, err);
     free(statements.items);
     buffer_free(&text);
