@@ -54,9 +54,9 @@ ALWAYS_INLINE uint64_t code_magnitude(range_coder *coder, magnitude_odds *model,
     unsigned actual = bit_length(value), length = CLAMP(expected, 1, max_length);
     bool longer = length < max_length && code_bit(coder, &model->longer, actual > length);
     odds *steps = longer ? model->up : model->down;
-    unsigned last = longer ? max_length : 1;
     length += longer;
-    for (unsigned step = 0; length != last; step += step < MAGNITUDE_STEPS - 1) {
+    for (unsigned step = 0; longer ? length < max_length : length > 1;
+         step += step < MAGNITUDE_STEPS - 1) {
         if (!code_bit(coder, &steps[step], actual != length))
             break;
         length = longer ? length + 1 : length - 1;
