@@ -11,7 +11,6 @@ starts afresh each minute, and the peer at each flush. The one minute alone is s
 
 A month is 30 days of 8 hours' driving. A backlog is the same drive, taken with the link down.
 """
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from pathlib import Path
 
 import mqtt_peer
 from relay import Faults, Relay
-from report import AGENT, Command, Result, Server, data, server
+from report import AGENT, Command, Result, data, running, server
 
 SPEED = 20
 LOSS = 0.1
@@ -27,6 +26,7 @@ MIN_RATIO_WITH_LOSS = 3
 RAV4_LAP_S, RAV4_LAPS = 60, 30
 MONTH_S = 30 * 8 * 3600
 OUTAGE_S = 10   # of real time; ample for the agent to read a log at full speed
+TIMEOUT_S = 900
 
 # Continuous quantities that change throughout the drive: no switches, counters or checksums.
 RAV4_SIGNALS = """
@@ -71,24 +71,25 @@ def write_laps(lap: Path, log: Path) -> Path:
     return log
 
 
-def upload(cloud: Server, drive: Drive, work: Path, loss: float = 0,
-           as_backlog: bool = False) -> Upload:
-    """As a new vehicle, named after `work`."""
+def upload(drive: Drive, work: Path, loss: float = 0, as_backlog: bool = False) -> Upload:
+    """To a server of its own, which has not seen the catalog."""
     work.mkdir()
-    (work / "signals.conf").write_text(drive.config())
-    with Relay(("127.0.0.1", cloud.coap_port), Faults(loss=1 if as_backlog else loss)) as relay:
+    config, log, samples = work / "signals.conf", work / "agent.log", work / "samples.csv"
+    config.write_text(drive.config())
+    faults = Faults(loss=1 if as_backlog else loss)
+    with server(work / "server") as cloud, Relay(("127.0.0.1", cloud.coap_port), faults) as relay:
         command: Command = [
-            AGENT, "--config", cloud.enroll(work.name), "--config", work / "signals.conf",
-            "--spool", work / "spool.db", "--server", relay.url, "--replay", drive.log,
+            AGENT, "--config", cloud.enroll("car"), "--config", config, "--server", relay.url,
+            "--spool", work / "spool", "--replay", drive.log,
             "--speed", "max" if as_backlog else str(SPEED), *(f"--dbc={dbc}" for dbc in drive.dbcs)]
-        with open(work / "agent.log", "wb") as log, subprocess.Popen(command, stderr=log) as agent:
+        with running(command, log) as agent:
             if as_backlog:
                 time.sleep(OUTAGE_S)
                 relay.faults = Faults()
-        if agent.returncode != 0:
-            raise RuntimeError((work / "agent.log").read_text())
-    (work / "samples.csv").write_text(cloud.caravan("export", work.name, "--measured"))
-    return Upload(relay.up.ip_bytes + relay.down.ip_bytes, work / "samples.csv")
+            if agent.wait(TIMEOUT_S) != 0:
+                raise RuntimeError(log.read_text())
+        samples.write_text(cloud.caravan("export", "car", "--measured"))
+    return Upload(relay.up.ip_bytes + relay.down.ip_bytes, samples)
 
 
 def require_same(first: Upload, second: Upload) -> None:
@@ -96,10 +97,10 @@ def require_same(first: Upload, second: Upload) -> None:
         raise RuntimeError(f"{first.samples} and {second.samples} differ, or are empty")
 
 
-def compare(cloud: Server, drive: Drive, work: Path) -> list[Result]:
+def compare(drive: Drive, work: Path) -> list[Result]:
     def both_sides(loss: float) -> tuple[Upload, int]:
         folder = work.with_name(f"{work.name}-loss{loss:g}")
-        ours = upload(cloud, drive, folder, loss)
+        ours = upload(drive, folder, loss)
         return ours, mqtt_peer.ip_bytes(ours.samples, loss, folder / "peer")
 
     with ThreadPoolExecutor() as pool:
@@ -116,7 +117,7 @@ def compare(cloud: Server, drive: Drive, work: Path) -> list[Result]:
     if drive.min_ratio is None:
         return results
 
-    backlog = upload(cloud, drive, work.with_name(f"{work.name}-backlog"), as_backlog=True)
+    backlog = upload(drive, work.with_name(f"{work.name}-backlog"), as_backlog=True)
     require_same(live, backlog)
     return results + [
         Result(f"{drive.name}, a month", live.ip_bytes / months / 1e6, "MB", peer / months / 1e6,
@@ -137,7 +138,7 @@ def run(work: Path) -> list[Result]:
         Drive("RAV4, 20 signals, first minute", rav4 / "drive.log", rav4_dbcs, RAV4_SIGNALS, None),
         Drive("RAV4, all signals, first minute", rav4 / "drive.log", rav4_dbcs, ["*"], None),
     ]
-    with server(work / "server") as cloud, ThreadPoolExecutor(len(drives)) as pool:
-        jobs = [pool.submit(compare, cloud, drive, work / f"drive{index}")
+    with ThreadPoolExecutor(len(drives)) as pool:
+        jobs = [pool.submit(compare, drive, work / f"drive{index}")
                 for index, drive in enumerate(drives)]
         return [result for job in jobs for result in job.result()]
