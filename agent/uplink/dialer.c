@@ -1,6 +1,6 @@
 #include "agent/uplink/dialer.h"
 
-/* Time for four ClientHellos. Then a new try is sooner than the next retransmission would be. */
+/* Time for six ClientHellos. Then a new try is sooner than the next retransmission would be. */
 #define UNHEARD_LIMIT_US (8 * SECOND_US)
 #define HEARD_LIMIT_US (16 * SECOND_US)
 

@@ -2,6 +2,7 @@
 
 #include <coap3/coap.h>
 #include <mbedtls/ssl.h>
+#include <mbedtls/timing.h>
 #include <string.h>
 
 enum { UDP_IPV4_HEADERS = 28, UDP_IPV6_HEADERS = 48, DTLS_HEADER = 13 };
@@ -101,6 +102,14 @@ static int receive_counted(void *session, unsigned char *data, size_t size)
     return received;
 }
 
+/* mbedtls waits 1, 2, 4 and 8 s for a flight, so a few lost datagrams would keep a vehicle away for
+ * half a minute. This makes it 1 s four times, and doubles from there. */
+static void set_quicker_timer(void *timer, uint32_t early_ms, uint32_t final_ms)
+{
+    uint32_t quicker_ms = MAX(final_ms / 8, MIN(final_ms, 1000));
+    mbedtls_timing_set_delay(timer, MIN(early_ms, quicker_ms), quicker_ms);
+}
+
 /* libcoap has sent the first ClientHello by now. The server answers that with a cookie, and these
  * settings go into the second. libcoap has no call to choose suites or to count bytes. */
 static void adjust_mbedtls(dtls_link *self, bool forward_secrecy)
@@ -114,6 +123,7 @@ static void adjust_mbedtls(dtls_link *self, bool forward_secrecy)
     self->news.bytes_sent += tls->MBEDTLS_PRIVATE(out_msglen) + DTLS_HEADER + self->header_size;
     self->send = tls->MBEDTLS_PRIVATE(f_send);
     self->receive = tls->MBEDTLS_PRIVATE(f_recv);
+    tls->MBEDTLS_PRIVATE(f_set_timer) = set_quicker_timer;
     mbedtls_ssl_set_bio(tls, self->session, send_counted, receive_counted, NULL);
 }
 

@@ -39,7 +39,7 @@ def dbc(tmp_path):
     return write(tmp_path / "engine.dbc", DBC.format(start=0))
 
 
-def test_a_folder_is_imported_once_however_often_and_however_its_logs_overlap(server, van, tmp_path):
+def test_a_folder_of_overlapping_logs_is_imported_once_however_often(server, van, tmp_path):
     folder = tmp_path / "logs"
     write(folder / "later/notes.txt", "what we drove\n")
     write(folder / ".hidden", "(1.0) can0 100#00\n")
@@ -122,8 +122,9 @@ def test_the_route_takes_only_what_an_import_holds(server, van):
 
     epoch = b"\x19" + b"12345678"
     ending, live, clock = b"\x08\x01\x10\x02", b"\x08\x01", b"\x08\x01\x10\x01\x42\x00"
-    for record, status in [(ending, 200), (live, 400), (clock, 400), (b"\x10\x02", 400), (b"\x08", 400)]:
-        assert post(epoch + b"\x0a" + bytes([len(record)]) + record) == status
+    for record in (ending, live, clock, b"\x10\x02", b"\x08"):
+        status = post(epoch + b"\x0a" + bytes([len(record)]) + record)
+        assert status == (200 if record == ending else 400)
     assert post(b"\x0a\x04" + ending) == post(b"junk") == 400
 
 

@@ -8,7 +8,7 @@ from paths import ROOT
 
 def test_coap_client_posts_an_event_and_a_second_run_adds_nothing(server, tmp_path):
     manual = (ROOT / "docs/protocol.md").read_text()
-    script, printed = re.search(r"```sh\n(.*?coap-client.*?)```.*?```\n(.*?)```", manual, re.S).groups()
+    script, printed = re.search(r"```sh\n(.*?)```.*?```\n(.*?)```", manual, re.S).groups()
     script = script.replace("coaps://127.0.0.1:5684", server.coap_url)
     (tmp_path / "proto").symlink_to(ROOT / "proto")
     env = server.env | {"PATH": f"{server.build}:{server.env['PATH']}"}
