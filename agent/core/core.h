@@ -81,6 +81,8 @@ typedef struct {
 } link_wish;
 
 link_wish core_link_wish(const core *self);
+/* The server is taking records, or a first connection may be there any moment. */
+bool core_link_is_up(const core *self);
 exchange *core_exchange(core *self);
 void core_connected(core *self);
 /* `refused`: the server answered the handshake, and did not finish it. */

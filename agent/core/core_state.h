@@ -95,7 +95,6 @@ void intake_free(intake_state *intake);
 /* core.c: after the plan or its rates have changed. */
 void core_adopt_plan(core *self);
 void core_reconnect(core *self);
-bool core_link_is_up(const core *self);
 bool core_records_as_live(const core *self);
 
 /* report.c */

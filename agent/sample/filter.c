@@ -7,11 +7,11 @@
 #include <string.h>
 
 /* A spike stands out by this many usual steps. */
-#define SPIKE_STEPS 6.0
-/* A real value goes out and comes back far more slowly than it can change one way. */
-#define REVERSAL_SHARE (1.0 / 16)
+#define SPIKE_STEPS 4.0
 /* A signal that we know nothing about first shows how it moves. */
 enum { MIN_STEPS_SEEN = FILTER_RING / 2 };
+/* And it may really cross its guessed noise, there and back, in this long. */
+#define GUESSED_REVERSAL_S 0.25
 
 filter_limits filter_limits_of(const signal_def *signal)
 {
@@ -72,12 +72,23 @@ static double usual_step(const filter *self)
     return sorted[self->step_count / 4];
 }
 
+/* How far a real value can go out in this time and come back in the same: far less than it can go
+ * one way. An engine reaches any speed at once, so more time widens its swings only a little. */
+static double real_swing(const filter_limits *limits, double seconds)
+{
+    bool is_quick = limits->max_per_second > 20 * limits->noise;
+    return limits->max_per_second * (is_quick ? MIN(seconds, sqrt(seconds)) / 16 : seconds / 12);
+}
+
 static bool stands_out(const filter *self, const filter_limits *limits, double value, double by,
                        double seconds)
 {
-    return by > noise_floor(self, limits, value) +
-                    limits->max_per_second * REVERSAL_SHARE * seconds &&
-           by > SPIKE_STEPS * usual_step(self);
+    double bar = noise_floor(self, limits, value);
+    if (limits->max_per_second > 0)
+        bar += real_swing(limits, seconds);
+    else if (limits->noise_is_guessed)
+        bar *= 1 + seconds / GUESSED_REVERSAL_S;
+    return by > bar && by > SPIKE_STEPS * usual_step(self);
 }
 
 static bool is_too_fast(const filter *self, const filter_limits *limits, const valued_sample *next)
@@ -93,8 +104,11 @@ static bool is_suspect(const filter *self, const filter_limits *limits, const va
 {
     double step = fabs(difference(limits, next->value, self->last_value));
     /* Half the bar: a spike against the trend makes a smaller step than its height. */
+    double seconds = seconds_between(next->sample.time_us, self->last_us);
     return self->anchored && step > 0 &&
-           (is_too_fast(self, limits, next) || stands_out(self, limits, next->value, 2 * step, 0));
+           (is_too_fast(self, limits, next) ||
+            stands_out(self, limits, next->value, 2 * step,
+                       MIN(seconds, (double)self->interval_us / SECOND_US)));
 }
 
 /* It lies far off the line from the last good value to `after`, which is back near that value. */
@@ -116,14 +130,18 @@ static void give(filter_output *out, const valued_sample *item, sample_quality q
     out->items[out->count++].sample.quality = (uint8_t)quality;
 }
 
+static void note_step(filter *self, const filter_limits *limits, double to)
+{
+    self->steps[self->next_step] = (float)MIN(fabs(difference(limits, to, self->last_value)), 1e30);
+    self->next_step = (uint8_t)((self->next_step + 1) % FILTER_RING);
+    self->step_count = (uint8_t)MIN(self->step_count + 1, FILTER_RING);
+}
+
 static void accept_value(filter *self, const filter_limits *limits, const valued_sample *item,
                          filter_output *out)
 {
     if (self->anchored) {
-        self->steps[self->next_step] =
-            (float)MIN(fabs(difference(limits, item->value, self->last_value)), 1e30);
-        self->next_step = (uint8_t)((self->next_step + 1) % FILTER_RING);
-        self->step_count = (uint8_t)MIN(self->step_count + 1, FILTER_RING);
+        note_step(self, limits, item->value);
         self->interval_us = item->sample.time_us - self->last_us;
     }
     self->anchored = true;
@@ -141,6 +159,9 @@ static void judge_held(filter *self, const filter_limits *limits, const valued_s
         if (too_fast || (after && is_spike(self, limits, held, after))) {
             *(too_fast ? &out->outliers.rate : &out->outliers.spike) += 1;
             give(out, held, QUALITY_OUTLIER);
+            /* Where spikes are frequent in a signal that we do not know, they are its nature. */
+            for (int way = 0; way < 2 && limits->noise_is_guessed; way++)
+                note_step(self, limits, held->value);
         } else {
             accept_value(self, limits, held, out);
         }
@@ -165,6 +186,17 @@ static void anchor_anew(filter *self, const filter_limits *limits, const valued_
     self->held_count = 0;
 }
 
+/* `next` settles nothing, since it is as far off as what is held. */
+static bool stays_away(const filter *self, const filter_limits *limits, const valued_sample *next)
+{
+    if (is_too_fast(self, limits, self->held) && is_too_fast(self, limits, next))
+        return true;
+    /* A glitch may last two samples. */
+    double jump = fabs(difference(limits, self->held->value, self->last_value));
+    return self->held_count == 1 && !limits->noise_is_guessed &&
+           fabs(difference(limits, next->value, self->held->value)) < jump / 2;
+}
+
 /* A receiver without a fix says 0. */
 static bool is_missing_position(const filter_limits *limits, double value)
 {
@@ -187,8 +219,7 @@ void filter_push(filter *self, const filter_limits *limits, const valued_sample 
         return;
     }
     if (self->held_count) {
-        bool stays_away = is_too_fast(self, limits, self->held) && is_too_fast(self, limits, next);
-        if (!stays_away)
+        if (!stays_away(self, limits, next))
             judge_held(self, limits, next, out);
         else if (self->held_count == FILTER_MAX_HELD)
             anchor_anew(self, limits, next, out);
