@@ -33,7 +33,8 @@ void core_hear_time(core *self, time_source source, int64_t utc_us, int64_t at_u
     if (!was_known && self->time.source) {
         if (self->has_started) /* what is staged may count from the boot */
             boots_note(self->spool, self->boot, self->now_us, 0);
-        boots_map(self->spool, self->boot, self->time.offset_us);
+        boots_map(self->spool, self->boot,
+                  time_floor(self->time.offset_us, self->plan->config->tick_us));
         self->intake.urgent = true;
     }
     if (step_us) {

@@ -75,7 +75,8 @@ static void close_inputs(live_run *self)
 {
     if (!self->inputs.sources)
         return;
-    for (int turns = 0; turns < MAX_BATCHES_A_TURN && take_readings(self); turns++)
+    sources_stop(self->inputs.sources);
+    while (take_readings(self))
         continue;
     report_sources(self, false);
     inputs_close(&self->inputs);

@@ -220,6 +220,13 @@ sources *sources_open(const bus_settings *buses, size_t bus_count, const gnss_se
     return NULL;
 }
 
+void sources_stop(sources *self)
+{
+    thread_end(&self->thread);
+    merge(self, clock_boot_us() + NAP_US);
+    publish(self);
+}
+
 void sources_close(sources *self)
 {
     if (!self)

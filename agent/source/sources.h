@@ -41,6 +41,8 @@ typedef struct sources sources;
  * cannot start. */
 sources *sources_open(const bus_settings *buses, size_t bus_count, const gnss_settings *gnss,
                       error *err);
+/* Reads no more. What had come by then can still be taken. */
+void sources_stop(sources *self);
 void sources_close(sources *self);
 
 /* Readable while readings wait: within 50 ms of one, or 5 ms where a bus may transmit. */

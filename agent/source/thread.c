@@ -29,4 +29,5 @@ void thread_end(thread *self)
         pthread_join(self->id, NULL);
     }
     close(self->stop);
+    *self = (thread){.stop = -1};
 }

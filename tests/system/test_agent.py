@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from drives import SAMPLE_DBC, SAMPLE_LOG, assert_same, decoded, exported
+from drives import SAMPLE_DBC, SAMPLE_LOG, assert_same, count, decoded, exported
 from harness import run, wait_for
 from paths import RELEASE, ROOT
 from relay import Faults, Relay
@@ -28,7 +28,12 @@ def events(server, name):
 
 
 def counts(server, name):
-    return [int(row["value"]) for row in server.rows("export", name, "--signal", "Test.Count", "--measured")]
+    rows = server.rows("export", name, "--signal", "Test.Count", "--measured")
+    return [int(row["value"]) for row in rows]
+
+
+def stored(server, name):
+    return int(status(server, name)["stored.samples_stored"])
 
 
 def write_counting_log(folder, seconds):
@@ -71,9 +76,9 @@ def test_a_wrong_config_or_flag_is_a_usage_error(tmp_path):
 def test_a_finished_replay_is_not_sent_twice_but_another_dbc_is_read(server):
     config = server.enroll("van")
     server.agent(config, *REPLAY, "--lossless").finish()
-    stored = status(server, "van")["stored.samples_stored"]
+    before = stored(server, "van")
     assert "not sent again" in server.agent(config, *REPLAY, "--lossless").finish().log
-    assert status(server, "van")["stored.samples_stored"] == stored
+    assert stored(server, "van") == before
 
     renamed = server.folder / "renamed.dbc"
     renamed.write_text(SAMPLE_DBC.read_text().replace("Rpm", "Revs"))
@@ -91,7 +96,7 @@ def test_a_stopped_replay_goes_on_to_the_same_result(server):
     agent.stop(status=1)
     assert "going on" in server.agent(config, mapping, "--replay", SAMPLE_LOG).finish().log
     assert server.rows("export", "cut") == server.rows("export", "whole")
-    assert status(server, "cut")["stored.samples_stored"] == status(server, "whole")["stored.samples_stored"]
+    assert stored(server, "cut") == stored(server, "whole")
 
 
 def test_it_records_without_a_name_server_and_delivers_later(server):
@@ -105,7 +110,8 @@ def test_it_records_without_a_name_server_and_delivers_later(server):
     after = time.time()
     server.agent(config, "--server", f"localhost:{server.coap_port}")
     wait_for(lambda: counts(server, "van") == list(range(100)), "the frames")
-    assert all(before - 1 < float(row["time"]) < after + 1 for row in server.rows("export", "van", "--measured"))
+    assert all(before - 1 < float(row["time"]) < after + 1
+               for row in server.rows("export", "van", "--measured"))
 
 
 def test_a_full_spool_sheds_the_oldest_and_the_counts_add_up(server):
@@ -177,17 +183,17 @@ def test_seven_days_offline_drain_while_live_data_goes_first(make_server):
         bus = Bus(server.folder)
         bus.sent = week_s
         bus.send(1)
-        wait_for(lambda: float(status(server, "van")["newest_sample"] or 0) > START_S + week_s, "the live sample")
-        assert int(status(server, "van")["stored.samples_stored"]) < 2 * week_s
-        wait_for(lambda: int(status(server, "van")["stored.samples_stored"]) == 2 * week_s + 2, "the backlog")
+        wait_for(lambda: float(status(server, "van")["newest_sample"] or 0) > START_S + week_s,
+                 "the live sample")
+        assert stored(server, "van") < 2 * week_s
+        wait_for(lambda: stored(server, "van") == 2 * week_s + 2, "the backlog")
     assert counts(server, "van") == list(range(week_s + 1))
 
 
 def test_a_budget_thins_a_replay_and_is_not_overrun(server):
     config = server.enroll("van", extra="[budget]\nmonthly = 100kB\n[signal *]\nfilter = off\n")
     server.agent(config, *write_counting_log(server.folder, 40000)).finish(status=None)
-    metrics = server.metrics()
-    assert metrics["caravan_ingest_bytes_received_total"] + metrics["caravan_ingest_bytes_sent_total"] <= 100_000
+    assert count(server, "bytes_received") + count(server, "bytes_sent") <= 100_000
     assert "budget" in events(server, "van")
 
 
@@ -203,9 +209,10 @@ def test_a_continuous_capture_gives_back_the_chosen_frames(server):
 def test_a_low_battery_keeps_the_agent_from_starting_up(server):
     volts = server.folder / "volts"
     volts.write_text("12100\n")
-    agent = server.agent(server.enroll("van", extra="[power]\nvoltage_file = volts\nscale = 0.001\n"))
+    config = server.enroll("van", extra="[power]\nvoltage_file = volts\nscale = 0.001\n")
+    agent = server.agent(config)
     wait_for(lambda: "resting until it has 12.8 V" in agent.log, "the warning")
-    assert server.metrics()["caravan_ingest_datagrams_received_total"] == 0
+    assert count(server, "datagrams_received") == 0
     volts.write_text("13900\n")
     wait_for(lambda: "connected" in agent.log, "the connection")
 
@@ -219,15 +226,18 @@ def test_it_tells_systemd_that_it_is_alive(server):
 
 
 def check(config, *arguments, status):
-    lines = run("caravan-agent", "--check", "--config", config, *arguments, status=status).stdout.splitlines()
+    done = run("caravan-agent", "--check", "--config", config, *arguments, status=status)
+    lines = done.stdout.splitlines()
     return {line.split()[1]: line for line in lines if line.startswith("FAIL" if status else "ok")}
 
 
 def test_check_passes_a_good_set_up_and_names_what_is_wrong_with_others(server):
     config = server.enroll("van")
-    assert set(check(config, *REPLAY, status=0)) == {"config", "spool", "bus", "dbc", "server", "key", "clock"}
+    assert set(check(config, *REPLAY, status=0)) == \
+        {"config", "spool", "bus", "dbc", "server", "key", "clock"}
 
-    assert set(check(config, "--dbc", f"can7={SAMPLE_DBC}", "--replay", SAMPLE_LOG, status=1)) == {"dbc"}
+    wrong_bus = ("--dbc", f"can7={SAMPLE_DBC}", "--replay", SAMPLE_LOG)
+    assert set(check(config, *wrong_bus, status=1)) == {"dbc"}
     assert "nowhere.dbc" in check(config, "--dbc", "nowhere.dbc", status=2)["config"]
     assert "nobus0" in check(config, "--dbc", f"nobus0={SAMPLE_DBC}", status=1)["bus"]
     assert set(check(config, *REPLAY, "--spool", "/nowhere/spool", status=1)) == {"spool"}
