@@ -1,15 +1,24 @@
 #include "server/ingest/record_batch.h"
 
+#include <string.h>
+
 void record_batch_free(record_batch *self)
 {
     free(self->entries.items);
-    arena_free(&self->memory);
+    arena_free(&self->payloads);
+    arena_free(&self->scratch);
 }
 
 void record_batch_clear(record_batch *self)
 {
     self->entries.count = 0;
-    arena_clear(&self->memory);
+    arena_clear(&self->payloads);
+}
+
+static bytes keep(record_batch *self, bytes payload)
+{
+    return (bytes){memcpy(arena_take(&self->payloads, payload.size), payload.data, payload.size),
+                   payload.size};
 }
 
 /* The Absent for one part of its run. Only the first part has the count of items. */
@@ -17,7 +26,7 @@ static bytes cut_absent(record_batch *self, Wire__Record *record, number_run par
 {
     record->number = part.first;
     record->absent->count = part.last - part.first + 1;
-    uint8_t *data = arena_take(&self->memory, wire__record__get_packed_size(record));
+    uint8_t *data = arena_take(&self->payloads, wire__record__get_packed_size(record));
     bytes cut = {data, wire__record__pack(record, data)};
     record->absent->items = 0;
     return cut;
@@ -27,7 +36,8 @@ record_outcome record_batch_add(record_batch *self, journal_entry entry, uint32_
 {
     if (entry.payload.size > RECORD_MAX_SIZE)
         return RECORD_MALFORMED;
-    ProtobufCAllocator allocator = arena_allocator(&self->memory);
+    arena_clear(&self->scratch);
+    ProtobufCAllocator allocator = arena_allocator(&self->scratch);
     Wire__Record *record = wire__record__unpack(&allocator, entry.payload.size, entry.payload.data);
     number_run numbers, missing;
     if (!record || !record_numbers(record, &numbers))
@@ -41,8 +51,8 @@ record_outcome record_batch_add(record_batch *self, journal_entry entry, uint32_
     while (mark_find_missing(&marks[record->lane], numbers, &missing)) {
         if (!mark_table_add(self->marks, entry.vehicle, entry.epoch, record->lane, missing))
             return RECORD_DEFERRED;
-        if (missing.first != numbers.first || missing.last != numbers.last)
-            entry.payload = cut_absent(self, record, missing);
+        bool is_whole = missing.first == numbers.first && missing.last == numbers.last;
+        entry.payload = is_whole ? keep(self, entry.payload) : cut_absent(self, record, missing);
         array_push(&self->entries, entry);
         outcome = RECORD_ADDED;
     }

@@ -10,7 +10,7 @@
 typedef struct {
     mark_table *marks;
     entry_list entries;
-    arena memory; /* for whatever must last until the commit */
+    arena payloads, scratch;
 } record_batch;
 
 typedef enum { RECORD_ADDED, RECORD_DUPLICATE, RECORD_DEFERRED, RECORD_MALFORMED } record_outcome;
@@ -18,5 +18,5 @@ typedef enum { RECORD_ADDED, RECORD_DUPLICATE, RECORD_DEFERRED, RECORD_MALFORMED
 void record_batch_free(record_batch *self);
 void record_batch_clear(record_batch *self);
 
-/* The entry's payload must be in `memory`. Sets the bit of the record's lane in `lanes`. */
+/* Copies the payload, if it is new. Sets the bit of the record's lane in `lanes`. */
 record_outcome record_batch_add(record_batch *self, journal_entry entry, uint32_t *lanes);

@@ -18,6 +18,24 @@ typedef struct {
     uint64_t runs[LANE_LIMIT][2 * MARK_MAX_GAPS];
 } draft;
 
+bool reply_questions_of(const Wire__Upload *upload, reply_questions *questions)
+{
+    if (!upload->hello && !upload->running && !upload->fetch && !upload->want_time)
+        return false;
+    *questions = (reply_questions){.protocol = upload->hello ? upload->hello->protocol : 0,
+                                   .wants_time = upload->hello || upload->want_time,
+                                   .wants_piece = upload->fetch != NULL};
+    if (upload->fetch) {
+        hash_from(from_binary(upload->fetch->hash), &questions->item); /* else no item's */
+        questions->offset = upload->fetch->offset;
+    }
+    const Wire__Running *running = upload->running;
+    for (size_t i = 0; running && i < MIN(running->n_catalogs, COUNT_OF(questions->catalogs)); i++)
+        questions->catalog_count += hash_from(from_binary(running->catalogs[i]),
+                                              &questions->catalogs[questions->catalog_count]);
+    return true;
+}
+
 static void add_marks(draft *self, const reply_content *content)
 {
     self->reply.marks = self->mark_list;
@@ -34,22 +52,20 @@ static void add_marks(draft *self, const reply_content *content)
     }
 }
 
-static void add_welcome(draft *self, const Wire__Hello *hello)
+static void add_answers(draft *self, const reply_content *content, const fleet_hooks *fleet)
 {
-    wire__welcome__init(self->reply.welcome = &self->welcome);
-    self->welcome.protocol = MIN(hello->protocol, (uint32_t)PROTOCOL_VERSION);
-}
-
-static void add_lacked_catalogs(draft *self, const reply_content *content, const fleet_hooks *fleet)
-{
-    const Wire__Running *running = content->upload->running;
-    self->reply.lacked_catalogs = self->lacked;
-    for (size_t i = 0; i < MIN(running->n_catalogs, COUNT_OF(self->lacked)); i++) {
-        content_hash hash;
-        if (hash_from(from_binary(running->catalogs[i]), &hash) &&
-            !fleet->has_catalog(fleet->context, content->vehicle, &hash))
-            self->lacked[self->reply.n_lacked_catalogs++] = running->catalogs[i];
+    const reply_questions *asked = content->questions;
+    if (asked->wants_time)
+        self->reply.time_us = (uint64_t)content->utc_us;
+    if (asked->protocol) {
+        wire__welcome__init(self->reply.welcome = &self->welcome);
+        self->welcome.protocol = MIN(asked->protocol, (uint32_t)PROTOCOL_VERSION);
     }
+    self->reply.lacked_catalogs = self->lacked;
+    for (size_t i = 0; i < asked->catalog_count; i++)
+        if (!fleet->has_catalog(fleet->context, content->vehicle, &asked->catalogs[i]))
+            self->lacked[self->reply.n_lacked_catalogs++] =
+                to_binary(hash_view(&asked->catalogs[i]));
 }
 
 static void add_pacing(draft *self, pacing pace)
@@ -94,37 +110,29 @@ static void add_piece(draft *self, const reply_content *content, const fleet_hoo
 {
     size_t room = PAYLOAD_MAX_SIZE - PIECE_FRAMING;
     room -= shorten_runs(self, room - PIECE_MIN_DATA);
-    const Wire__Fetch *fetch = content->upload->fetch;
+    const reply_questions *asked = content->questions;
     wire__piece__init(self->reply.piece = &self->piece);
-    self->piece.offset = fetch->offset;
-    content_hash hash;
-    if (!hash_from(from_binary(fetch->hash), &hash))
-        return;
-    self->piece.hash = fetch->hash;
+    self->piece.hash = to_binary(hash_view(&asked->item));
+    self->piece.offset = asked->offset;
     self->piece.total =
-        fleet->read_item(fleet->context, content->vehicle, &hash, fetch->offset, data);
+        fleet->read_item(fleet->context, content->vehicle, &asked->item, asked->offset, data);
     self->piece.data = to_binary((bytes){data->data, MIN(data->size, room)});
 }
 
 void reply_write(const reply_content *content, const fleet_hooks *fleet, buffer *out)
 {
-    const Wire__Upload *upload = content->upload;
     draft self;
     wire__reply__init(&self.reply);
     add_marks(&self, content);
-    if (upload->hello || upload->want_time)
-        self.reply.time_us = (uint64_t)content->utc_us;
-    if (upload->hello)
-        add_welcome(&self, upload->hello);
-    if (upload->running)
-        add_lacked_catalogs(&self, content, fleet);
+    if (content->questions)
+        add_answers(&self, content, fleet);
     if (content->pace.hold_all || content->pace.hold_backlog || content->pace.min_flush_ms)
         add_pacing(&self, content->pace);
     if (content->orders)
         add_orders(&self, content->orders);
 
     buffer piece_data = {0};
-    if (upload->fetch)
+    if (content->questions && content->questions->wants_piece)
         add_piece(&self, content, fleet, &piece_data);
     else
         shorten_runs(&self, PAYLOAD_MAX_SIZE);

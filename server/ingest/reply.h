@@ -6,8 +6,21 @@
 #include "server/ingest/pacing.h"
 #include "server/journal/mark.h"
 
+/* What an Upload wants to know beside marks. Unlike the Upload, it is of a fixed size. */
 typedef struct {
-    const Wire__Upload *upload; /* what is answered */
+    uint32_t protocol; /* of its hello, or 0 */
+    bool wants_time, wants_piece;
+    content_hash item;
+    uint32_t offset;
+    size_t catalog_count;
+    content_hash catalogs[RUNNING_MAX_CATALOGS];
+} reply_questions;
+
+/* False where it has none. */
+bool reply_questions_of(const Wire__Upload *upload, reply_questions *questions);
+
+typedef struct {
+    const reply_questions *questions; /* may be NULL */
     uint32_t vehicle;
     uint64_t other_epoch;      /* of the marks; 0 where it is the connection's */
     const lane_mark *marks;    /* of all lanes */

@@ -5,13 +5,15 @@
 #include "server/ingest/record_batch.h"
 #include "server/ingest/reply.h"
 
+#include <string.h>
+
 /* A request that may be owed a reply. */
 typedef struct {
     session *from; /* NULL once it is gone */
     request_head head;
-    const Wire__Upload *upload;
+    const reply_questions *questions; /* may be NULL */
     uint64_t epoch;
-    uint32_t record_lanes;
+    uint32_t asked_lanes, record_lanes;
     bool is_asked;
 } open_request;
 
@@ -24,6 +26,7 @@ struct responder {
     pacing pace;
     record_batch batch;
     ARRAY(open_request) requests;
+    arena questions, scratch; /* until the answers, and the next message */
     buffer payload, message;
 };
 
@@ -62,6 +65,8 @@ void responder_free(responder *self)
     request_parser_free(self->parser);
     record_batch_free(&self->batch);
     free(self->requests.items);
+    arena_free(&self->questions);
+    arena_free(&self->scratch);
     buffer_free(&self->payload);
     buffer_free(&self->message);
     free(self);
@@ -84,9 +89,9 @@ void responder_pace(responder *self, pacing pace)
 }
 
 /* Gives what is wrong, or NULL. */
-static const char *take_records(responder *self, open_request *request, int64_t utc_us)
+static const char *take_records(responder *self, open_request *request, const Wire__Upload *upload,
+                                int64_t utc_us)
 {
-    const Wire__Upload *upload = request->upload;
     if (self->pace.hold_all) {
         self->counters->records_held += upload->n_records;
         return NULL;
@@ -105,17 +110,28 @@ static const char *take_records(responder *self, open_request *request, int64_t 
     return complaint;
 }
 
-/* Takes all but the records. Gives what is wrong, or NULL. */
-static const char *take_upload(responder *self, open_request *request, bytes payload,
-                               uint64_t sequence)
+static const Wire__Upload *parse_upload(responder *self, open_request *request, bytes payload)
 {
-    ProtobufCAllocator allocator = arena_allocator(&self->batch.memory);
+    arena_clear(&self->scratch);
+    ProtobufCAllocator allocator = arena_allocator(&self->scratch);
     const Wire__Upload *upload = wire__upload__unpack(&allocator, payload.size, payload.data);
     if (!upload)
+        return NULL;
+    reply_questions questions;
+    if (reply_questions_of(upload, &questions))
+        request->questions =
+            memcpy(arena_take(&self->questions, sizeof questions), &questions, sizeof questions);
+    request->asked_lanes = upload->ask;
+    request->is_asked |= request->asked_lanes || request->questions;
+    return upload;
+}
+
+/* Takes all but the records. Gives what is wrong, or NULL. */
+static const char *take_upload(responder *self, open_request *request, const Wire__Upload *upload,
+                               uint64_t sequence)
+{
+    if (!upload)
         return "the payload is no Upload";
-    request->upload = upload;
-    request->is_asked |=
-        upload->ask || upload->hello || upload->running || upload->fetch || upload->want_time;
     if (upload->hello && upload->hello->protocol == 0)
         return "the hello names no protocol";
     if (upload->hello && !links_take_hello(self->links, request->from, upload->hello))
@@ -135,10 +151,12 @@ void responder_receive(responder *self, session *from, const dtls_message *messa
     open_request request = {from, request_parse(self->parser, message->data, &payload)};
     request.is_asked = request.head.is_confirmable;
     if (request.head.code == CODE_CHANGED) {
-        const char *complaint = take_upload(self, &request, payload, message->sequence);
+        const Wire__Upload *upload = parse_upload(self, &request, payload);
+        const char *complaint = take_upload(self, &request, upload, message->sequence);
         self->counters->uploads++;
         self->counters->uploads_malformed += complaint != NULL;
-        request.head.complaint = complaint ? complaint : take_records(self, &request, now.utc_us);
+        request.head.complaint =
+            complaint ? complaint : take_records(self, &request, upload, now.utc_us);
         if (request.head.complaint)
             request.head.code = CODE_BAD_REQUEST;
     } else {
@@ -191,14 +209,14 @@ static bool volunteers(responder *self, const open_request *request, const lane_
 static void answer_upload(responder *self, const open_request *request, moment now)
 {
     const session *to = request->from;
-    uint32_t lanes = request->upload->ask | request->record_lanes;
+    uint32_t lanes = request->asked_lanes | request->record_lanes;
     const lane_mark *marks =
         lanes ? mark_table_find(self->batch.marks, to->vehicle, request->epoch) : NULL;
     if (!request->is_asked && !volunteers(self, request, marks, now.steady_us))
         return;
     link_orders orders;
     reply_content content = {
-        .upload = request->upload,
+        .questions = request->questions,
         .vehicle = to->vehicle,
         .other_epoch = request->epoch == to->epoch ? 0 : request->epoch,
         .marks = marks,
@@ -229,5 +247,6 @@ void responder_answer(responder *self, bool committed, moment now)
             send_reply(self, request, complaint ? bytes_of_text(complaint) : (bytes){0});
     }
     self->requests.count = 0;
+    arena_clear(&self->questions);
     record_batch_clear(&self->batch);
 }

@@ -11,12 +11,14 @@ typedef struct epoch_marks {
     uint64_t epoch;
     uint32_t vehicle;
     bool is_new, changed, due, used;
-    int64_t used_us; /* as of the last sweep */
+    uint32_t undoable; /* a bit for each lane that is in `changes` */
+    int64_t used_us;   /* as of the last sweep */
     lane_mark lanes[LANE_LIMIT];
 } epoch_marks;
 
 typedef struct {
-    lane_mark *mark;
+    epoch_marks *marks;
+    Wire__Lane lane;
     size_t offset; /* of what it was, in `before` */
 } change;
 
@@ -130,8 +132,11 @@ bool mark_table_add(mark_table *self, uint32_t vehicle, uint64_t epoch, Wire__La
     if (!marks)
         return false;
     lane_mark *mark = &marks->lanes[lane];
-    array_push(&self->changes, (change){mark, self->before.size});
-    mark_append(mark, &self->before);
+    if (!(marks->undoable >> lane & 1)) {
+        marks->undoable |= 1u << lane;
+        array_push(&self->changes, (change){marks, lane, self->before.size});
+        mark_append(mark, &self->before);
+    }
     marks->changed = true;
     int count;
     LL_COUNT(marks, other, count);
@@ -192,7 +197,8 @@ void mark_table_save_due(mark_table *self)
 
 void mark_table_keep(mark_table *self)
 {
-    self->changes.count = 0;
+    while (self->changes.count > 0)
+        self->changes.items[--self->changes.count].marks->undoable = 0;
     buffer_clear(&self->before);
 }
 
@@ -209,10 +215,10 @@ void mark_table_commit(mark_table *self)
 /* What was due stays due. */
 void mark_table_rollback(mark_table *self)
 {
-    while (self->changes.count > 0) {
-        change undone = self->changes.items[--self->changes.count];
+    for (size_t i = 0; i < self->changes.count; i++) {
+        change undone = self->changes.items[i];
         bytes rest = {self->before.data + undone.offset, self->before.size - undone.offset};
-        mark_take(undone.mark, &rest);
+        mark_take(&undone.marks->lanes[undone.lane], &rest);
     }
-    buffer_clear(&self->before);
+    mark_table_keep(self);
 }

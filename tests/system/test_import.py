@@ -56,6 +56,11 @@ def test_a_folder_of_overlapping_logs_is_imported_once_however_often(server, van
         totals.append(server.api("GET", "/vehicles/van")["stored"]["samples_imported"])
     assert totals[0] == totals[1]
 
+    server.api("DELETE", "/vehicles/van/data")
+    assert not exported(server, "van")
+    van("--dbc", SAMPLE_DBC, folder)
+    assert_same(exported(server, "van"), expected)
+
 
 def test_replace_takes_back_one_files_samples_and_survives_a_crash(server, van, dbc, tmp_path):
     log, other = frames(tmp_path / "a.log", 1.7e9, 1.7e9 + 1), frames(tmp_path / "b.log", 1.7e9 + 2)

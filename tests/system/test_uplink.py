@@ -1,6 +1,8 @@
 """A real agent and a real server, with a bad network and crashes between them."""
 import random
+import resource
 import shutil
+import signal
 import socket
 
 import pytest
@@ -93,6 +95,24 @@ def test_lost_acknowledgements_and_doubled_datagrams_store_nothing_twice(server)
         agent.kill()
     replay(server, config).finish()
     assert count(server, "records_duplicate") > 0 and count(server, "datagrams_rejected") > 0
+    assert_has_drive(server, "van")
+
+
+def test_a_server_that_cannot_write_acknowledges_nothing_until_it_can(make_server):
+    server = make_server().start(preexec_fn=lambda: signal.signal(signal.SIGXFSZ, signal.SIG_IGN))
+    config = server.enroll("van")
+
+    def limit_files(size):
+        resource.prlimit(server.process.popen.pid, resource.RLIMIT_FSIZE,
+                         (size, resource.RLIM_INFINITY))
+
+    limit_files(4096)
+    agent = replay(server, config)
+    wait_for(lambda: count(server, "records_held"), "a commit to fail")
+    assert count(server, "commits_failed") and not count(server, "records_stored")
+    limit_files(resource.RLIM_INFINITY)
+    agent.finish()
+    assert "vehicles keep their records meanwhile" in server.log
     assert_has_drive(server, "van")
 
 

@@ -104,9 +104,10 @@ TEST(a_failed_commit_acknowledges_nothing)
 {
     session *van = rig_connect(1, RIG_EPOCH);
     rig_post_record(van, LIVE, 1, ASK_LIVE);
+    rig_post_record(van, LIVE, 2, 0);
     rig_commit(false);
     assert_int_equal(rig_parse(0, &(uint8_t){0})->marks[0]->through, 0);
-    assert_int_equal(rig.counters.records_held, 1);
+    assert_int_equal(rig.counters.records_held, 2);
     rig_post_record(van, LIVE, 1, ASK_LIVE);
     assert_int_equal(rig_reply()->marks[0]->through, 1);
 }
