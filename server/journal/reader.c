@@ -1,12 +1,11 @@
 /* Each read copies one group out and ends its snapshot, so no reader holds up a checkpoint. */
 #include "server/journal/database.h"
 
-#include "common/base/clock.h"
 #include "common/base/log.h"
+#include "common/base/wait.h"
 #include "server/journal/group.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 struct journal_reader {
     journal *journal;
@@ -43,16 +42,11 @@ void journal_reader_close(journal_reader *self)
 
 static void wait_for_group(const journal_reader *self, int64_t wait_us)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    int64_t deadline_us = deadline.tv_nsec / 1000 + wait_us;
-    deadline.tv_sec += (time_t)(deadline_us / SECOND_US);
-    deadline.tv_nsec = (long)(deadline_us % SECOND_US) * 1000;
     journal *shared = self->journal;
+    int64_t deadline_us = clock_boot_us() + wait_us;
     pthread_mutex_lock(&shared->waiting);
-    for (int status = 0; status == 0 && shared->end <= self->position;)
-        status =
-            pthread_cond_clockwait(&shared->grown, &shared->waiting, CLOCK_MONOTONIC, &deadline);
+    for (; wait_us > 0 && shared->end <= self->position; wait_us = deadline_us - clock_boot_us())
+        wait_on(&shared->grown, &shared->waiting, wait_us);
     pthread_mutex_unlock(&shared->waiting);
 }
 

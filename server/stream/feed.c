@@ -10,7 +10,7 @@
 #include "common/base/log.h"
 #include "common/base/memory.h"
 #include "common/base/random.h"
-#include "server/stream/wait.h"
+#include "common/base/wait.h"
 
 #include <pthread.h>
 #include <string.h>

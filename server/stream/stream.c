@@ -4,8 +4,8 @@
 #include "server/stream/access.h"
 
 #include "common/base/log.h"
+#include "common/base/wait.h"
 #include "server/stream/upkeep.h"
-#include "server/stream/wait.h"
 #include "server/stream/worker.h"
 
 #include <inttypes.h>

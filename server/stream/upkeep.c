@@ -1,9 +1,9 @@
 #include "server/stream/upkeep.h"
 
 #include "common/base/log.h"
+#include "common/base/wait.h"
 #include "server/stream/archive/compact.h"
 #include "server/stream/archive/disk_gauge.h"
-#include "server/stream/wait.h"
 
 #include <sys/statvfs.h>
 
