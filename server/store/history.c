@@ -3,7 +3,8 @@
 
 #include <sys/stat.h>
 
-enum { SPARE_PAGES = 16 }; /* free pages beyond these go back to the file system */
+/* Free pages are soon used again, so some stay: so many, or that share of the file. */
+enum { SPARE_PAGES = 16, SPARE_SHARE = 16 };
 
 static const char SCHEMA[] =
     "CREATE TABLE progress(covered INTEGER NOT NULL);"
@@ -237,22 +238,23 @@ void history_put_unknown(history *self, const lane_name *from, int kind, int64_t
             sql_blob(payload));
 }
 
-bool history_shrink(history *self)
+bool history_shrink(history *self, bool fully)
 {
     int64_t spare = sql_run(self->db, "PRAGMA freelist_count");
-    if (spare <= SPARE_PAGES)
+    int64_t kept = MAX(SPARE_PAGES, sql_run(self->db, "PRAGMA page_count") / SPARE_SHARE);
+    if (spare <= (fully ? 0 : kept))
         return false;
     for (sqlite3_stmt *row = sql_query(self->db, "PRAGMA incremental_vacuum(1024)");
          sql_next(self->db, row);)
         continue;
     /* The file gets shorter only at a checkpoint. */
-    sql_run(self->db, "PRAGMA wal_checkpoint(PASSIVE)");
+    sql_run(self->db, "PRAGMA wal_checkpoint(TRUNCATE)");
     return sql_run(self->db, "PRAGMA freelist_count") < spare;
 }
 
 bool history_scrub(history *self, error *err)
 {
-    while (history_shrink(self))
+    while (history_shrink(self, true))
         continue;
     bool is_busy = sql_run(self->db, "PRAGMA wal_checkpoint(TRUNCATE)");
     return history_check(self, err) && (!is_busy || error_set(err, "%s: it is busy", self->path));

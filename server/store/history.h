@@ -172,8 +172,9 @@ size_t history_erase(history *self, uint32_t vehicle);
 void history_remove_source(history *self, uint32_t vehicle, uint64_t source, int64_t *from_us,
                            int64_t *to_us);
 
-/* Outside a transaction. Gives some free space back to the file system; true if there is more. */
-bool history_shrink(history *self);
+/* Outside a transaction. Gives some free space back to the file system, where there is much or
+ * `fully` is set. True if there may be more. */
+bool history_shrink(history *self, bool fully);
 /* Outside a transaction. Leaves no copy of deleted data in any file. */
 bool history_scrub(history *self, error *err);
 /* Without free space. */

@@ -35,6 +35,7 @@ struct feed {
     pthread_cond_t grown;
     uint64_t log, end, flushed;
     int64_t now_us;
+    bool has_cursors; /* else nobody could resume, and the log need not be saved */
     ARRAY(page) pages;
 };
 
@@ -86,6 +87,7 @@ feed *feed_open(const char *path, int64_t max_age_us, int64_t max_size)
         drop_pages(self, self->pages.count);
         random_secure(&self->log, sizeof self->log);
     }
+    self->has_cursors = self->pages.count > 0;
     buffer_free(&saved);
     return self;
 }
@@ -94,6 +96,8 @@ void feed_close(feed *self)
 {
     if (!self)
         return;
+    if (!self->has_cursors)
+        drop_pages(self, self->pages.count);
     buffer saved = {0};
     buffer_append_varint(&saved, FILE_VERSION);
     buffer_append_varint(&saved, self->log);
@@ -245,6 +249,7 @@ bool feed_read(feed *self, feed_place place, int64_t wait_us, buffer *entries)
 {
     buffer_clear(entries);
     pthread_mutex_lock(&self->lock);
+    self->has_cursors = true;
     bool exists = place.log == self->log;
     if (exists && place.offset == self->end && wait_us > 0)
         wait_on(&self->grown, &self->lock, wait_us);

@@ -83,7 +83,7 @@ static bool step(upkeep *self, bool *has_more, error *err)
     /* Free pages are used again at once while there is work, so they are given back after it. */
     *has_more |= result == COMPACT_WORKED;
     if (!*has_more || self->gauge.is_full)
-        *has_more |= history_shrink(self->store);
+        *has_more |= history_shrink(self->store, self->gauge.is_full);
     return history_check(self->store, err);
 }
 
