@@ -9,6 +9,13 @@
 enum { ERROR_FLAG = 0x20000000, FD_BIT_RATE_SWITCH = 1, FD_ERROR_STATE = 2 };
 enum { ESCAPE = 0x1B, MAX_SCREEN_LINE_LENGTH = 1000 };
 
+static bool scan_calendar_time(const char **at, int64_t *time_us)
+{
+    calendar_time date = {0};
+    return scan_calendar_date(at, &date) && scan_blanks(at) && scan_time_of_day(at, &date) &&
+           scan_char(at, ')') && calendar_local(&date, time_us);
+}
+
 static bool scan_time(const char **at, int64_t *time_us)
 {
     scan_blanks(at);
@@ -18,10 +25,10 @@ static bool scan_time(const char **at, int64_t *time_us)
         *time_us = negative ? -*time_us : *time_us;
         return true;
     }
+    /* Through a copy, so that the caller's cursor can stay in a register. */
+    bool found = scan_calendar_time(&start, time_us);
     *at = start;
-    calendar_time date = {0};
-    return scan_calendar_date(at, &date) && scan_blanks(at) && scan_time_of_day(at, &date) &&
-           scan_char(at, ')') && calendar_local(&date, time_us);
+    return found;
 }
 
 static bool scan_interface(const char **at, bus_frame *frame)
@@ -90,9 +97,12 @@ static bool parse_file_data(const char *at, bus_frame *frame, error *err)
             frame->length = (uint8_t)(*at++ - '0');
         limit = 0;
     }
-    for (; frame->length < limit && scan_hex_byte(&at, &frame->data[frame->length]);
-         frame->length++)
+    uint8_t length = frame->length;
+    for (; length < limit && scan_hex_byte(&at, &frame->data[length]); length++)
         scan_char(&at, '.');
+    frame->length = length;
+    if (!*at)
+        return true;
     scan_raw_dlc(&at, frame);
     if (scan_blanks(&at) && *at && strchr("RTrt", *at)) { /* received or sent */
         at++;
@@ -172,7 +182,7 @@ static bool is_remark(const char *line, const char *first)
 
 static candump_line parse_frame(const char *at, bus_frame *frame, error *err)
 {
-    *frame = (bus_frame){0};
+    frame_clear(frame);
     bool timed = scan_char(&at, '(');
     if (timed && !scan_time(&at, &frame->time_us))
         return error_format(err, "expected a time such as (1700000000.100000)"), CANDUMP_BROKEN;
@@ -203,8 +213,9 @@ static candump_line parse_plain(const char *line, bus_frame *frame, error *err)
 
 candump_line candump_parse(const char *line, bus_frame *frame, error *err)
 {
-    if (!strchr(line, ESCAPE))
-        return parse_plain(line, frame, err);
+    candump_line kind = parse_plain(line, frame, err);
+    if ((kind != CANDUMP_BROKEN && kind != CANDUMP_NOTHING) || !strchr(line, ESCAPE))
+        return kind;
     /* -c colours the line with sequences from an escape up to an "m". */
     char plain[MAX_SCREEN_LINE_LENGTH + 1];
     size_t length = 0;

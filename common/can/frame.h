@@ -1,7 +1,9 @@
 /* One frame of a CAN or CAN FD bus. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { CLASSIC_MAX_LENGTH = 8, FRAME_MAX_LENGTH = 64, INTERFACE_NAME_SIZE = 16 };
 enum { STANDARD_ID_MAX = 0x7FF, EXTENDED_ID_MAX = 0x1FFFFFFF };
@@ -23,3 +25,10 @@ typedef struct {
     char interface[INTERFACE_NAME_SIZE]; /* padded with NULs */
     uint8_t data[FRAME_MAX_LENGTH];
 } bus_frame;
+
+/* In two parts, which compile to a few wide stores; one would be a slow string instruction. */
+static inline void frame_clear(bus_frame *self)
+{
+    memset(self, 0, offsetof(bus_frame, data));
+    memset(self->data, 0, sizeof self->data);
+}

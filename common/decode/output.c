@@ -15,28 +15,11 @@ uint32_t output_define(decoder_output *self, const char *protocol, signal_def de
     return (uint32_t)self->signals.list.count - 1;
 }
 
-static void append(decoder_output *self, sample item)
-{
-    sample_list *samples = self->samples;
-    if (samples->count == samples->capacity)
-        array_reserve(samples, samples->count + 1);
-    samples->items[samples->count++] = item;
-}
-
-void output_value(decoder_output *self, uint32_t signal, uint64_t raw, uint16_t sender)
-{
-    signal_state *state = &self->states[signal];
-    state->has_value = true;
-    state->sender = sender;
-    if (!state->is_unwanted)
-        append(self, (sample){self->time_us, raw, signal, sender, QUALITY_MEASURED});
-}
-
 void output_invalid(decoder_output *self, uint32_t signal, uint16_t sender)
 {
     const signal_state *state = &self->states[signal];
     if (!state->is_unwanted && (!state->has_value || state->sender == sender))
-        append(self, (sample){self->time_us, 0, signal, sender, QUALITY_INVALID});
+        output_sample(self, signal, 0, sender, QUALITY_INVALID);
 }
 
 void output_event(decoder_output *self, vehicle_event event)

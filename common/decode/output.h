@@ -33,7 +33,26 @@ static inline bool output_wants(const decoder_output *self, uint32_t signal)
     return !self->states[signal].is_unwanted;
 }
 
-void output_value(decoder_output *self, uint32_t signal, uint64_t raw, uint16_t sender);
+static inline void output_sample(decoder_output *self, uint32_t signal, uint64_t raw,
+                                 uint16_t sender, sample_quality quality)
+{
+    sample_list *samples = self->samples;
+    if (samples->count == samples->capacity)
+        array_reserve(samples, samples->count + 1);
+    samples->items[samples->count++] =
+        (sample){self->time_us, raw, signal, sender, (uint8_t)quality};
+}
+
+static inline void output_value(decoder_output *self, uint32_t signal, uint64_t raw,
+                                uint16_t sender)
+{
+    signal_state *state = &self->states[signal];
+    state->has_value = true;
+    state->sender = sender;
+    if (!state->is_unwanted)
+        output_sample(self, signal, raw, sender, QUALITY_MEASURED);
+}
+
 /* Ignored where another sender gave the latest value: many ECUs send a message and fill only their
  * own part of it. */
 void output_invalid(decoder_output *self, uint32_t signal, uint16_t sender);

@@ -18,12 +18,13 @@ static inline bool is_blank(char character)
     return character == ' ' || character == '\t';
 }
 
+/* One more than each hex digit's value; else 0. Data is random, so a branch would often miss. */
+extern const uint8_t HEX_DIGIT_RANKS[256];
+
 /* -1 for any other character. */
 static inline int hex_digit_value(char character)
 {
-    unsigned digit = (unsigned char)character - (unsigned)'0';
-    unsigned letter = ((unsigned char)character | 0x20u) - (unsigned)'a';
-    return digit < 10 ? (int)digit : letter < 6 ? (int)letter + 10 : -1;
+    return HEX_DIGIT_RANKS[(unsigned char)character] - 1;
 }
 
 /* Whether there were any. */
@@ -65,10 +66,13 @@ static inline int scan_digits(const char **at, int max_digits, int *value)
 /* Up to 8 hex digits. Gives how many it took. */
 static inline int scan_hex(const char **at, uint32_t *value)
 {
+    const char *start = *at;
+    uint32_t number = 0;
     int count = 0;
-    *value = 0;
-    for (int digit = 0; count < 8 && (digit = hex_digit_value(**at)) >= 0; count++, (*at)++)
-        *value = *value << 4 | (uint32_t)digit;
+    for (int digit = 0; count < 8 && (digit = hex_digit_value(start[count])) >= 0; count++)
+        number = number << 4 | (uint32_t)digit;
+    *at = start + count;
+    *value = number;
     return count;
 }
 
@@ -85,11 +89,17 @@ static inline bool scan_hex_byte(const char **at, uint8_t *value)
 /* A point and the digits after it, as millionths; 0 where there is none. Cuts off the rest. */
 static inline int scan_millionths(const char **at)
 {
-    int value = 0;
-    if (scan_char(at, '.'))
-        for (int weight = 100000; is_digit(**at); weight /= 10)
-            value += weight * (*(*at)++ - '0');
-    return value;
+    static const int WEIGHTS[] = {0, 100000, 10000, 1000, 100, 10, 1};
+    if (**at != '.')
+        return 0;
+    const char *next = *at + 1;
+    int value = 0, count = 0;
+    for (; count < 6 && is_digit(*next); count++)
+        value = value * 10 + (*next++ - '0');
+    while (is_digit(*next))
+        next++;
+    *at = next;
+    return value * WEIGHTS[count];
 }
 
 /* "12" or "12.5", in millionths: seconds give microseconds. Fails from 10^11 on. */

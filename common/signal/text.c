@@ -41,24 +41,41 @@ static bool decimal_widen(decimal *self, int places)
     return !__builtin_mul_overflow(self->digits, power, &self->digits);
 }
 
+static int count_digits(uint64_t number)
+{
+    int count = 1;
+    for (; number >= 10000; number /= 10000)
+        count += 4;
+    return count + (number >= 10) + (number >= 100) + (number >= 1000);
+}
+
+/* Writes the last `count` digits so that they end at `end`, and gives what is left of the number.
+ */
+static uint64_t write_digits(uint64_t number, int count, char *end)
+{
+    static const char PAIRS[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    for (; count >= 2; count -= 2, number /= 100) {
+        end -= 2;
+        memcpy(end, PAIRS + number % 100 * 2, 2);
+    }
+    if (count == 0)
+        return number;
+    end[-1] = (char)('0' + number % 10);
+    return number / 10;
+}
+
 static size_t write_fixed(bool negative, uint64_t digits, int places, char *text)
 {
-    char reversed[NUMBER_TEXT_SIZE];
-    int count = 0;
-    do {
-        reversed[count++] = (char)('0' + digits % 10);
-        digits /= 10;
-    } while (digits || count <= places);
-    char *out = text;
-    if (negative)
-        *out++ = '-';
-    while (count > 0) {
-        if (count == places)
-            *out++ = '.';
-        *out++ = reversed[--count];
-    }
-    *out = '\0';
-    return (size_t)(out - text);
+    int whole = MAX(count_digits(digits) - places, 1);
+    char *point = text + negative + whole, *end = places ? point + 1 + places : point;
+    *text = '-';
+    *point = '.';
+    *end = '\0';
+    write_digits(write_digits(digits, places, end), whole, point);
+    return (size_t)(end - text);
 }
 
 static uint64_t magnitude(int64_t value)
@@ -88,35 +105,46 @@ size_t format_number(double value, char text[NUMBER_TEXT_SIZE])
 /* A factor of more digits is a rounded fraction, such as 100/255, and is not meant exactly. */
 #define SHORT_DECIMAL_LIMIT 1e13
 
-static bool scale_exactly(const signal_def *signal, int64_t raw, decimal *value)
+value_format value_format_of(const signal_def *signal)
 {
+    value_format self = {signal};
     decimal factor, offset;
-    if (!decimal_of(signal->factor, SHORT_DECIMAL_LIMIT, &factor) ||
+    if (signal->type >= SIGNAL_FLOAT32 ||
+        !decimal_of(signal->factor, SHORT_DECIMAL_LIMIT, &factor) ||
         !decimal_of(signal->offset, SHORT_DECIMAL_LIMIT, &offset))
-        return false;
-    value->places = MAX(factor.places, offset.places);
-    return decimal_widen(&factor, value->places) && decimal_widen(&offset, value->places) &&
-           !__builtin_mul_overflow(raw, factor.digits, &value->digits) &&
-           !__builtin_add_overflow(value->digits, offset.digits, &value->digits);
+        return self;
+    self.places = MAX(factor.places, offset.places);
+    self.is_exact = decimal_widen(&factor, self.places) && decimal_widen(&offset, self.places);
+    self.factor = factor.digits;
+    self.offset = offset.digits;
+    return self;
 }
 
-size_t format_signal_value(const signal_def *signal, uint64_t raw, char text[NUMBER_TEXT_SIZE])
+size_t format_value(const value_format *self, uint64_t raw, char text[NUMBER_TEXT_SIZE])
 {
-    bool is_signed = signal->type == SIGNAL_SIGNED;
-    if (!is_signed && signal->type != SIGNAL_UNSIGNED)
+    const signal_def *signal = self->signal;
+    if (signal->type >= SIGNAL_FLOAT32)
         return format_number(signal_value(signal, raw), text);
 
-    bool negative = is_signed && (int64_t)raw < 0;
+    bool negative = signal->type == SIGNAL_SIGNED && (int64_t)raw < 0;
     uint64_t size = negative ? 0 - raw : raw;
     if (signal->factor == 1 && signal->offset == 0)
         return write_fixed(negative, size, 0, text);
-    decimal exact;
-    if (size <= INT64_MAX && scale_exactly(signal, (int64_t)raw, &exact))
+    decimal exact = {.places = self->places};
+    if (self->is_exact && size <= INT64_MAX &&
+        !__builtin_mul_overflow((int64_t)raw, self->factor, &exact.digits) &&
+        !__builtin_add_overflow(exact.digits, self->offset, &exact.digits))
         return write_decimal(exact, text);
     if (size > UINT32_MAX)
         return format_number(signal_value(signal, raw), text);
     /* 15 digits tell all such raw values apart, and leave out the rounding of the product. */
     return (size_t)snprintf(text, NUMBER_TEXT_SIZE, "%.15g", signal_value(signal, raw));
+}
+
+size_t format_signal_value(const signal_def *signal, uint64_t raw, char text[NUMBER_TEXT_SIZE])
+{
+    value_format format = value_format_of(signal);
+    return format_value(&format, raw, text);
 }
 
 size_t format_time(int64_t time_us, char text[TIME_TEXT_SIZE])

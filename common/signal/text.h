@@ -8,6 +8,18 @@ enum { NUMBER_TEXT_SIZE = 40, TIME_TEXT_SIZE = 40 };
 /* The physical value: exact where factor and offset are short decimals (0.3, not
  * 0.30000000000000004) and for 64-bit integers. A valid JSON number, if it is finite. */
 size_t format_signal_value(const signal_def *signal, uint64_t raw, char text[NUMBER_TEXT_SIZE]);
+
+/* The same for many values of one signal, which must outlive it. */
+typedef struct {
+    const signal_def *signal;
+    bool is_exact;
+    int places;
+    int64_t factor, offset; /* times ten to the power of `places` */
+} value_format;
+
+value_format value_format_of(const signal_def *signal);
+size_t format_value(const value_format *self, uint64_t raw, char text[NUMBER_TEXT_SIZE]);
+
 /* The shortest text that reads back as the same double. */
 size_t format_number(double value, char text[NUMBER_TEXT_SIZE]);
 

@@ -77,11 +77,13 @@ static void take_reading(decode_job *job, const reading *input, sample_list *sam
     decoder_take(job->decoder, input, samples);
     if (job->events_only || !is_in_time)
         return;
+    size_t kept = 0;
     for (size_t i = 0; i < samples->count; i++) {
         const sample *item = &samples->items[i];
         if (item->quality == QUALITY_MEASURED && job->selection.has_sender[item->sender])
-            decode_rows_sample(&job->rows, *item);
+            samples->items[kept++] = *item;
     }
+    decode_rows_samples(&job->rows, samples->items, kept);
 }
 
 static void show_progress(decode_job *job, const recording *source, uint64_t reading_count)
@@ -136,7 +138,7 @@ static bool decode_all(decode_job *job, recording *source, error *err)
         decode_rows_event_header(&job->rows);
     else if (!job->frames_only)
         decode_rows_sample_header(&job->rows);
-    for (uint64_t count = 1; result == RECORDING_READING && !ferror(stdout); count++) {
+    for (uint64_t count = 1; result == RECORDING_READING && !ferror_unlocked(stdout); count++) {
         take_reading(job, &next, &samples);
         if (is_watched)
             decode_rows_flush(&job->rows);

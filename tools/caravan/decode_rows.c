@@ -8,9 +8,17 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_WAITING = 1 << 16, WRITE_SIZE = 1 << 16 };
+enum { MAX_WAITING = 4096, WRITE_SIZE = 1 << 16 };
 
 static const char *const EVENT_COLUMNS[] = {"ecu", "vin", "code", "state", "status"};
+
+/* What follows the time in a signal's latest row. Most values repeat, and then so does this. */
+struct row_tail {
+    uint64_t raw;
+    buffer text;
+    size_t value_start; /* 0 before the first row */
+    value_format format;
+};
 
 static size_t format_row_time(const decode_rows *self, int64_t time_us, char text[TIME_TEXT_SIZE])
 {
@@ -20,6 +28,13 @@ static size_t format_row_time(const decode_rows *self, int64_t time_us, char tex
 static void write_text(decode_rows *self)
 {
     fwrite(buffer_text(&self->text), 1, self->text.size, stdout);
+    buffer_clear(&self->text);
+}
+
+static void make_room(decode_rows *self, size_t size)
+{
+    write_text(self);
+    buffer_extend(&self->text, MAX(size, (size_t)WRITE_SIZE));
     buffer_clear(&self->text);
 }
 
@@ -38,49 +53,68 @@ static void add_text_cell(decode_rows *self, const char *text)
 }
 
 /* A signal's name has only letters, digits, underscores and a point, so it needs no quotes. */
-static void print_sample(decode_rows *self, const sample *item, bytes time)
+static bytes tail_of(decode_rows *self, const sample *item)
 {
+    row_tail *tail = &self->tails[item->signal];
     const signal_def *signal = &self->signals->items[item->signal];
-    size_t name_size = strlen(signal->name), start = self->text.size;
-    char *row = (char *)buffer_extend(&self->text, time.size + name_size + 2 + NUMBER_TEXT_SIZE);
-    char *out = mempcpy(row, time.data, time.size);
-    *out++ = ',';
-    out = mempcpy(out, signal->name, name_size);
-    *out++ = ',';
-    out += format_signal_value(signal, item->raw, out);
-    buffer_truncate(&self->text, start + (size_t)(out - row));
+    if (!tail->value_start) {
+        buffer_printf(&tail->text, ",%s,", signal->name);
+        tail->value_start = tail->text.size;
+        tail->format = value_format_of(signal);
+    } else if (tail->raw == item->raw) {
+        return buffer_bytes(&tail->text);
+    }
+    char value[NUMBER_TEXT_SIZE];
+    size_t size = format_value(&tail->format, item->raw, value);
+    value[size] = self->with_labels ? ',' : '\n';
+    buffer_truncate(&tail->text, tail->value_start);
+    buffer_append(&tail->text, value, size + 1);
     if (self->with_labels) {
         const char *label = signal_label_of(signal, item->raw);
-        add_text_cell(self, label ? label : "");
+        csv_append_cell(&tail->text, label ? label : "");
+        buffer_append(&tail->text, "\n", 1);
     }
-    end_row(self);
+    tail->raw = item->raw;
+    return buffer_bytes(&tail->text);
 }
 
-/* While samples wait, their time holds their place in the log. */
-static int compare_waiting(const void *a, const void *b)
+static bool comes_after(const sample *first, const sample *second)
 {
-    const sample *first = a, *second = b;
-    if (first->sender != second->sender)
-        return first->sender < second->sender ? -1 : 1;
-    if (first->signal != second->signal)
-        return first->signal < second->signal ? -1 : 1;
-    return (first->time_us > second->time_us) - (first->time_us < second->time_us);
+    return first->sender != second->sender ? first->sender > second->sender
+                                           : first->signal > second->signal;
+}
+
+/* Each frame's samples are nearly always in order already, and few frames share a time. */
+static void sort_waiting(sample *items, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (!comes_after(&items[i - 1], &items[i]))
+            continue;
+        sample moved = items[i];
+        size_t place = i;
+        for (; place > 0 && comes_after(&items[place - 1], &moved); place--)
+            items[place] = items[place - 1];
+        items[place] = moved;
+    }
 }
 
 static void print_waiting(decode_rows *self)
 {
-    sample *items = self->waiting.items;
     size_t count = self->waiting.count;
     if (!count)
         return;
-    char time[TIME_TEXT_SIZE];
-    size_t time_size = format_row_time(self, self->waiting_us, time), in_order = 1;
-    while (in_order < count && compare_waiting(&items[in_order - 1], &items[in_order]) < 0)
-        in_order++;
-    if (in_order < count)
-        qsort(items, count, sizeof *items, compare_waiting);
-    for (size_t i = 0; i < count; i++)
-        print_sample(self, &items[i], (bytes){(uint8_t *)time, time_size});
+    sort_waiting(self->waiting.items, count);
+    char time[TIME_TEXT_SIZE] = "";
+    size_t time_size = format_row_time(self, self->waiting.items[0].time_us, time);
+    for (size_t i = 0; i < count; i++) {
+        bytes tail = tail_of(self, &self->waiting.items[i]);
+        if (self->text.size + sizeof time + tail.size >= self->text.capacity)
+            make_room(self, sizeof time + tail.size);
+        uint8_t *row = memcpy(self->text.data + self->text.size, time, sizeof time);
+        memcpy(row + time_size, tail.data, tail.size);
+        self->text.size += time_size + tail.size;
+    }
+    self->count += count;
     self->waiting.count = 0;
 }
 
@@ -92,22 +126,30 @@ void decode_rows_flush(decode_rows *self)
 
 void decode_rows_free(decode_rows *self)
 {
+    for (size_t i = 0; self->tails && i < self->signals->count; i++)
+        buffer_free(&self->tails[i].text);
+    free(self->tails);
     free(self->waiting.items);
     buffer_free(&self->text);
 }
 
 void decode_rows_sample_header(decode_rows *self)
 {
+    self->tails = memory_new(self->signals->count + 1, sizeof *self->tails);
     buffer_printf(&self->text, "time,signal,value%s\n", self->with_labels ? ",label" : "");
 }
 
-void decode_rows_sample(decode_rows *self, sample item)
+void decode_rows_samples(decode_rows *self, const sample *items, size_t count)
 {
-    if (item.time_us != self->waiting_us || self->waiting.count == MAX_WAITING)
+    sample_list *waiting = &self->waiting;
+    if (!count)
+        return;
+    if (waiting->count >= MAX_WAITING ||
+        (waiting->count && waiting->items[0].time_us != items->time_us))
         print_waiting(self);
-    self->waiting_us = item.time_us;
-    item.time_us = (int64_t)self->waiting.count;
-    array_push(&self->waiting, item);
+    array_reserve(waiting, waiting->count + count);
+    memcpy(waiting->items + waiting->count, items, count * sizeof *items);
+    waiting->count += count;
 }
 
 void decode_rows_event_header(decode_rows *self)

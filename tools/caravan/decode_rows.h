@@ -6,12 +6,14 @@
 #include "common/signal/event.h"
 #include "common/signal/signal.h"
 
+typedef struct row_tail row_tail;
+
 /* Starts zeroed but for the first three. */
 typedef struct {
     const signal_list *signals;
     bool iso_time, with_labels;
     sample_list waiting;
-    int64_t waiting_us;
+    row_tail *tails; /* one for each signal */
     buffer text;
     uint64_t count;
 } decode_rows;
@@ -21,8 +23,9 @@ void decode_rows_flush(decode_rows *self);
 void decode_rows_free(decode_rows *self);
 
 void decode_rows_sample_header(decode_rows *self);
-/* Samples of one time come out by sender and then by signal, as `caravan export` gives them. */
-void decode_rows_sample(decode_rows *self, sample item);
+/* `items` have one time. All of that time come out by sender and then by signal, as
+ * `caravan export` gives them. */
+void decode_rows_samples(decode_rows *self, const sample *items, size_t count);
 
 void decode_rows_event_header(decode_rows *self);
 void decode_rows_event(decode_rows *self, const vehicle_event *event);

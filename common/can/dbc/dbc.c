@@ -4,10 +4,10 @@
 #include "common/base/log.h"
 #include "common/can/dbc/draft.h"
 #include "common/can/dbc/encoding.h"
+#include "common/can/frame.h"
 #include "common/can/j1939.h"
 
-/* The kinds of key that lead to a message. */
-#define BY_STANDARD_ID(id) (id)
+/* The kinds of key that lead to a 29-bit message. */
 #define BY_EXTENDED_ID(id) (1u << 29 | (id))
 #define BY_GROUP_AND_SOURCE(id) (2u << 29 | j1939_pgn(id) << 8 | j1939_source(id))
 #define BY_GROUP(id) (3u << 29 | j1939_pgn(id))
@@ -20,6 +20,7 @@ typedef struct {
 
 struct dbc {
     ARRAY(dbc_message) messages;
+    const dbc_message *by_standard_id[STANDARD_ID_MAX + 1];
     ARRAY(index_entry) index; /* by key, and then in the file's order */
 };
 
@@ -143,9 +144,10 @@ static void build_index(dbc *self)
     for (uint32_t i = 0; i < self->messages.count; i++) {
         const dbc_message *message = &self->messages.items[i];
         uint32_t id = message->id;
-        array_push(
-            &self->index,
-            (index_entry){message->is_extended ? BY_EXTENDED_ID(id) : BY_STANDARD_ID(id), i});
+        if (message->is_extended)
+            array_push(&self->index, (index_entry){BY_EXTENDED_ID(id), i});
+        else
+            self->by_standard_id[id] = message;
         if (message->is_j1939) {
             array_push(&self->index, (index_entry){BY_GROUP_AND_SOURCE(id), i});
             array_push(&self->index, (index_entry){BY_GROUP(id), i});
@@ -213,7 +215,7 @@ static const dbc_message *find_key(const dbc *self, uint32_t key)
 const dbc_message *dbc_find(const dbc *self, uint32_t id, bool is_extended)
 {
     if (!is_extended)
-        return find_key(self, BY_STANDARD_ID(id));
+        return id <= STANDARD_ID_MAX ? self->by_standard_id[id] : NULL;
     const uint32_t keys[] = {BY_EXTENDED_ID(id), BY_GROUP_AND_SOURCE(id),
                              BY_GROUP_AND_SOURCE((id & ~0xFFu) | J1939_NULL_ADDRESS), BY_GROUP(id)};
     const dbc_message *message = NULL;

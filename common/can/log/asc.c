@@ -127,10 +127,11 @@ static void read_fd_flags(const char *at, bus_frame *frame)
     uint32_t flags = 0;
     word_take(&at);
     word_take(&at);
-    bool is_known = word_number(word_take(&at), 16, UINT32_MAX, &flags) && flags;
+    bool is_known = word_number(word_take(&at), 16, UINT32_MAX, &flags);
     if (is_known && flags & IS_REMOTE && !frame->length)
         frame->flags |= FRAME_REMOTE;
-    else if (!is_known || flags & IS_FD || frame->length > CLASSIC_MAX_LENGTH)
+    else if (!is_known || flags & IS_FD || frame->length > CLASSIC_MAX_LENGTH ||
+             frame->flags & FRAME_BIT_RATE_SWITCH)
         frame->flags |= FRAME_FD;
 }
 

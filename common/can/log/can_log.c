@@ -101,7 +101,7 @@ bool can_log_next(can_log *self, bus_frame *frame)
         return blf_next(self->blf, frame);
     for (const char *line; (line = log_input_line(self->input));) {
         error cause;
-        *frame = (bus_frame){0};
+        frame_clear(frame);
         line_result result = self->format->read_line(self->state, line, frame, &cause);
         if (result == LINE_FRAME)
             return true;
