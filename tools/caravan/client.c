@@ -1,8 +1,8 @@
 #include "tools/caravan/client.h"
 
 #include "common/version.h"
+#include "tools/caravan/libcurl.h"
 
-#include <curl/curl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,15 +25,16 @@ typedef struct {
 
 void client_close(client *self)
 {
-    curl_easy_cleanup(self->connection);
+    if (self->connection)
+        libcurl()->easy_cleanup(self->connection);
     self->connection = NULL;
 }
 
 static void append_escaped(buffer *path, const char *text)
 {
-    char *escaped = curl_easy_escape(NULL, text, 0);
+    char *escaped = libcurl()->easy_escape(NULL, text, 0);
     buffer_printf(path, "%s", escaped ? escaped : "");
-    curl_free(escaped);
+    libcurl()->free(escaped);
 }
 
 void url_path(buffer *path, const char *pattern, ...)
@@ -76,14 +77,14 @@ static void drop_suffix(char *text, const char *suffix)
 /* A proxy from the environment cannot reach this machine's loopback, and would see the token. */
 static bool is_loopback(const char *url)
 {
-    CURLU *parts = curl_url();
+    CURLU *parts = libcurl()->url();
     char *host = NULL;
-    curl_url_set(parts, CURLUPART_URL, url, CURLU_GUESS_SCHEME);
+    libcurl()->url_set(parts, CURLUPART_URL, url, CURLU_GUESS_SCHEME);
     bool loopback =
-        curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
+        libcurl()->url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
         (!strcasecmp(host, "localhost") || !strcmp(host, "[::1]") || !strncmp(host, "127.", 4));
-    curl_free(host);
-    curl_url_cleanup(parts);
+    libcurl()->free(host);
+    libcurl()->url_cleanup(parts);
     return loopback;
 }
 
@@ -97,7 +98,7 @@ static size_t receive(char *data, size_t unit, size_t count, void *context)
     transfer *self = context;
     size_t size = unit * count;
     long status = 0;
-    curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
+    libcurl()->easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
     if (self->read && is_success(status))
         self->reader_failed = !self->read(self->context, (bytes){(uint8_t *)data, size}, self->err);
     else if (self->answer.size + size > ANSWER_MAX_SIZE)
@@ -111,7 +112,7 @@ static size_t receive(char *data, size_t unit, size_t count, void *context)
 /* Takes `line`. */
 static void add_header(struct curl_slist **headers, char *line)
 {
-    *headers = curl_slist_append(*headers, line);
+    *headers = libcurl()->slist_append(*headers, line);
     free(line);
 }
 
@@ -120,30 +121,31 @@ static CURLcode perform(transfer *self, const char *base, const char *token, cha
     CURL *curl = self->curl;
     struct curl_slist *headers = NULL;
     char *url = text_format("%s/api/v1%s", base, self->path);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, self->method);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "caravan/" CARAVAN_VERSION);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, self->read ? 0L : (long)CALL_TIMEOUT_S);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, self);
+    libcurl()->easy_setopt(curl, CURLOPT_URL, url);
+    libcurl()->easy_setopt(curl, CURLOPT_CUSTOMREQUEST, self->method);
+    libcurl()->easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    libcurl()->easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    libcurl()->easy_setopt(curl, CURLOPT_USERAGENT, "caravan/" CARAVAN_VERSION);
+    libcurl()->easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    libcurl()->easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    libcurl()->easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
+    libcurl()->easy_setopt(curl, CURLOPT_TIMEOUT, self->read ? 0L : (long)CALL_TIMEOUT_S);
+    libcurl()->easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
+    libcurl()->easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    libcurl()->easy_setopt(curl, CURLOPT_WRITEDATA, self);
     if (is_loopback(base))
-        curl_easy_setopt(curl, CURLOPT_PROXY, "");
+        libcurl()->easy_setopt(curl, CURLOPT_PROXY, "");
     if (*token)
         add_header(&headers, text_format("Authorization: Bearer %s", token));
     if (self->content_type) {
         add_header(&headers, text_format("Content-Type: %s", self->content_type));
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)self->body.size);
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, self->body.size ? (char *)self->body.data : "");
+        libcurl()->easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)self->body.size);
+        libcurl()->easy_setopt(curl, CURLOPT_POSTFIELDS,
+                               self->body.size ? (char *)self->body.data : "");
     }
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    CURLcode code = curl_easy_perform(curl);
-    curl_slist_free_all(headers);
+    libcurl()->easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    CURLcode code = libcurl()->easy_perform(curl);
+    libcurl()->slist_free_all(headers);
     free(url);
     return code;
 }
@@ -180,7 +182,7 @@ static bool run(client *self, transfer *call)
 {
     self->status = 0;
     if (!self->connection)
-        self->connection = curl_easy_init();
+        self->connection = libcurl()->easy_init();
     call->curl = self->connection;
     if (!call->curl)
         return error_set(call->err, "cannot set up libcurl");
@@ -190,9 +192,11 @@ static bool run(client *self, transfer *call)
     char *token = setting(self->token, "CARAVAN_TOKEN", "");
     char detail[CURL_ERROR_SIZE] = "";
     CURLcode code = perform(call, base, token, detail);
-    curl_easy_getinfo(call->curl, CURLINFO_RESPONSE_CODE, &self->status);
-    curl_easy_reset(call->curl);
-    const char *failure = code == CURLE_OK ? NULL : *detail ? detail : curl_easy_strerror(code);
+    libcurl()->easy_getinfo(call->curl, CURLINFO_RESPONSE_CODE, &self->status);
+    libcurl()->easy_reset(call->curl);
+    const char *failure = code == CURLE_OK ? NULL
+                          : *detail        ? detail
+                                           : libcurl()->easy_strerror(code);
     bool ok = judge(call, base, self->status, failure);
     free(token);
     free(base);
