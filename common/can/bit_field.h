@@ -1,8 +1,10 @@
 /* Where an integer of 1 to 64 bits lies in a message, in either byte order. */
 #pragma once
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
     uint16_t low_byte;    /* the one with the least significant bit */
@@ -53,4 +55,19 @@ static inline uint64_t bit_field_read(const bit_field *self, const uint8_t *data
     uint64_t mask = all_ones(self->bits);
     value &= mask;
     return self->is_signed && value > mask >> 1 ? value | ~mask : value;
+}
+
+enum { BIT_FIELD_MARGIN = 8 };
+
+/* The same in one load, where BIT_FIELD_MARGIN bytes on both sides of `data` may be read. */
+static inline uint64_t bit_field_read_fast(const bit_field *self, const uint8_t *data)
+{
+    int above = 64 - self->shift - self->bits;
+    if (above < 0)
+        return bit_field_read(self, data);
+    uint64_t word = 0;
+    memcpy(&word, data + self->low_byte - (self->step < 0 ? 7 : 0), sizeof word);
+    word = (self->step < 0 ? be64toh(word) : le64toh(word)) << above;
+    uint64_t sign = (uint64_t)self->is_signed << (self->bits - 1);
+    return (word >> (64 - self->bits) ^ sign) - sign;
 }

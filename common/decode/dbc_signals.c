@@ -19,6 +19,7 @@ typedef struct {
 struct dbc_signals {
     ARRAY(dbc_file) files;
     selector_value *selectors; /* of the message at hand, by field */
+    uint8_t padded[BIT_FIELD_MARGIN + J1939_MAX_SIZE + BIT_FIELD_MARGIN]; /* its data */
 };
 
 dbc_signals *dbc_signals_new(const dbc_source *sources, size_t count, decoder_output *output,
@@ -115,18 +116,35 @@ static void decode(const dbc_message *message, bytes data, uint16_t sender,
         if (!field->is_selector && !output_wants(output, field->signal))
             continue;
         bool is_there = field->place.size_needed <= data.size && is_selected(field, selectors);
-        uint64_t raw = is_there ? bit_field_read(&field->place, data.data) : 0;
+        uint64_t raw = is_there ? bit_field_read_fast(&field->place, data.data) : 0;
         if (field->is_selector)
             selectors[i] = (selector_value){is_there, raw};
         if (!is_there)
             continue;
-        const signal_def *def = &output->signals.list.items[field->signal];
         if (raw_range_has(field->no_value, raw) ||
-            (field->may_overflow && !isfinite(signal_value(def, raw))))
+            (field->may_overflow &&
+             !isfinite(signal_value(&output->signals.list.items[field->signal], raw))))
             output_invalid(output, field->signal, sender);
         else
             output_value(output, field->signal, raw, sender);
     }
+}
+
+/* Most messages are plain, and most frames whole: then there is nothing to decide. */
+static void decode_plain(const dbc_message *message, const uint8_t *data, decoder_output *output)
+{
+    sample_list *samples = output->samples;
+    if (samples->count + message->field_count >= samples->capacity)
+        array_reserve(samples, samples->count + message->field_count);
+    sample *out = samples->items + samples->count;
+    const signal_state *states = output->states;
+    const dbc_field *end = message->fields + message->field_count;
+    int64_t time_us = output->time_us;
+    for (const dbc_field *field = message->fields; field < end; field++)
+        if (!states[field->signal].is_unwanted)
+            *out++ = (sample){time_us, bit_field_read_fast(&field->place, data), field->signal,
+                              SENDER_NONE, QUALITY_MEASURED};
+    samples->count = (size_t)(out - samples->items);
 }
 
 frame_verdict dbc_signals_take(dbc_signals *self, const bus_message *message,
@@ -141,7 +159,13 @@ frame_verdict dbc_signals_take(dbc_signals *self, const bus_message *message,
         if (!found || (message->is_multi_packet && !found->is_j1939))
             continue;
         uint16_t sender = found->is_j1939 ? j1939_source(message->id) : SENDER_NONE;
-        decode(found, message->data, sender, self->selectors, output);
+        bytes data = {
+            memcpy(self->padded + BIT_FIELD_MARGIN, message->data.data, message->data.size),
+            message->data.size};
+        if (found->is_plain && data.size >= found->length)
+            decode_plain(found, data.data, output);
+        else
+            decode(found, data, sender, self->selectors, output);
         if (verdict != FRAME_DECODED)
             verdict = message->data.size == found->length ? FRAME_DECODED : FRAME_WRONG_LENGTH;
     }

@@ -143,6 +143,12 @@ static bool read_sentence(recording *self, error *err)
 
 recording_result recording_next(recording *self, reading *next, error *err)
 {
+    /* With nothing to merge, a frame need not wait its turn. */
+    if (self->log && !self->frames.has_next && !self->sentences.input) {
+        next->kind = READING_FRAME;
+        if (can_log_next(self->log, &next->frame))
+            return RECORDING_READING;
+    }
     if (!read_frame(self, err) || !read_sentence(self, err))
         return RECORDING_FAILED;
     stream *first = &self->frames, *other = &self->sentences;

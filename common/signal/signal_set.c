@@ -1,6 +1,5 @@
 #include "common/signal/signal_set.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { BLOCK_SIZE = 16384, ALIGNMENT = 8 };
@@ -34,8 +33,7 @@ char *signal_set_text(signal_set *self, const char *text)
 
 char *signal_set_name(signal_set *self, const char *group, const char *name)
 {
-    size_t size = strlen(group) + strlen(name) + 2;
-    char *joined = signal_set_memory(self, size);
-    snprintf(joined, size, "%s.%s", group, name);
+    char *joined = signal_set_memory(self, strlen(group) + strlen(name) + 2);
+    stpcpy(stpcpy(stpcpy(joined, group), "."), name);
     return joined;
 }

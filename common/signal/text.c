@@ -51,7 +51,7 @@ static int count_digits(uint64_t number)
 
 /* Writes the last `count` digits so that they end at `end`, and gives what is left of the number.
  */
-static uint64_t write_digits(uint64_t number, int count, char *end)
+static inline uint64_t write_digits(uint64_t number, int count, char *end)
 {
     static const char PAIRS[] = "00010203040506070809101112131415161718192021222324"
                                 "25262728293031323334353637383940414243444546474849"
@@ -145,6 +145,12 @@ size_t format_signal_value(const signal_def *signal, uint64_t raw, char text[NUM
 {
     value_format format = value_format_of(signal);
     return format_value(&format, raw, text);
+}
+
+void format_microseconds(uint32_t microseconds, char text[6])
+{
+    write_digits(microseconds / 1000, 3, text + 3);
+    write_digits(microseconds % 1000, 3, text + 6);
 }
 
 size_t format_time(int64_t time_us, char text[TIME_TEXT_SIZE])

@@ -23,6 +23,8 @@ size_t format_value(const value_format *self, uint64_t raw, char text[NUMBER_TEX
 /* The shortest text that reads back as the same double. */
 size_t format_number(double value, char text[NUMBER_TEXT_SIZE]);
 
+/* Just the six decimals of a time, over those in a text of the same second. */
+void format_microseconds(uint32_t microseconds, char text[6]);
 /* Unix seconds with six decimals. */
 size_t format_time(int64_t time_us, char text[TIME_TEXT_SIZE]);
 /* 2024-02-29T23:59:59.750000Z */

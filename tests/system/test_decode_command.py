@@ -38,6 +38,20 @@ def test_it_prints_csv_and_ends_on_a_summary(dbc):
                            "1 remote or error; 4 rows\n")
 
 
+@pytest.mark.parametrize("style, spelling", [("unix", "7{}"), ("iso", "1970-01-01T00:00:07{}Z")])
+def test_rows_of_one_second_keep_their_own_times_and_values(dbc, style, spelling):
+    frames = [(".000001", "0100", "0.1"), (".999999", "1027", "1000"), (".500200", "0100", "0.1")]
+    log = "".join(f"(7{time}) can0 1AB#{data}\n" for time, data, _ in frames)
+    assert rows_of(decode("--dbc", dbc, "--time", style, input=log).stdout) == [
+        (spelling.format(time), "Fan.Turns", value) for time, _, value in frames]
+
+
+def test_rows_of_one_time_are_in_the_order_of_the_signals(dbc):
+    log = "(1.0) can0 1AC#01\n(1.0) can0 1AB#0A00\n(1.0) can0 1AC#00\n"
+    assert [row[1:] for row in rows_of(decode("--dbc", dbc, input=log).stdout)] == [
+        ("Fan.Turns", "1"), ("Pump.Mode", "1"), ("Pump.Mode", "0")]
+
+
 @pytest.mark.parametrize("selection, seconds", [
     (["--signal", "Pump.Mode"], "34"), (["--signal", "F*", "--signal", "Mode"], "1234"),
     (["--signal", "Turns"], "12"), (["--interface", "can1"], "2"),

@@ -194,6 +194,14 @@ def test_a_broken_line_is_named_counted_and_skipped(tmp_path, line):
     assert text == CLEAN and "log:2: " in warnings and "1 broken" in warnings
 
 
+@pytest.mark.parametrize("name, line", [
+    ("asc", " 0.0 1 427 R? d 1 32"), ("asc", " 0.0 1 427 Rx d 2 32"), ("trc", " 4 9.0 D? 1 01AB"),
+    ("trc", " 4 9.0 DT 1 01AB Rx - 2 20"), ("savvycan", "1,1AB,false,Rx,0,2,20")])
+def test_a_damaged_frame_is_never_dropped_in_silence(tmp_path, name, line):
+    text, warnings = frames_text(tmp_path, SAME_AS_CLEAN[name] + line)
+    assert text == CLEAN and "1 broken" in warnings
+
+
 def test_many_broken_lines_get_few_warnings(tmp_path):
     _, warnings = frames_text(tmp_path, CLEAN + "noise here\n" * 1000)
     assert warnings.count("\n") < 10 and "1000 broken" in warnings

@@ -63,7 +63,7 @@ static void list_signals(decode_job *job)
 }
 
 /* Readings before --from are decoded too: they may start a message that ends after it. */
-static void take_reading(decode_job *job, const reading *input, sample_list *samples)
+static void take_reading(decode_job *job, const reading *input, sample_list *unprinted)
 {
     if (!decode_selection_has_source(&job->selection, input))
         return;
@@ -73,17 +73,10 @@ static void take_reading(decode_job *job, const reading *input, sample_list *sam
             decode_rows_frame(&job->rows, &input->frame);
         return;
     }
-    samples->count = 0;
-    decoder_take(job->decoder, input, samples);
-    if (job->events_only || !is_in_time)
-        return;
-    size_t kept = 0;
-    for (size_t i = 0; i < samples->count; i++) {
-        const sample *item = &samples->items[i];
-        if (item->quality == QUALITY_MEASURED && job->selection.has_sender[item->sender])
-            samples->items[kept++] = *item;
-    }
-    decode_rows_samples(&job->rows, samples->items, kept);
+    unprinted->count = 0;
+    bool is_printed = is_in_time && !job->events_only;
+    decoder_take(job->decoder, input,
+                 is_printed ? decode_rows_samples_at(&job->rows, input->time_us) : unprinted);
 }
 
 static void show_progress(decode_job *job, const recording *source, uint64_t reading_count)
@@ -129,7 +122,7 @@ static void summarise(const decode_job *job, const recording *source)
 static bool decode_all(decode_job *job, recording *source, error *err)
 {
     bool is_watched = isatty(STDOUT_FILENO); /* then the rows show the progress */
-    sample_list samples = {0};
+    sample_list unprinted = {0};
     reading next;
     recording_result result = recording_next(source, &next, err);
     if (result == RECORDING_FAILED)
@@ -139,14 +132,14 @@ static bool decode_all(decode_job *job, recording *source, error *err)
     else if (!job->frames_only)
         decode_rows_sample_header(&job->rows);
     for (uint64_t count = 1; result == RECORDING_READING && !ferror_unlocked(stdout); count++) {
-        take_reading(job, &next, &samples);
+        take_reading(job, &next, &unprinted);
         if (is_watched)
             decode_rows_flush(&job->rows);
         else if (count % READINGS_PER_LOOK == 0)
             show_progress(job, source, count);
         result = recording_next(source, &next, err);
     }
-    free(samples.items);
+    free(unprinted.items);
     decode_rows_flush(&job->rows);
     progress_clear(&job->progress);
     if (fflush(stdout) != 0 || ferror(stdout))
@@ -180,6 +173,7 @@ static int run(decode_job *job, const command_spec *spec, operand_list logs)
         !parse_choice(job->time_style, (const char *const[]){"unix", "iso", NULL}, &style, &err))
         return options_refuse(spec, "--time: %s", err.text);
     job->rows.iso_time = style == 1;
+    job->rows.has_sender = job->selection.has_sender;
     if (!decode_selection_read(&job->selection, &err))
         return options_refuse(spec, "%s", err.text);
     if (job->events_only + job->frames_only + job->list_only > 1)

@@ -1,22 +1,22 @@
 #include "tools/caravan/decode_rows.h"
 
+#include "common/base/clock.h"
 #include "common/base/csv_cell.h"
 #include "common/can/candump.h"
-#include "common/signal/text.h"
 #include "common/signal/well_known.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_WAITING = 4096, WRITE_SIZE = 1 << 16 };
+enum { MAX_WAITING = 4096, WRITE_SIZE = 1 << 18, CHUNK_SIZE = 64 };
 
 static const char *const EVENT_COLUMNS[] = {"ecu", "vin", "code", "state", "status"};
 
 /* What follows the time in a signal's latest row. Most values repeat, and then so does this. */
 struct row_tail {
     uint64_t raw;
-    buffer text;
-    size_t value_start; /* 0 before the first row */
+    char *text; /* NULL before the first row; has room to be copied in whole chunks */
+    uint32_t value_start, size;
     value_format format;
 };
 
@@ -53,29 +53,29 @@ static void add_text_cell(decode_rows *self, const char *text)
 }
 
 /* A signal's name has only letters, digits, underscores and a point, so it needs no quotes. */
-static bytes tail_of(decode_rows *self, const sample *item)
+static void start_tail(row_tail *tail, const signal_def *signal)
+{
+    size_t length = strlen(signal->name);
+    tail->text = memory_new(1, length + 2 + NUMBER_TEXT_SIZE + CHUNK_SIZE);
+    tail->text[0] = tail->text[length + 1] = ',';
+    memcpy(tail->text + 1, signal->name, length);
+    tail->value_start = (uint32_t)length + 2;
+    tail->format = value_format_of(signal);
+}
+
+static const row_tail *tail_of(decode_rows *self, const sample *item)
 {
     row_tail *tail = &self->tails[item->signal];
-    const signal_def *signal = &self->signals->items[item->signal];
-    if (!tail->value_start) {
-        buffer_printf(&tail->text, ",%s,", signal->name);
-        tail->value_start = tail->text.size;
-        tail->format = value_format_of(signal);
-    } else if (tail->raw == item->raw) {
-        return buffer_bytes(&tail->text);
-    }
-    char value[NUMBER_TEXT_SIZE];
+    if (!tail->text)
+        start_tail(tail, &self->signals->items[item->signal]);
+    else if (tail->raw == item->raw)
+        return tail;
+    char *value = tail->text + tail->value_start;
     size_t size = format_value(&tail->format, item->raw, value);
     value[size] = self->with_labels ? ',' : '\n';
-    buffer_truncate(&tail->text, tail->value_start);
-    buffer_append(&tail->text, value, size + 1);
-    if (self->with_labels) {
-        const char *label = signal_label_of(signal, item->raw);
-        csv_append_cell(&tail->text, label ? label : "");
-        buffer_append(&tail->text, "\n", 1);
-    }
+    tail->size = tail->value_start + (uint32_t)size + 1;
     tail->raw = item->raw;
-    return buffer_bytes(&tail->text);
+    return tail;
 }
 
 static bool comes_after(const sample *first, const sample *second)
@@ -98,23 +98,50 @@ static void sort_waiting(sample *items, size_t count)
     }
 }
 
+/* Within one second, only the six decimals change. */
+static void set_time(decode_rows *self, int64_t time_us)
+{
+    if (self->second_us <= 0 || time_us < self->second_us ||
+        time_us - self->second_us >= SECOND_US) {
+        self->second_us = time_floor(time_us, SECOND_US);
+        self->time_size = format_row_time(self, time_us, self->time);
+        return;
+    }
+    char *end = self->time + self->time_size - self->iso_time; /* before ISO's "Z" */
+    format_microseconds((uint32_t)(time_us - self->second_us), end - 6);
+}
+
+static void print_sample(decode_rows *self, const sample *item)
+{
+    const row_tail *tail = tail_of(self, item);
+    size_t size = tail->size, room = sizeof self->time + size + CHUNK_SIZE;
+    if (self->text.size + room >= self->text.capacity)
+        make_room(self, room);
+    uint8_t *row = self->text.data + self->text.size, *rest = row + self->time_size;
+    const char *text = tail->text;
+    self->text.size += self->time_size + size;
+    self->count++;
+    memcpy(row, self->time, sizeof self->time);
+    for (size_t done = 0; done < size; done += CHUNK_SIZE)
+        memcpy(rest + done, text + done, CHUNK_SIZE);
+    if (self->with_labels) {
+        const char *label = signal_label_of(tail->format.signal, item->raw);
+        csv_append_cell(&self->text, label ? label : "");
+        buffer_append(&self->text, "\n", 1);
+    }
+}
+
 static void print_waiting(decode_rows *self)
 {
+    sample *items = self->waiting.items;
     size_t count = self->waiting.count;
     if (!count)
         return;
-    sort_waiting(self->waiting.items, count);
-    char time[TIME_TEXT_SIZE] = "";
-    size_t time_size = format_row_time(self, self->waiting.items[0].time_us, time);
-    for (size_t i = 0; i < count; i++) {
-        bytes tail = tail_of(self, &self->waiting.items[i]);
-        if (self->text.size + sizeof time + tail.size >= self->text.capacity)
-            make_room(self, sizeof time + tail.size);
-        uint8_t *row = memcpy(self->text.data + self->text.size, time, sizeof time);
-        memcpy(row + time_size, tail.data, tail.size);
-        self->text.size += time_size + tail.size;
-    }
-    self->count += count;
+    set_time(self, items->time_us);
+    sort_waiting(items, count);
+    for (size_t i = 0; i < count; i++)
+        if (items[i].quality == QUALITY_MEASURED && self->has_sender[items[i].sender])
+            print_sample(self, &items[i]);
     self->waiting.count = 0;
 }
 
@@ -127,7 +154,7 @@ void decode_rows_flush(decode_rows *self)
 void decode_rows_free(decode_rows *self)
 {
     for (size_t i = 0; self->tails && i < self->signals->count; i++)
-        buffer_free(&self->tails[i].text);
+        free(self->tails[i].text);
     free(self->tails);
     free(self->waiting.items);
     buffer_free(&self->text);
@@ -139,17 +166,12 @@ void decode_rows_sample_header(decode_rows *self)
     buffer_printf(&self->text, "time,signal,value%s\n", self->with_labels ? ",label" : "");
 }
 
-void decode_rows_samples(decode_rows *self, const sample *items, size_t count)
+sample_list *decode_rows_samples_at(decode_rows *self, int64_t time_us)
 {
     sample_list *waiting = &self->waiting;
-    if (!count)
-        return;
-    if (waiting->count >= MAX_WAITING ||
-        (waiting->count && waiting->items[0].time_us != items->time_us))
+    if (waiting->count && (waiting->items->time_us != time_us || waiting->count >= MAX_WAITING))
         print_waiting(self);
-    array_reserve(waiting, waiting->count + count);
-    memcpy(waiting->items + waiting->count, items, count * sizeof *items);
-    waiting->count += count;
+    return waiting;
 }
 
 void decode_rows_event_header(decode_rows *self)

@@ -42,6 +42,7 @@ typedef struct {
     uint32_t id;
     uint16_t length;
     bool is_extended, is_j1939;
+    bool is_plain; /* a frame of its length gives a valid value for every field */
     dbc_field *fields;
     size_t field_count;
 } dbc_message;

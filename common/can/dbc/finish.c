@@ -93,5 +93,9 @@ dbc_message draft_finish_message(dbc_draft *self, draft_message *message)
                                              : message->frame_format == self->j1939_format);
     assign_selectors(message);
     add_fields(self, message, &done);
+    done.is_plain = !done.is_j1939;
+    for (const dbc_field *field = done.fields; field < done.fields + done.field_count; field++)
+        done.is_plain &=
+            !field->is_selector && !field->may_overflow && field->place.size_needed <= done.length;
     return done;
 }

@@ -5,7 +5,6 @@
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 /* Lists of words, each with a space on both sides. */
 #define CHECK_WORDS                                                                                \
@@ -26,10 +25,13 @@
 
 static bool list_has(const char *list, const char *word, size_t length)
 {
-    for (const char *at = list + 1; *at; at = strchr(at, ' ') + 1)
-        if (strncasecmp(at, word, length) == 0 && at[length] == ' ')
-            return true;
-    return false;
+    char spaced[24] = " ";
+    if (length + 3 > sizeof spaced || memchr(word, ' ', length))
+        return false;
+    for (size_t i = 0; i < length; i++)
+        spaced[i + 1] = (char)tolower((unsigned char)word[i]);
+    spaced[length + 1] = ' ';
+    return strstr(list, spaced) != NULL;
 }
 
 /* Words end at anything but a letter, and where a capital starts one: "GPSLat_1" has two. */

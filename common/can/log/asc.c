@@ -102,14 +102,15 @@ static line_result read_classic(const asc_log *self, const char *at, bus_frame *
     word id = word_take(&at);
     if (word_is(id, "ErrorFrame"))
         return frame->flags = FRAME_ERROR, LINE_FRAME;
-    word direction = word_take(&at);
-    if (!direction.length)
-        return line_broken(err, "expected an identifier, Rx or Tx, and data");
-    if (!is_direction(direction)) /* statistics, a request to send, or a higher protocol's event */
-        return LINE_NOTHING;
+    word direction = word_take(&at), type = word_take(&at);
+    if (!is_direction(direction)) {
+        /* Statistics, a request to send, and a higher protocol's events are no frames. */
+        bool is_frame = !direction.length || (word_is(type, "d") && !word_is(direction, "TxRq"));
+        return is_frame ? line_broken(err, "expected an identifier, Rx or Tx, and data")
+                        : LINE_NOTHING;
+    }
     if (!read_identifier(self, id, frame) && !read_trailing_identifier(at, frame))
         return line_broken(err, "expected an identifier, got \"%.*s\"", (int)id.length, id.start);
-    word type = word_take(&at);
     uint32_t code = 0;
     bool has_length = word_number(word_take(&at), base_of(self), 15, &code);
     frame->length = (uint8_t)MIN(code, (uint32_t)CLASSIC_MAX_LENGTH);

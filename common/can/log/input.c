@@ -25,7 +25,7 @@ struct log_input {
     uint64_t broken_count;
 
     place now, mark;
-    bool is_marked;
+    bool is_marked, has_cr;
     size_t end;
     char line[LOG_MAX_LINE_LENGTH + 1];
     char data[LOG_LOOKAHEAD_SIZE + 1]; /* with a NUL at `end` */
@@ -67,6 +67,7 @@ static bool read_more(log_input *self)
     self->failed = !decompressor_read(self->source, (uint8_t *)self->data + self->end,
                                       LOG_LOOKAHEAD_SIZE - self->end, &size, &self->failure);
     self->at_end = self->failed || !size;
+    self->has_cr = self->has_cr || memchr(self->data + self->end, '\r', size);
     self->end += size;
     self->data[self->end] = '\0';
     return size > 0;
@@ -86,13 +87,21 @@ bytes log_input_take(log_input *self, size_t size)
     return taken;
 }
 
+/* Up to a line end, a NUL, or the end of the data. Most logs have no CR, and are faster to search.
+ */
+static size_t line_length(const log_input *self)
+{
+    const char *from = self->data + self->now.start;
+    return self->has_cr ? strcspn(from, "\r\n") : (size_t)(strchrnul(from, '\n') - from);
+}
+
 /* Moves past the next line, and copies what fits. False where nothing is left. */
 static bool copy_line(log_input *self, size_t *length, bool *had_nul)
 {
     while (self->now.start < self->end || read_more(self)) {
         const char *from = self->data + self->now.start;
         bool was_after_cr = self->now.after_cr;
-        size_t size = strcspn(from, "\r\n");
+        size_t size = line_length(self);
         if (*length + size <= LOG_MAX_LINE_LENGTH)
             memcpy(self->line + *length, from, size);
         *length += size;
@@ -122,7 +131,8 @@ const char *log_input_line(log_input *self)
             continue;
         }
         self->line[length] = '\0';
-        return self->line + (strncmp(self->line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+        bool has_bom = *self->line == '\xEF' && strncmp(self->line, "\xEF\xBB\xBF", 3) == 0;
+        return self->line + (has_bom ? 3 : 0);
     }
 }
 

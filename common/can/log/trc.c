@@ -1,4 +1,4 @@
-/* PEAK's traces, versions 1.0 to 2.1 and 3.0's CAN frames.
+/* PEAK's traces, versions 1.0 to 2.1.
  *
  * A letter stands for each column, as in the $COLUMNS line of version 2: N number, O milliseconds
  * from the start, T type, B bus, I identifier, L length code, l length, D data.
@@ -92,7 +92,13 @@ static line_result read_comment(trc_log *self, const char *at, error *err)
     return LINE_NOTHING;
 }
 
-/* False for a line that is no frame: a status, an error counter or an event. */
+/* A status, an error counter or an event. */
+static bool is_no_frame(word type)
+{
+    return word_is(type, "Warng") || word_is(type, "ST") || word_is(type, "EC") ||
+           word_is(type, "EV");
+}
+
 static bool read_type(word type, bus_frame *frame)
 {
     for (size_t i = 0; i < COUNT_OF(FRAME_TYPES); i++)
@@ -120,6 +126,8 @@ static bool read_column(const trc_log *self, char column, word text, bus_frame *
             return false;
         frame->time_us = self->start_us + time_ns / 1000;
         return true;
+    case 'T':
+        return read_type(text, frame);
     case 'B':
         if (!word_number(text, 10, UINT16_MAX, &number))
             return false;
@@ -152,7 +160,7 @@ static line_result read_line(void *state, const char *at, bus_frame *frame, erro
     const char *columns = *self->columns ? self->columns : LAYOUTS[0].columns;
     for (const char *column = columns; *column && *column != 'D'; column++) {
         word text = word_take(&at);
-        if (*column == 'T' && text.length && !read_type(text, frame))
+        if (*column == 'T' && is_no_frame(text))
             return LINE_NOTHING;
         if (*column == 'I' && frame->flags & FRAME_ERROR)
             return LINE_FRAME;
