@@ -8,6 +8,7 @@
     PART(fleet) \
     PART(import) \
     PART(data) \
+    PART(orders) \
     /* end */
 /* clang-format on */
 

@@ -50,7 +50,7 @@ static json_t *survey_fleet(const services *parts, json_t *warnings)
         if (vehicle.key_generation)
             warn_of_vehicle(parts, &vehicle, warnings);
     }
-    return json_pack("{si si si}", "enrolled", enrolled, "revoked", revoked, "rotating", rotating);
+    return json_pack("{si si si}", "vehicles", enrolled, "revoked", revoked, "rotating", rotating);
 }
 
 static json_t *ingest_json(const ingest_totals *totals)

@@ -29,6 +29,13 @@ enum { NO_BODY = 0, SMALL_BODY = 64 << 10, MEDIUM_BODY = 1 << 20, LARGE_BODY = 1
     ROW(GET, "/api/v1/vehicles/{name}/frames", ROLE_READ, NO_BODY, frames) \
     ROW(GET, "/api/v1/vehicles/{name}/events", ROLE_READ, NO_BODY, events) \
     ROW(DELETE, "/api/v1/vehicles/{name}/data", ROLE_ADMIN, NO_BODY, erase) \
+    ROW(POST, "/api/v1/vehicles/{name}/capture", ROLE_WRITE, SMALL_BODY, order_capture) \
+    ROW(POST, "/api/v1/rotations", ROLE_ADMIN, SMALL_BODY, rotate_keys) \
+    ROW(GET, "/api/v1/configs", ROLE_READ, NO_BODY, list_configs) \
+    ROW(POST, "/api/v1/configs", ROLE_ADMIN, LARGE_BODY, push_config) \
+    ROW(DELETE, "/api/v1/configs", ROLE_ADMIN, NO_BODY, clear_configs) \
+    ROW(GET, "/api/v1/configs/{version}", ROLE_READ, NO_BODY, get_config) \
+    ROW(PATCH, "/api/v1/configs/{version}", ROLE_ADMIN, SMALL_BODY, stage_config) \
     /* end */
 /* clang-format on */
 

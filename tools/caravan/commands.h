@@ -16,6 +16,9 @@
     ROW(erase, "delete all of a vehicle's data") \
     ROW(decode, "turn CAN and NMEA logs into CSV") \
     ROW(import, "load recorded drives into a vehicle's history") \
+    ROW(config, "change what vehicles run, over the air") \
+    ROW(rotate, "give vehicles new keys, over the air") \
+    ROW(capture, "have a vehicle record its raw frames for a while") \
     ROW(sim, "drive simulated vehicles, into a server or a log") \
     /* end */
 /* clang-format on */

@@ -40,6 +40,11 @@ const char *text_at(const json_t *object, const char *key)
     return text ? text : "";
 }
 
+long long integer_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
 bool fleet_fetch_vehicles(fleet_command *self, const char *group, bool with_status)
 {
     json_t *all = json_array();
@@ -80,6 +85,18 @@ json_t *details_to_json(const detail_flags *details)
         return object;
     json_decref(object);
     return NULL;
+}
+
+int target_count(const target_flags *target)
+{
+    return (target->vehicle != NULL) + (target->group != NULL) + target->all;
+}
+
+json_t *target_to_json(const target_flags *target)
+{
+    return target->vehicle ? json_pack("{ss}", "vehicle", target->vehicle)
+           : target->group ? json_pack("{ss}", "group", target->group)
+                           : json_pack("{sb}", "all", true);
 }
 
 bool refuse_non_utf8(void)

@@ -27,6 +27,8 @@ bool fleet_fetch_vehicles(fleet_command *self, const char *group, bool with_stat
 
 /* The answer's member; "" unless it is text. */
 const char *text_at(const json_t *object, const char *key);
+/* The same; 0 unless it is a whole number. */
+long long integer_at(const json_t *object, const char *key);
 
 typedef struct {
     const char *name, *plate, *vin, *model;
@@ -42,5 +44,22 @@ typedef struct {
 
 /* Those that are given, as the API takes them; NULL unless they are UTF-8. */
 json_t *details_to_json(const detail_flags *details);
+
+typedef struct {
+    const char *vehicle, *group;
+    bool all;
+} target_flags;
+
+/* clang-format off */
+#define TARGET_OPTIONS(self) \
+    {"group", "GROUP", "for the vehicles of a group", .text = &(self)->group}, \
+    {"all", NULL, "for the whole fleet", .flag = &(self)->all}
+/* clang-format on */
+
+/* How many of the three are given. */
+int target_count(const target_flags *target);
+/* As the API takes it; NULL unless it is UTF-8. */
+json_t *target_to_json(const target_flags *target);
+
 /* Logs why a body could not be built, and gives false. */
 bool refuse_non_utf8(void);

@@ -61,8 +61,7 @@ static bool print_overview(fleet_command *self, json_t *server)
     hide_zeros(json_object_get(server, "ingest"));
     hide_zeros(json_object_get(server, "stream"));
     listing_print_fields(LISTING_TABLE, server);
-    json_int_t count =
-        json_integer_value(json_object_get(json_object_get(server, "fleet"), "enrolled"));
+    long long count = integer_at(json_object_get(server, "fleet"), "vehicles");
     if (count > OVERVIEW_MAX_VEHICLES)
         puts("\n\"caravan status --vehicles\" lists the vehicles.");
     if (count == 0 || count > OVERVIEW_MAX_VEHICLES)
