@@ -45,6 +45,7 @@ static void end_row(int terminator, void *context)
         row.count = self->text.data[at] ? self->cells.count : row.count;
     }
     row.cells = self->cells.items;
+    row.has_separator = self->cells.count > 1;
     if (row.count && !self->failed) {
         self->failed = !self->take(self->context, &row, self->err);
         self->take = self->take_later;

@@ -15,6 +15,7 @@ typedef struct {
     size_t count;
     size_t line;
     char separator;
+    bool has_separator; /* without one, it may be a note below the table */
 } csv_row;
 
 typedef struct {
