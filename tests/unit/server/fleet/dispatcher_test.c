@@ -8,6 +8,8 @@
 #include "server/store/registry/orders.h"
 #include "tests/support/unit.h"
 
+#include <stdio.h>
+
 enum { VAN = 1, TRUCK = 2 };
 
 static registry *fleet;
@@ -26,6 +28,7 @@ static void restart(void)
 static int set_up(void **state)
 {
     (void)state;
+    remove(scratch_path("register.db"));
     fleet = registry_open(scratch_path("."), &err);
     enrolment list[] = {{.details.name = "van"}, {.details.name = "truck"}};
     subject = NULL;
