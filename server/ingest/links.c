@@ -92,6 +92,7 @@ static void refresh_link(links *self, vehicle_link *link)
         next = item->older;
         if (!self->fleet->key_is_valid(self->fleet->context, item->vehicle, item->generation)) {
             self->counters->connections_revoked++;
+            link->shared_key_us = 0; /* that was said of the key that has now gone */
             end_session(self, item, true);
         }
     }
