@@ -33,8 +33,8 @@ static bool read_files(push *self, json_t *files)
         bundle_file *file = &self->bundle.files[self->bundle.file_count++];
         file->name = name;
         if (strlen(name) > BUNDLE_MAX_FILE_NAME)
-            return reply_error(self->call, HTTP_BAD_REQUEST, "files: a name is longer than %d bytes",
-                               BUNDLE_MAX_FILE_NAME);
+            return reply_error(self->call, HTTP_BAD_REQUEST,
+                               "files: a name is longer than %d bytes", BUNDLE_MAX_FILE_NAME);
         if (!json_is_string(content) || !base64_decode(json_string_value(content), &file->content))
             return reply_error(self->call, HTTP_BAD_REQUEST, "files: %s: expected base64", name);
     }
@@ -175,9 +175,13 @@ static bool store(push *self, uint32_t *version)
                           .note = self->note,
                           .author = request_token(self->call)->name};
     error err;
-    if (!reply_unless_ok(self->call, registry_add_config(self->parts->registry, &draft, clock_utc_us(), version, &err), &err))
+    if (!reply_unless_ok(
+            self->call,
+            registry_add_config(self->parts->registry, &draft, clock_utc_us(), version, &err),
+            &err))
         return false;
-    ingest_refresh(self->parts->ingest, self->target.vehicle ? self->target.vehicle : EVERY_VEHICLE);
+    ingest_refresh(self->parts->ingest,
+                   self->target.vehicle ? self->target.vehicle : EVERY_VEHICLE);
     return true;
 }
 
@@ -192,8 +196,10 @@ static json_t *outcome_json(const push *self, uint32_t version)
     for (size_t i = 0; i < self->bundle.warnings.count; i++)
         json_array_append_new(warnings, json_text(self->bundle.warnings.items[i]));
     if (self->overridden)
-        json_array_append_new(warnings, json_sprintf("%zu of the target's vehicles stay under a more "
-                                                     "specific config", self->overridden));
+        json_array_append_new(warnings,
+                              json_sprintf("%zu of the target's vehicles stay under a more "
+                                           "specific config",
+                                           self->overridden));
     size_t size = 0;
     for (size_t i = 0; i <= self->bundle.file_count; i++)
         size += self->bundle.items[i].size;

@@ -33,7 +33,8 @@ static bool request_version(request *call, config_version *config)
         return false;
     }
     return reply_unless_ok(
-        call, registry_get_config(request_services(call)->registry, (uint32_t)version, config, &err),
+        call,
+        registry_get_config(request_services(call)->registry, (uint32_t)version, config, &err),
         &err);
 }
 
@@ -78,10 +79,11 @@ static bool check_promotion(request *call, const config_version *config)
 {
     int failed = rollout_failures(rollout_count(request_services(call)->registry, config->version));
     return !failed ||
-           reply_error(call, HTTP_CONFLICT,
-                       "version %u failed on %d of its vehicles; \"caravan config status\" says why, "
-                       "and --force promotes it all the same",
-                       config->version, failed);
+           reply_error(
+               call, HTTP_CONFLICT,
+               "version %u failed on %d of its vehicles; \"caravan config status\" says why, "
+               "and --force promotes it all the same",
+               config->version, failed);
 }
 
 void route_stage_config(request *call)
@@ -101,7 +103,8 @@ void route_stage_config(request *call)
     if (promote && config.stage == CONFIG_TRIAL && !force && !check_promotion(call, &config))
         return;
     config.stage = promote ? CONFIG_ACTIVE : CONFIG_REVERTED;
-    if (!reply_unless_ok(call, registry_stage_config(parts->registry, config.version, config.stage, &err), &err))
+    if (!reply_unless_ok(
+            call, registry_stage_config(parts->registry, config.version, config.stage, &err), &err))
         return;
     ingest_refresh(parts->ingest, EVERY_VEHICLE);
     rollout progress = rollout_count(parts->registry, config.version);

@@ -18,8 +18,11 @@ void route_rotate_keys(request *call)
     error err;
     if (request_unpack(call, "{s?s s?s s?b !}", "vehicle", &fields.vehicle, "group", &fields.group,
                        "all", &fields.all) &&
-        request_target(call, &fields, &target) && request_target_vehicles(call, &target, &vehicles) &&
-        reply_unless_ok(call, registry_rotate_keys(parts->registry, vehicles.items, vehicles.count, &err), &err)) {
+        request_target(call, &fields, &target) &&
+        request_target_vehicles(call, &target, &vehicles) &&
+        reply_unless_ok(call,
+                        registry_rotate_keys(parts->registry, vehicles.items, vehicles.count, &err),
+                        &err)) {
         ingest_refresh(parts->ingest, target.vehicle ? target.vehicle : EVERY_VEHICLE);
         reply_json(call, HTTP_OK, json_pack("{so}", "rotating", json_count(vehicles.count)));
     }
@@ -36,7 +39,8 @@ static bool check_capture(request *call, const vehicle_info *vehicle, json_int_t
                            CAPTURE_MAX_S);
     if (!id_filter_parse(ids, &filter, &err))
         return reply_error(call, HTTP_BAD_REQUEST, "ids: %s", err.text);
-    return vehicle->key_generation || reply_error(call, HTTP_CONFLICT, "%s is revoked", vehicle->name);
+    return vehicle->key_generation ||
+           reply_error(call, HTTP_CONFLICT, "%s is revoked", vehicle->name);
 }
 
 void route_order_capture(request *call)
@@ -50,8 +54,8 @@ void route_order_capture(request *call)
         !check_capture(call, &vehicle, duration_s, ids))
         return;
     error err;
-    registry_result result = registry_order_capture(parts->registry, vehicle.id,
-                                                    (uint32_t)duration_s, ids, clock_utc_us(), &err);
+    registry_result result = registry_order_capture(
+        parts->registry, vehicle.id, (uint32_t)duration_s, ids, clock_utc_us(), &err);
     if (!reply_unless_ok(call, result, &err))
         return;
     ingest_refresh(parts->ingest, vehicle.id);

@@ -24,10 +24,12 @@ static bool add_one(request *call, uint32_t id, id_list *vehicles)
 {
     vehicle_info vehicle;
     error err;
-    if (!reply_unless_ok(call, registry_get_vehicle(request_services(call)->registry, id, &vehicle, &err), &err))
+    if (!reply_unless_ok(
+            call, registry_get_vehicle(request_services(call)->registry, id, &vehicle, &err), &err))
         return false;
     array_push(vehicles, id);
-    return vehicle.key_generation || reply_error(call, HTTP_CONFLICT, "%s is revoked", vehicle.name);
+    return vehicle.key_generation ||
+           reply_error(call, HTTP_CONFLICT, "%s is revoked", vehicle.name);
 }
 
 bool request_target_vehicles(request *call, const config_target *target, id_list *vehicles)
@@ -45,6 +47,7 @@ bool request_target_vehicles(request *call, const config_target *target, id_list
     if (result != REGISTRY_NOT_FOUND)
         return reply_unless_ok(call, result, &err);
     if (!vehicles->count && group)
-        return reply_error(call, HTTP_NOT_FOUND, "no vehicle with a key is in the group \"%s\"", group);
+        return reply_error(call, HTTP_NOT_FOUND, "no vehicle with a key is in the group \"%s\"",
+                           group);
     return vehicles->count || reply_error(call, HTTP_NOT_FOUND, "no vehicle has a key yet");
 }

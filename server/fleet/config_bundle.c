@@ -30,7 +30,8 @@ static bool load_dbcs(config_bundle *self, const agent_config *config, signal_se
     for (const bus_config *bus = config->buses; bus < config->buses + config->bus_count; bus++) {
         for (size_t i = 0; i < bus->dbc_paths.count; i++) {
             const bundle_file *file = file_called(self, bus->dbc_paths.items[i]);
-            dbc *loaded = dbc_read(file->name, buffer_bytes(&file->content), bus->encoding, signals, err);
+            dbc *loaded =
+                dbc_read(file->name, buffer_bytes(&file->content), bus->encoding, signals, err);
             if (!loaded)
                 return false;
             dbc_free(loaded);

@@ -1,8 +1,8 @@
 /* A remote config with its DBC files: checks it with the agent's own readers, and packs it. */
 #pragma once
 
-#include "common/base/memory.h"
 #include "common/base/buffer.h"
+#include "common/base/memory.h"
 
 enum { BUNDLE_MAX_FILES = 64, BUNDLE_MAX_FILE_NAME = 255, BUNDLE_MAX_WARNINGS = 20 };
 

@@ -16,17 +16,20 @@ typedef struct {
     bool dry_run, force;
 } config_job;
 
-static const char USAGE[] = "push FILE TARGET [--first N | --try NAME...] [--note TEXT] [--dry-run]\n"
-                            "promote [VERSION] [--force]\n"
-                            "revert [VERSION]\n"
-                            "clear TARGET\n"
-                            "status [NAME | --group GROUP]\n"
-                            "list\n"
-                            "show VERSION";
+static const char USAGE[] =
+    "push FILE TARGET [--first N | --try NAME...] [--note TEXT] [--dry-run]\n"
+    "promote [VERSION] [--force]\n"
+    "revert [VERSION]\n"
+    "clear TARGET\n"
+    "status [NAME | --group GROUP]\n"
+    "list\n"
+    "show VERSION";
 
 static const char ABOUT[] =
-    "Changes what vehicles run: signals, rates, DBC files, bit rate, server address. FILE is an agent\n"
-    "config, read over each vehicle's local one. TARGET is --vehicle NAME, --group GROUP or --all.\n"
+    "Changes what vehicles run: signals, rates, DBC files, bit rate, server address. FILE is an "
+    "agent\n"
+    "config, read over each vehicle's local one. TARGET is --vehicle NAME, --group GROUP or "
+    "--all.\n"
     "A vehicle runs one version: that of the most specific target, and of those the newest.\n\n"
     "  push      checks FILE and the DBC files that it names, and sends them as a new version\n"
     "  promote   ends a trial (the newest), and gives the version to its whole target\n"
@@ -35,8 +38,9 @@ static const char ABOUT[] =
     "  status    shows what each vehicle says that it runs, or why it does not";
 
 static const listing_column VERSION_COLUMNS[] = {
-    {"version"}, {"target"}, {"stage"}, {"wanted"}, {"running"}, {"pending"}, {"failed"},
-    {"created", NULL, CELL_TIME}, {"author"}, {"note"}, {0},
+    {"version"}, {"target"},  {"stage"},  {"wanted"},
+    {"running"}, {"pending"}, {"failed"}, {"created", NULL, CELL_TIME},
+    {"author"},  {"note"},    {0},
 };
 
 static const listing_column VEHICLE_COLUMNS[] = {
@@ -73,8 +77,9 @@ static void report_push(const config_job *self)
 static json_t *push_options_json(const config_job *self, int64_t first)
 {
     json_t *body = target_to_json(&self->target);
-    bool ok = json_object_update_new(body, json_pack("{sI ss sb}", "first", (json_int_t)first, "note",
-                                                     self->note, "dry_run", self->dry_run)) == 0;
+    bool ok =
+        json_object_update_new(body, json_pack("{sI ss sb}", "first", (json_int_t)first, "note",
+                                               self->note, "dry_run", self->dry_run)) == 0;
     if (self->try_names.count)
         json_object_set_new(body, "try", json_array());
     for (size_t i = 0; ok && i < self->try_names.count; i++)
@@ -139,7 +144,8 @@ static int list(config_job *self)
     return exit_code(versions);
 }
 
-/* Points the path at the version that is named, or else at the newest that the change can apply to. */
+/* Points the path at the version that is named, or else at the newest that the change can apply to.
+ */
 static bool choose_version(config_job *self, bool trials_only)
 {
     fleet_command *command = &self->command;
@@ -164,7 +170,8 @@ static bool choose_version(config_job *self, bool trials_only)
 static int set_stage(config_job *self, const char *stage)
 {
     if (!choose_version(self, strcmp(stage, "active") == 0) ||
-        !fleet_call(&self->command, "PATCH", json_pack("{ss sb}", "stage", stage, "force", self->force)))
+        !fleet_call(&self->command, "PATCH",
+                    json_pack("{ss sb}", "stage", stage, "force", self->force)))
         return EXIT_FAILED;
     json_t *versions = json_pack("[O]", self->command.answer);
     print_versions(self->command.format, versions);
@@ -210,7 +217,8 @@ static int status(config_job *self)
     const char *name = self->operand ? self->operand : self->target.vehicle;
     if (name)
         url_path(&command->path, "/vehicles/%s", name);
-    if (name ? !fleet_call(command, "GET", NULL) : !fleet_fetch_vehicles(command, self->target.group, true))
+    if (name ? !fleet_call(command, "GET", NULL)
+             : !fleet_fetch_vehicles(command, self->target.group, true))
         return EXIT_FAILED;
     json_t *rows = json_pack(name ? "[O]" : "O", command->answer);
     listing_print(command->format, VEHICLE_COLUMNS, rows);
@@ -252,8 +260,10 @@ static int run_action(config_job *self, const char *name)
             return options_refuse(self->spec, "\"%s\" takes %s", name, ACTIONS[i].form);
         return ACTIONS[i].run(self);
     }
-    return options_refuse(self->spec, "expected push, promote, revert, clear, status, list or show, "
-                                      "got \"%s\"", name);
+    return options_refuse(self->spec,
+                          "expected push, promote, revert, clear, status, list or show, "
+                          "got \"%s\"",
+                          name);
 }
 
 int command_config(int argc, char **argv)

@@ -54,10 +54,11 @@ bool config_upload_read(const char *path, json_t *body, error *err)
     json_object_set_new(body, "files", files);
     json_object_set_new(body, "name", json_string(path));
     agent_config *config = agent_config_new();
-    bool ok = read_ini(path, body, err) &&
-              agent_config_read_remote(config, path, json_string_value(json_object_get(body, "ini")),
-                                       (config_files){note_name, files}, err) &&
-              attach_files(path, files, err);
+    bool ok =
+        read_ini(path, body, err) &&
+        agent_config_read_remote(config, path, json_string_value(json_object_get(body, "ini")),
+                                 (config_files){note_name, files}, err) &&
+        attach_files(path, files, err);
     agent_config_free(config);
     return ok;
 }

@@ -146,7 +146,10 @@ static bool take_row(void *context, const csv_row *row, error *err)
     if (!row->has_separator && !row->cells[0][strspn(row->cells[0], "-=_*`~ ")])
         return true; /* a rule or a fence */
     if (!row->has_separator && self->width > 1)
-        return error_set(err, "\"%s\" stands alone under a header of %zu cells; remove the line if it is a note, or end it with %c", row->cells[0], self->width, row->separator);
+        return error_set(err,
+                         "\"%s\" stands alone under a header of %zu cells; remove the line if it "
+                         "is a note, or end it with %c",
+                         row->cells[0], self->width, row->separator);
     if (row->count > self->width)
         return error_set(err,
                          "%zu cells under a header of %zu; put quotes around one that holds %c",

@@ -86,7 +86,8 @@ TEST(a_note_in_flight_does_not_undo_a_revocation)
     restart();
     for (uint32_t generation = 1; generation <= 2; generation++) {
         assert_false(hooks.key_is_valid(hooks.context, VAN, generation));
-        assert_false(hooks.find_key(hooks.context, "van", generation, &(uint32_t){0}, &(link_key){0}, &err));
+        assert_false(
+            hooks.find_key(hooks.context, "van", generation, &(uint32_t){0}, &(link_key){0}, &err));
     }
 }
 

@@ -3,8 +3,9 @@
 #include "common/base/buffer.h"
 #include "tests/support/unit.h"
 
-static const char CLEAN[] = "[{\"name\":\"van-1\",\"plate\":\"M\xC3\x9C 1\",\"groups\":[\"a\",\"b c\"]},"
-                            "{\"name\":\"007\"}]";
+static const char CLEAN[] =
+    "[{\"name\":\"van-1\",\"plate\":\"M\xC3\x9C 1\",\"groups\":[\"a\",\"b c\"]},"
+    "{\"name\":\"007\"}]";
 
 static void assert_reads_as_clean(const char *text, const char *encoding, size_t last_line)
 {
@@ -35,7 +36,8 @@ TEST(reads_a_fleet_however_it_was_saved)
                           "Group; License Plate ;Vehicle Name\r\n"
                           "a,b c;M\xC3\x9C 1; van-1 \r\n;;\r\n;;007\r\n",
                           NULL, 8);
-    assert_reads_as_clean("```\rNAME\tPLATE\tGROUPS\rvan-1\tM\xDC 1\ta|b c\r007\t\r```\r", "cp1252", 4);
+    assert_reads_as_clean("```\rNAME\tPLATE\tGROUPS\rvan-1\tM\xDC 1\ta|b c\r007\t\r```\r", "cp1252",
+                          4);
     assert_reads_as_clean("name,plate,groups,note\nvan-1,M\xC3\x9C 1,a;b c,\"two\nlines\"\n"
                           "name,plate,groups\n007,\n007,\n",
                           NULL, 5);
@@ -50,7 +52,8 @@ TEST(names_the_line_and_cause_of_what_is_ambiguous)
     assert_refused("name,model\na,\"Ford\nb,Fiat\n", "fleet.csv:2: a quote is opened");
     assert_refused("name,plate\na,1\nA,2\n", "fleet.csv:3: \"A\" is also on line 2");
     assert_refused("name,plate\n,1\n", "fleet.csv:2: the name is empty");
-    assert_refused("name,plate\na,1\nPrinted on Monday\n", "fleet.csv:3: \"Printed on Monday\" stands");
+    assert_refused("name,plate\na,1\nPrinted on Monday\n",
+                   "fleet.csv:3: \"Printed on Monday\" stands");
 }
 
 TEST(reads_characters_and_line_ends_that_straddle_blocks)
