@@ -26,13 +26,13 @@ DEADLINE_S = 60
 SANITIZER_MARKS = ("Sanitizer", "runtime error:")
 
 
-def wait_for(condition, what="the condition", deadline_s=DEADLINE_S):
+def wait_for(condition, what="the condition", deadline_s=DEADLINE_S, max_pause_s=0.25):
     """Gives the first true value of `condition()`."""
-    end, pause_s = time.monotonic() + deadline_s, 0.02
+    end, pause_s = time.monotonic() + deadline_s, 0.01
     while not (value := condition()):
         assert time.monotonic() < end, f"waited {deadline_s} s for {what}"
+        pause_s = min(pause_s * 1.5, max_pause_s)
         time.sleep(pause_s)
-        pause_s = min(pause_s * 1.5, 0.25)
     return value
 
 
@@ -123,7 +123,7 @@ class Server:
                 "caravan-server", "--config", self.config_path, "--data", self.data,
                 "--coap", f"{self.coap_host}:{self.coap_port}",
                 "--http", f"127.0.0.1:{self.http_port}", *arguments, **options)
-            wait_for(lambda: "is listening on" in self.log or not self.process.running, "the server")
+            wait_for(lambda: "is listening on" in self.log or not self.process.running, "a start")
             if "already in use" not in self.log:
                 break
         assert self.process.running, self.log
@@ -188,7 +188,7 @@ class Server:
         return self.spawn("caravan-agent", "--config", config, *arguments, **options)
 
     def open(self, method, path, body=None, token=..., headers=()):
-        """Gives the response unread, for streams. A dict or list goes as JSON; `token` may be None."""
+        """Gives the response unread. A dict or list goes as JSON; `token` may be None."""
         token = self.token if token is ... else token
         headers = dict(headers) | ({"Authorization": f"Bearer {token}"} if token else {})
         headers.setdefault("Connection", "close")
@@ -215,7 +215,7 @@ class Server:
 
 @pytest.fixture
 def make_server(tmp_path):
-    """make_server(config="[stream]\\n...", build=RELEASE) gives a Server that is not yet started."""
+    """make_server(config="[stream]\\n...", build=RELEASE) gives a Server, not yet started."""
     servers = []
 
     def make(**options):

@@ -30,8 +30,8 @@ class LiveBus:
         for turn in itertools.count():
             with contextlib.suppress(OSError):  # the agent is not there, or is behind
                 for identifier in (0x100, 0x200):
-                    payload = bytes([abs(turn % 200 - 100)])
-                    self.socket.sendto(struct.pack("=IB3x8s", identifier, 8, payload), str(self.path))
+                    frame = struct.pack("=IB3xB7x", identifier, 8, abs(turn % 200 - 100))
+                    self.socket.sendto(frame, str(self.path))
             with contextlib.suppress(BlockingIOError):
                 self.transmitted.append(self.socket.recv(100))
             if self.closing.wait(0.05):

@@ -1,7 +1,6 @@
 """What the server tells a live agent: remote configs, new keys and captures."""
 import contextlib
 import socket
-import time
 
 import pytest
 
@@ -34,6 +33,12 @@ class Van:
 
     def start(self):
         self.agent = self.server.agent(self.config)
+
+    def start_clone(self):
+        """Another unit, with the config as it was enrolled, on the bus called "clone"."""
+        own = self.server.folder / "clone.conf"
+        own.write_text("[spool]\npath = clone.spool\n[can can0]\nsocket = clone\n")
+        self.server.agent(self.config, "--config", own)
 
     @property
     def status(self):
@@ -87,7 +92,7 @@ def test_a_config_goes_to_a_trial_then_to_all_and_reverts_without_a_restart(serv
     server.caravan("config", "promote")
     second.await_config("applied", 1)
     [version] = server.rows("config", "list")
-    assert (version["target"], version["stage"], version["running"]) == ("group vans", "active", "2")
+    assert [version[key] for key in ("target", "stage", "running")] == ["group vans", "active", "2"]
     server.caravan("config", "revert")
     for van in first, second:
         van.await_config("local", "local")
@@ -163,18 +168,16 @@ def test_the_most_specific_and_then_the_newest_version_holds(server):
 
 def test_a_rotation_ends_well_whenever_the_power_is_cut(server, make_van):
     van = make_van()
-    state = van.config.with_suffix(".spool.state")
+    keys = van.config.with_suffix(".spool.state") / "keys"
 
     def saved():
-        return {path.name: path.stat().st_mtime_ns for path in state.glob("key*") if not path.suffix}
+        return keys.read_bytes() if keys.exists() else None
 
     def before_the_key_is_sent():
         pass
 
     def once_the_key_is_saved():
-        before, end = saved(), time.monotonic() + 10
-        while saved() == before and time.monotonic() < end:
-            time.sleep(0.001)
+        wait_for(lambda: saved() != keys_before, "the key's file", max_pause_s=0.001)
 
     def once_the_old_key_is_retired():
         wait_for(lambda: van.status["key"]["state"] == "active")
@@ -182,7 +185,8 @@ def test_a_rotation_ends_well_whenever_the_power_is_cut(server, make_van):
     steps = before_the_key_is_sent, once_the_key_is_saved, once_the_old_key_is_retired
     for generation, reach_step in enumerate(steps, 2):
         van.await_samples()
-        server.api("POST", "/rotations", {"vehicle": "van-1"})
+        keys_before = saved()
+        server.caravan("rotate", "van-1")
         reach_step()
         van.agent.kill()
         server.kill()
@@ -191,9 +195,7 @@ def test_a_rotation_ends_well_whenever_the_power_is_cut(server, make_van):
         wait_for(lambda: van.status["key"] == {"state": "active", "generation": generation})
     van.await_samples()
 
-    copy = server.folder / "copy.conf"
-    copy.write_text(van.config.read_text().replace("unit-0", "copy").replace("socket = van", "socket = x"))
-    server.agent(copy)
+    van.start_clone()
     wait_for(lambda: "revoked, replaced or rotated" in server.log, "the first key to be refused")
 
 
@@ -201,10 +203,8 @@ def test_one_key_on_two_units_is_reported(server, make_van):
     van = make_van()
     van.await_samples()
     assert "two units" not in server.caravan("status").stderr
-    twin = server.folder / "twin.conf"
-    twin.write_text(van.config.read_text().replace("unit-0", "twin").replace("socket = van-1", "socket = twin"))
-    with contextlib.closing(LiveBus(server.folder / "twin")):
-        server.agent(twin)
+    with contextlib.closing(LiveBus(server.folder / "clone")):
+        van.start_clone()
         wait_for(lambda: van.status["link"]["key_on_two_units"], "the report")
     assert "van-1: its key was in use on two units" in server.caravan("status").stderr
     server.caravan("enroll", "van-1", "--replace")
