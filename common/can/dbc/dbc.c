@@ -94,21 +94,18 @@ static bool blank_stray_nuls(buffer *text)
     return count <= text->size / 4;
 }
 
-static bool read_draft(dbc_draft *draft, const char *encoding, error *err)
+static bool read_draft(dbc_draft *draft, buffer *text, const char *encoding, error *err)
 {
-    buffer text = {0};
     dbc_statement_list statements = {0};
-    bool ok = file_read(draft->path, DBC_MAX_FILE_SIZE, &text, err) &&
-              (text_to_utf8(&text, encoding, err) || error_prefix(err, "%s", draft->path));
-    if (ok && !blank_stray_nuls(&text))
+    bool ok = text_to_utf8(text, encoding, err) || error_prefix(err, "%s", draft->path);
+    if (ok && !blank_stray_nuls(text))
         ok = error_set(err,
                        "%s: not a DBC file: it is full of NUL bytes; for UTF-16, set `encoding`",
                        draft->path);
-    if (ok && text.data)
-        dbc_split((char *)text.data, &statements);
+    if (ok && text->data)
+        dbc_split((char *)text->data, &statements);
     ok = ok && read_statements(draft, &statements, err);
     free(statements.items);
-    buffer_free(&text);
     return ok;
 }
 
@@ -157,12 +154,13 @@ static void build_index(dbc *self)
         qsort(self->index.items, self->index.count, sizeof(index_entry), compare_entries);
 }
 
-dbc *dbc_load(const char *path, const char *encoding, signal_set *signals, error *err)
+static dbc *parse(const char *path, buffer *text, const char *encoding, signal_set *signals,
+                  error *err)
 {
     size_t first_signal = signals->list.count;
     dbc_draft draft = {.path = path, .signals = signals, .j1939_format = USUAL_J1939_FORMAT};
     dbc *self = NULL;
-    if (read_draft(&draft, encoding, err)) {
+    if (read_draft(&draft, text, encoding, err)) {
         self = memory_new(1, sizeof *self);
         for (draft_message *message = draft.messages; message; message = message->hh.next)
             if (!message->is_left_out)
@@ -175,6 +173,25 @@ dbc *dbc_load(const char *path, const char *encoding, signal_set *signals, error
         signals->list.count = first_signal;
     }
     draft_free(&draft);
+    return self;
+}
+
+dbc *dbc_load(const char *path, const char *encoding, signal_set *signals, error *err)
+{
+    buffer text = {0};
+    bool ok = file_read(path, DBC_MAX_FILE_SIZE, &text, err);
+    dbc *self = ok ? parse(path, &text, encoding, signals, err) : NULL;
+    buffer_free(&text);
+    return self;
+}
+
+dbc *dbc_read(const char *name, bytes content, const char *encoding, signal_set *signals,
+              error *err)
+{
+    buffer text = {0};
+    buffer_append(&text, content.data, content.size);
+    dbc *self = parse(name, &text, encoding, signals, err);
+    buffer_free(&text);
     return self;
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "common/can/bit_field.h"
 #include "common/signal/signal_set.h"
 
@@ -51,6 +52,9 @@ typedef struct dbc dbc;
 
 /* Adds the file's signals to `signals`, which must outlive the result. `encoding` may be NULL. */
 dbc *dbc_load(const char *path, const char *encoding, signal_set *signals, error *err);
+/* The same from memory; `name` is for messages. */
+dbc *dbc_read(const char *name, bytes content, const char *encoding, signal_set *signals,
+              error *err);
 void dbc_free(dbc *self);
 
 size_t dbc_message_count(const dbc *self);
