@@ -217,7 +217,7 @@ candump_line candump_parse(const char *line, bus_frame *frame, error *err)
     if ((kind != CANDUMP_BROKEN && kind != CANDUMP_NOTHING) || !strchr(line, ESCAPE))
         return kind;
     /* -c colours the line with sequences from an escape up to an "m". */
-    char plain[MAX_SCREEN_LINE_LENGTH + 1];
+    char plain[MAX_SCREEN_LINE_LENGTH + 1] = "";
     size_t length = 0;
     for (bool in_colour = false; *line && length < MAX_SCREEN_LINE_LENGTH; line++) {
         in_colour |= *line == ESCAPE;
@@ -225,7 +225,6 @@ candump_line candump_parse(const char *line, bus_frame *frame, error *err)
             plain[length++] = *line;
         in_colour &= *line != 'm';
     }
-    plain[length] = '\0';
     return parse_plain(plain, frame, err);
 }
 
