@@ -8,7 +8,6 @@ TARGET_UNIT_TESTS := $(patsubst %.c,$(BUILD)/on-target/%,$(call sources,tests/un
 test-arm: ## run the QEMU tests on the ARM builds, and the unit tests on armhf
 	@tools/setup/install-packages.sh build test vm test-arm
 	@$(MAKE) programs build/vm/arm64/initrd
-	@$(MAKE) FLAVOR=asan programs
 	@$(MAKE) cross-tools ARCH=arm64
 	@$(MAKE) cross-tools ARCH=armhf
 	@$(MAKE) $(call for_arch,arm64) vm-programs
