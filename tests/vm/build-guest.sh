@@ -12,12 +12,14 @@ unpack=$here/../../tools/setup/unpack-packages.sh
 modules=(virtio_pci 9pnet_virtio 9p overlay virtio_net can-raw can-isotp vcan kvaser_pci)
 
 make_root() {
-    mkdir -p "$root"/{usr/{bin,sbin,lib},dev,proc,sys,run,tmp,host,var/{tmp,lib/dpkg}}
+    mkdir -p "$root"/{usr/{bin,sbin,lib},dev,proc,sys,run,tmp,opt,host,var/{tmp,lib/dpkg}}
     ln -s usr/{bin,sbin,lib} "$root"
     "$unpack" --with-dependencies "$apt" "$arch" "$root" \
         busybox-static can-utils dash dnsmasq-base dpkg iproute2 systemd
     install "$here/guest/serve" "$root/usr/bin"
     cp "$here/guest/serve.service" "$root/lib/systemd/system"
+    # Each service costs an emulated second.
+    find "$root"/lib/systemd/system/{sysinit,local-fs}.target.wants -type l ! -name '*journald*' -delete
     echo 'root:x:0:0::/:/bin/sh' >"$root/etc/passwd"
     printf '%s\n' root:x:0: dialout:x:20: >"$root/etc/group"
     printf '%032d\n' 1 >"$root/etc/machine-id"

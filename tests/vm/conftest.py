@@ -44,7 +44,7 @@ def machine(request, tmp_path_factory):
     started = Machine(guest_arch, shared)
     try:
         started.wait_for_status()
-        started.run("cp caravan-agent ecus /tmp")
+        started.run("cp caravan-agent ecus /opt")
         yield started
     finally:
         started.stop()
@@ -82,11 +82,11 @@ flush = 200ms
     def start_agent(self, config, *arguments):
         self.write("agent.conf", config)
         return self.background(
-            "/tmp/caravan-agent --config vehicle.conf --config agent.conf "
+            "/opt/caravan-agent --config vehicle.conf --config agent.conf "
             f"--spool $(mktemp -d)/spool.db {' '.join(arguments)}", "agent.log")
 
-    def wait_for_log(self, text, times=1):
-        wait_for(lambda: self.read("agent.log").count(text) >= times, f'"{text}" in the log')
+    def wait_for_log(self, text):
+        wait_for(lambda: text in self.read("agent.log"), f'"{text}" in the log')
 
     def wait_for_rows(self, signal, count=1):
         def enough():

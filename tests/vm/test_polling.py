@@ -38,7 +38,7 @@ def test_it_discovers_and_polls_a_running_car_and_is_silent_once_that_sleeps(gat
     gateway.start_agent(CONFIG.format(**ADDRESSING[bits]))
     gateway.wait_for_log("vcan0: reading")
     gateway.record("bus.log")
-    car = gateway.background(f"/tmp/ecus vcan0 {bits}", "ecus.log")
+    car = gateway.background(f"/opt/ecus vcan0 {bits}", "ecus.log")
 
     for signal, value in VALUES.items():
         assert gateway.wait_for_values(signal)[0] == pytest.approx(value)

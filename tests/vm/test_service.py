@@ -33,11 +33,14 @@ def test_the_packaged_service_runs_confined_on_a_read_only_root(gateway, arch):
     shutil.copy(package, gateway.machine.shared / "agent.deb")
     gateway.run("""
         ln -s /bin/true /usr/sbin/ldconfig 2>/dev/null || true
-        dpkg --install agent.deb
+        dpkg --log=/dev/null --install agent.deb
         test -L /etc/systemd/system/multi-user.target.wants/caravan-agent.service
-        install -m 600 vehicle.conf /etc/caravan
+        systemctl start caravan-agent
+        test "$(systemctl is-active caravan-agent)" = inactive
+        cp vehicle.conf /etc/caravan
+        chmod 600 /etc/caravan/vehicle.conf
         printf '[can can0]\\nbitrate = 125000\\n' >>/etc/caravan/agent.conf
-        mkdir -p /var/lib/private /var/lib/systemd /run/systemd/system/caravan-agent.service.d
+        mkdir -p /var/lib/systemd /run/systemd/system/caravan-agent.service.d
         printf '[Service]\\nWatchdogSec=8\\nRestartSec=0\\n' \\
             >/run/systemd/system/caravan-agent.service.d/impatient.conf
         mount -t tmpfs -o mode=700 state /var/lib/private
@@ -72,6 +75,7 @@ def test_the_overlay_enables_the_service_and_takes_over_no_folder(arch):
     link = members["etc/systemd/system/multi-user.target.wants/caravan-agent.service"]
     assert members[link.linkname.lstrip("/")].isfile()
     assert members["usr/bin/caravan-agent"].mode == 0o755
-    assert {name.split("/")[0] for name in members} == {"etc", "usr"}
+    assert {name.split("/")[0] for name in members} == {"etc", "usr", "var"}
+    assert members.pop("var/lib/private").mode == 0o700
     assert all(member.uid == 0 and (member.issym() or member.mode in (0o644, 0o755))
                for member in members.values())

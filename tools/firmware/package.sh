@@ -24,6 +24,9 @@ cp docs/{flashing,buses}.md "$root/usr/share/doc/caravan-agent"
 cp LICENSE "$root/usr/share/doc/caravan-agent/copyright"
 chmod -R u=rwX,go=rX "$root"
 install "$agent" "$root/usr/bin/caravan-agent"
+# systemd would make this link itself, but not on a read-only root.
+install -d -m 700 "$root/var/lib/private"
+ln -s private/caravan "$root/var/lib/caravan"
 
 mkdir -p "$output"
 rm -f "$output"/caravan-agent_*_"$arch".deb
@@ -43,4 +46,4 @@ wanted=$root/etc/systemd/system/multi-user.target.wants
 mkdir -p "$wanted"
 ln -s /usr/lib/systemd/system/caravan-agent.service "$wanted"
 tar -C "$root" --sort=name --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" \
-    -czf "$output/caravan-agent-$arch-overlay.tar.gz" etc usr
+    -czf "$output/caravan-agent-$arch-overlay.tar.gz" etc usr var
