@@ -18,8 +18,11 @@ make_root() {
         busybox-static can-utils dash dnsmasq-base dpkg iproute2 systemd
     install "$here/guest/serve" "$root/usr/bin"
     cp "$here/guest/serve.service" "$root/lib/systemd/system"
-    # Each service costs an emulated second.
-    find "$root"/lib/systemd/system/{sysinit,local-fs}.target.wants -type l ! -name '*journald*' -delete
+    # Each service and generator costs an emulated second.
+    find "$root"/lib/systemd/system{,-generators} ! -type d ! -name '*.target' ! -name 'serve.*' \
+        ! -name 'systemd-journald.s*' -delete
+    ln -s /bin/true "$root/usr/sbin/ldconfig" # dpkg insists on one
+    ln -s /run "$root/var/run"
     echo 'root:x:0:0::/:/bin/sh' >"$root/etc/passwd"
     printf '%s\n' root:x:0: dialout:x:20: >"$root/etc/group"
     printf '%032d\n' 1 >"$root/etc/machine-id"

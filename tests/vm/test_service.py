@@ -32,7 +32,9 @@ def test_the_packaged_service_runs_confined_on_a_read_only_root(gateway, arch):
     package, = RELEASE.glob(f"firmware/caravan-agent_*_{arch}.deb")
     shutil.copy(package, gateway.machine.shared / "agent.deb")
     gateway.run("""
-        ln -s /bin/true /usr/sbin/ldconfig 2>/dev/null || true
+        mkdir -p /var/lib/systemd /run/systemd/system/caravan-agent.service.d
+        printf '[Service]\\nWatchdogSec=8\\nRestartSec=0\\n' \\
+            >/run/systemd/system/caravan-agent.service.d/impatient.conf
         dpkg --log=/dev/null --install agent.deb
         test -L /etc/systemd/system/multi-user.target.wants/caravan-agent.service
         systemctl start caravan-agent
@@ -40,12 +42,8 @@ def test_the_packaged_service_runs_confined_on_a_read_only_root(gateway, arch):
         cp vehicle.conf /etc/caravan
         chmod 600 /etc/caravan/vehicle.conf
         printf '[can can0]\\nbitrate = 125000\\n' >>/etc/caravan/agent.conf
-        mkdir -p /var/lib/systemd /run/systemd/system/caravan-agent.service.d
-        printf '[Service]\\nWatchdogSec=8\\nRestartSec=0\\n' \\
-            >/run/systemd/system/caravan-agent.service.d/impatient.conf
         mount -t tmpfs -o mode=700 state /var/lib/private
-        mount -o remount,ro /
-        systemctl daemon-reload""")
+        mount -o remount,ro /""")
     try:
         gateway.run("systemctl start caravan-agent")  # returns once the agent says it is ready
         started = service(gateway)
