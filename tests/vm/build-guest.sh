@@ -23,7 +23,7 @@ make_root() {
         ! -name 'systemd-journald.s*' -delete
     ln -s /bin/true "$root/usr/sbin/ldconfig" # dpkg insists on one
     ln -s /run "$root/var/run"
-    echo 'root:x:0:0::/:/bin/sh' >"$root/etc/passwd"
+    printf '%s\n' root:x:0:0::/:/bin/sh nobody:x:65534:65534::/:/bin/false >"$root/etc/passwd"
     printf '%s\n' root:x:0: dialout:x:20: >"$root/etc/group"
     printf '%032d\n' 1 >"$root/etc/machine-id"
     echo ID=debian >"$root/etc/os-release"

@@ -106,7 +106,7 @@ def test_the_agent_resolves_a_host_name_on_a_system_without_any_library(gateway)
         mount -t proc proc /tmp/bare/proc
         echo nameserver 127.0.0.1 >/tmp/bare/etc/resolv.conf
         cp caravan-agent vehicle.conf bus.dbc drive.log /tmp/bare
-        timeout 100 chroot /tmp/bare /caravan-agent --config vehicle.conf --spool spool.db \\
+        timeout 60 chroot /tmp/bare /caravan-agent --config vehicle.conf --spool spool.db \\
             --server coaps://fleet.test:{gateway.server.coap_port} \\
             --dbc bus.dbc --replay drive.log --lossless""")
     assert gateway.wait_for_values("Classic.Value") == [5]

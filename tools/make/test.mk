@@ -13,6 +13,7 @@ tracked = $(wildcard $(shell git ls-files -co --exclude-standard $(1)))
 test: ## run the tests; T=reorder picks by name
 	@tools/setup/install-packages.sh build test
 	@$(MAKE) programs
+	@$(MAKE) vm-tools
 	@$(MAKE) FLAVOR=asan test-programs
 	@$(PYTHON) -m pytest $(if $(T),-k '$(T)')
 
