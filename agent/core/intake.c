@@ -155,7 +155,8 @@ void core_flush(core *self, int64_t input_us)
         spool_set_number(self->spool, intake->position_note, intake->position);
     intake->noted_position = intake->position;
     /* A fast replay is to cost the bytes that the drive would. */
-    if (self->options->replay && llabs(input_us - intake->asked_us) >= REPLAY_ASK_US) {
+    bool is_fast = self->options->speed == 0 || self->options->speed > 1;
+    if (self->options->replay && is_fast && llabs(input_us - intake->asked_us) >= REPLAY_ASK_US) {
         intake->asked_us = input_us;
         exchange_ask_with_next(self->exchange);
     }
