@@ -7,20 +7,23 @@ is sped up, which costs the same bytes, since the agent flushes and asks by the 
 
 The peer then sends exactly the samples that the server exports. Loss is random, in each direction.
 The RAV4's log is one minute long, so it is played 30 times in a row. That helps neither side: ours
-starts afresh each minute, and the peer at each flush. The one minute alone is shown too.
+starts afresh each minute, and the peer at each flush. The one minute alone is shown too, where the
+handshake weighs much: with a catalog that is new to the server, and with one that it has.
 
 A month is 30 days of 8 hours' driving. A backlog is the same drive, taken with the link down.
 """
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import mqtt_peer
 from relay import Faults, Relay
-from report import AGENT, Command, Result, data, running, server
+from report import AGENT, Command, Result, Server, data, running, server
 
 SPEED = 20
+FLUSH_S = 2
 LOSS = 0.1
 MIN_RATIO_WITH_LOSS = 3
 RAV4_LAP_S, RAV4_LAPS = 60, 30
@@ -45,7 +48,7 @@ class Drive:
     log: Path
     dbcs: list[Path]
     signals: list[str]   # globs
-    min_ratio: float | None
+    min_ratio: float
 
     def config(self) -> str:
         sections = {"*": "off", **dict.fromkeys(self.signals, "1Hz")}
@@ -54,13 +57,32 @@ class Drive:
             for glob, rate in sections.items())
 
 
-@dataclass(frozen=True)
 class Upload:
-    ip_bytes: int
-    samples: Path
+    """Sends a drive as a new vehicle, whose files go in `folder`."""
 
-    def rows(self) -> list[str]:
-        return self.samples.read_text().splitlines()[1:]
+    def __init__(self, cloud: Server, drive: Drive, folder: Path, loss: float = 0,
+                 as_backlog: bool = False):
+        folder.mkdir()
+        config, log = folder / "signals.conf", folder / "agent.log"
+        config.write_text(drive.config())
+        with Relay(("127.0.0.1", cloud.coap_port), Faults(loss=1 if as_backlog else loss)) as relay:
+            command: Command = [
+                AGENT, "--config", cloud.enroll(folder.name), "--config", config,
+                "--server", relay.url, "--spool", folder / "spool", "--replay", drive.log,
+                *(f"--dbc={dbc}" for dbc in drive.dbcs),
+                "--speed", "max" if as_backlog else str(SPEED)]
+            with running(command, log) as agent:
+                if as_backlog:
+                    time.sleep(OUTAGE_S)
+                    relay.faults = Faults()
+                if agent.wait(TIMEOUT_S) != 0:
+                    raise RuntimeError(log.read_text())
+        self.ip_bytes = relay.up.ip_bytes + relay.down.ip_bytes
+        self.samples = folder / "samples.csv"
+        self.samples.write_text(cloud.caravan("export", folder.name, "--measured"))
+        self.rows = self.samples.read_text().splitlines()[1:]
+        first_s, last_s = (float(self.rows[at].split(",")[0]) for at in (0, -1))
+        self.flushes = (last_s - first_s) / FLUSH_S
 
 
 def write_laps(lap: Path, log: Path) -> Path:
@@ -71,74 +93,54 @@ def write_laps(lap: Path, log: Path) -> Path:
     return log
 
 
-def upload(drive: Drive, work: Path, loss: float = 0, as_backlog: bool = False) -> Upload:
-    """To a server of its own, which has not seen the catalog."""
-    work.mkdir()
-    config, log, samples = work / "signals.conf", work / "agent.log", work / "samples.csv"
-    config.write_text(drive.config())
-    faults = Faults(loss=1 if as_backlog else loss)
-    with server(work / "server") as cloud, Relay(("127.0.0.1", cloud.coap_port), faults) as relay:
-        command: Command = [
-            AGENT, "--config", cloud.enroll("car"), "--config", config, "--server", relay.url,
-            "--spool", work / "spool", "--replay", drive.log,
-            "--speed", "max" if as_backlog else str(SPEED), *(f"--dbc={dbc}" for dbc in drive.dbcs)]
-        with running(command, log) as agent:
-            if as_backlog:
-                time.sleep(OUTAGE_S)
-                relay.faults = Faults()
-            if agent.wait(TIMEOUT_S) != 0:
-                raise RuntimeError(log.read_text())
-        samples.write_text(cloud.caravan("export", "car", "--measured"))
-    return Upload(relay.up.ip_bytes + relay.down.ip_bytes, samples)
+def against_peer(what: str, ours: Upload, loss: float = 0,
+                 min_ratio: float | None = None) -> Result:
+    peer_bytes = mqtt_peer.ip_bytes(ours.samples, loss, ours.samples.with_name("peer"))
+    return Result(what, ours.ip_bytes / ours.flushes, "B a flush", peer_bytes / ours.flushes,
+                  "MQTT", min_ratio=min_ratio)
 
 
-def require_same(first: Upload, second: Upload) -> None:
-    if not first.rows() or first.rows() != second.rows():
-        raise RuntimeError(f"{first.samples} and {second.samples} differ, or are empty")
-
-
-def compare(drive: Drive, work: Path) -> list[Result]:
-    def both_sides(loss: float) -> tuple[Upload, int]:
-        folder = work.with_name(f"{work.name}-loss{loss:g}")
-        ours = upload(drive, folder, loss)
-        return ours, mqtt_peer.ip_bytes(ours.samples, loss, folder / "peer")
+def whole_drive(drive: Drive, work: Path) -> list[Result]:
+    def upload(name: str, loss: float = 0, as_backlog: bool = False) -> Upload:
+        with server(work / f"{name}-server") as cloud:   # one that has not seen the catalog
+            return Upload(cloud, drive, work / name, loss, as_backlog)
 
     with ThreadPoolExecutor() as pool:
-        (live, peer), (lossy, lossy_peer) = pool.map(both_sides, [0, LOSS])
-    require_same(live, lossy)
-    rows = live.rows()
-    duration_s = float(rows[-1].split(",")[0]) - float(rows[0].split(",")[0])
-    flushes, months = duration_s / 2, duration_s / MONTH_S
-    results = [
-        Result(f"{drive.name} ({len(rows) / flushes:.0f} samples a flush)", live.ip_bytes / flushes,
-               "B a flush", peer / flushes, "MQTT", min_ratio=drive.min_ratio),
-        Result(f"{drive.name}, {LOSS:.0%} loss", lossy.ip_bytes / flushes, "B a flush",
-               lossy_peer / flushes, "MQTT", min_ratio=drive.min_ratio and MIN_RATIO_WITH_LOSS)]
-    if drive.min_ratio is None:
-        return results
+        live, lossy = pool.map(upload, ["live", "lossy"], [0, LOSS])
+    backlog = upload("backlog", as_backlog=True)
+    if not live.rows == lossy.rows == backlog.rows:
+        raise RuntimeError(f"{drive.name}: the three uploads gave different samples")
 
-    backlog = upload(drive, work.with_name(f"{work.name}-backlog"), as_backlog=True)
-    require_same(live, backlog)
-    return results + [
-        Result(f"{drive.name}, a month", live.ip_bytes / months / 1e6, "MB", peer / months / 1e6,
-               "MQTT"),
-        Result(f"{drive.name}, as a backlog", backlog.ip_bytes / len(rows), "B a sample",
-               live.ip_bytes / len(rows), "live", min_ratio=1)]
+    count = len(live.rows)
+    clean = against_peer(f"{drive.name} ({count / live.flushes:.0f} samples a flush)", live,
+                         min_ratio=drive.min_ratio)
+    to_megabytes = MONTH_S / FLUSH_S / 1e6
+    return [clean,
+            against_peer(f"{drive.name}, {LOSS:.0%} loss", lossy, LOSS, MIN_RATIO_WITH_LOSS),
+            Result(f"{drive.name}, a month", clean.ours * to_megabytes, "MB",
+                   clean.peer and clean.peer * to_megabytes, "MQTT"),
+            Result(f"{drive.name}, as a backlog", backlog.ip_bytes / count, "B a sample",
+                   live.ip_bytes / count, "live", min_ratio=1)]
+
+
+def one_minute(drive: Drive, work: Path) -> list[Result]:
+    with server(work / "server") as cloud:
+        return [against_peer(f"{drive.name}, one minute, catalog {state}",
+                             Upload(cloud, drive, work / state)) for state in ("new", "known")]
 
 
 def run(work: Path) -> list[Result]:
     mqtt_peer.require_namespaces()
     rav4, car = data("can/toyota-rav4-2017"), data("can/obd-gnss-car-2024")
-    laps, rav4_dbcs = write_laps(rav4 / "drive.log", work / "laps.log"), [rav4 / "vehicle.dbc"]
-    drives = [
-        Drive("RAV4, 20 signals", laps, rav4_dbcs, RAV4_SIGNALS, 4),
-        Drive("RAV4, all signals", laps, rav4_dbcs, ["*"], 8),
-        Drive("obd-gnss-car-2024", car / "drive.log", [car / "vehicle.dbc", car / "gnss.dbc"],
-              ["*"], 4),
-        Drive("RAV4, 20 signals, first minute", rav4 / "drive.log", rav4_dbcs, RAV4_SIGNALS, None),
-        Drive("RAV4, all signals, first minute", rav4 / "drive.log", rav4_dbcs, ["*"], None),
-    ]
-    with ThreadPoolExecutor(len(drives)) as pool:
-        jobs = [pool.submit(compare, drive, work / f"drive{index}")
-                for index, drive in enumerate(drives)]
+    lap, dbcs = rav4 / "drive.log", [rav4 / "vehicle.dbc"]
+    minutes = [Drive("RAV4, 20 signals", lap, dbcs, RAV4_SIGNALS, 4),
+               Drive("RAV4, all signals", lap, dbcs, ["*"], 8)]
+    laps = write_laps(lap, work / "laps.log")
+    drives = [*(replace(drive, log=laps) for drive in minutes),
+              Drive("obd-gnss-car-2024", car / "drive.log", [car / "vehicle.dbc", car / "gnss.dbc"],
+                    ["*"], 4)]
+    with ThreadPoolExecutor(len(drives) + len(minutes)) as pool:
+        jobs = [pool.submit(method, drive, Path(tempfile.mkdtemp(dir=work)))
+                for method, chosen in [(whole_drive, drives), (one_minute, minutes)]
+                for drive in chosen]
         return [result for job in jobs for result in job.result()]
