@@ -5,6 +5,8 @@ import signal
 import socket
 from collections import Counter
 
+import pytest
+
 from harness import wait_for
 from paths import RELEASE
 
@@ -61,6 +63,21 @@ def test_a_fleet_needs_far_fewer_open_files_than_vehicles(make_server):
     assert "60000 of 60000 samples are durable" in done.stderr
     truth = truth_of(done.stdout)
     assert_server_has(server, {name: truth[name] for name in ("sim-1", "sim-257", "sim-1000")})
+
+
+def test_any_other_address_takes_an_open_file_for_each_vehicle(make_server):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("needs IPv6 on loopback")
+    server = make_server()
+    server.coap_host = "[::1]"
+    server.start()
+    drive = ["sim", "--duration", "4s", "--speed", "max", "--server", server.coap_url]
+    done = server.caravan(*drive, "--vehicles", 2, "--truth", "-", preexec_fn=few_files)
+    assert_server_has(server, truth_of(done.stdout))
+    done = server.caravan(*drive, "--vehicles", 40, preexec_fn=few_files, status=1)
+    assert "the limit on open files allows only" in done.stderr
 
 
 def test_a_server_that_is_killed_in_mid_drive_gets_it_all(server, tmp_path):

@@ -1,6 +1,5 @@
 """`caravan sim --log`, and the sample drive that it wrote."""
 import csv
-import subprocess
 from collections import Counter
 from decimal import Decimal
 
@@ -9,14 +8,14 @@ import canmatrix
 import canmatrix.formats
 import pytest
 
-from paths import ROOT, SANITIZED
+from harness import run
+from paths import ROOT
 
 EXAMPLES = ROOT / "examples"
 
 
 def sim(*arguments):
-    return subprocess.run([SANITIZED / "caravan", "sim", *arguments], capture_output=True,
-                          text=True, timeout=120)
+    return run("caravan", "sim", *arguments, status=None)
 
 
 def test_the_sample_drive_is_what_the_simulator_writes(tmp_path):
@@ -43,6 +42,12 @@ def test_an_independent_decoder_reads_the_truth_from_the_log(tmp_path):
     assert decoded == truth
     assert len({signal for _, signal in truth}) == 27
     assert any(value < 0 for (_, signal), value in truth.items() if signal == "Motion.AccelY")
+
+
+def test_decode_gives_the_truth_of_the_sample_drive():
+    truth = sim("--log", "/dev/null", "--truth", "-", "--duration", "45s").stdout
+    decoded = run("caravan", "decode", "--dbc", EXAMPLES / "drive.dbc", EXAMPLES / "drive.log")
+    assert decoded.stdout.splitlines() == truth.splitlines()
 
 
 def test_frames_come_in_time_order_from_the_start_at_1_to_100_hz():
