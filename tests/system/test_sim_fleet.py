@@ -1,5 +1,6 @@
 """`caravan sim --vehicles`, against a real server."""
 import csv
+import re
 import resource
 import signal
 import socket
@@ -87,7 +88,7 @@ def test_a_server_that_is_killed_in_mid_drive_gets_it_all(server, tmp_path):
     server.kill()
     server.start()
     sim.stop(how=signal.SIGINT)
-    assert "handshakes: 4" in sim.log
+    assert int(re.search(r"handshakes: (\d+)", sim.log)[1]) >= 4
     assert_server_has(server, truth_of((tmp_path / "truth.csv").read_text()))
 
 

@@ -100,6 +100,13 @@ def watch(agents: Agents, view: FleetView, work: Path, stop: threading.Event) ->
                 sys.exit(f"The agent of {name} failed:\n" + (work / f"{name}.log").read_text())
 
 
+def sum_up(cloud: Server, view: FleetView) -> None:
+    stored = sum(cloud.caravan("export", name, "--measured").count("\n") - 1 for name in VANS)
+    wait_until(lambda: view.sample_count() >= stored, "the end of the stream")
+    view.show()
+    print(f"\nThe vans have finished, and the server has stored {stored:,} samples.")
+
+
 def run_demo(seconds: int, stop: threading.Event) -> None:
     with ExitStack() as cleanup:
         work = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="demo-", dir=BUILD)))
@@ -112,8 +119,7 @@ def run_demo(seconds: int, stop: threading.Event) -> None:
         agents = {name: start_agent(cloud, work, name, seconds, cleanup) for name in VANS}
         watch(agents, view, work, stop)
         if not stop.is_set():
-            stored = sum(cloud.caravan("export", name).count("\n") - 1 for name in VANS)
-            print(f"\nThe vans have finished, and the server has stored {stored:,} samples.")
+            sum_up(cloud, view)
 
 
 def main() -> None:

@@ -47,6 +47,9 @@ class FleetView:
                     vehicle.time_s = max(vehicle.time_s, item["time"])
                     vehicle.samples += 1
 
+    def sample_count(self) -> int:
+        return sum(vehicle.samples for vehicle in self._vehicles.values())
+
     def show(self) -> None:
         """Prints what is new."""
         with self._lock:
