@@ -20,6 +20,7 @@ static const char SCHEMA[] =
     "CREATE INDEX lanes_resting ON lanes(received_us) WHERE queued_us IS NULL;"
     "CREATE TABLE clocks(vehicle INTEGER, boot INTEGER, offset_us INTEGER NOT NULL,"
     "  received_us INTEGER NOT NULL, PRIMARY KEY(vehicle, boot)) WITHOUT ROWID;"
+    "CREATE INDEX clocks_by_receipt ON clocks(received_us);"
 
     "CREATE TABLE chains(vehicle INTEGER, epoch INTEGER, lane INTEGER, first INTEGER,"
     "  source INTEGER, kind INTEGER, count INTEGER, readable INTEGER, broken INTEGER,"

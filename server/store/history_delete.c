@@ -19,6 +19,7 @@ size_t history_expire(history *self, const receipt_limits *limits)
     count += delete_rows(self, DELETE_SOME("segments", "id", "received_us < ?", 32), samples);
     count += delete_rows(self, DELETE_SOME("unknown", "rowid", "received_us < ?", 1024), samples);
     count += delete_rows(self, DELETE_SOME("events", "rowid", "received_us < ?", 1024), results);
+    sql_run(self->db, DELETE_SOME("clocks", "vehicle, boot", "received_us < ?", 1024), samples);
     /* An import can be made again once its samples are gone. */
     sql_run(
         self->db,

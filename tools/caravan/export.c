@@ -55,6 +55,20 @@ static bool write_part(void *context, bytes part, error *err)
     return body_to_stdout(NULL, part, err);
 }
 
+static void warn_of_waiting_records(export_command *self, const char *vehicle, buffer *path)
+{
+    error ignored; /* the export itself is whole */
+    url_path(path, "/vehicles/%s", vehicle);
+    json_t *status = client_call(&self->server, "GET", buffer_text(path), NULL, &ignored);
+    json_int_t count =
+        json_integer_value(json_object_get(json_object_get(status, "stored"), "records_waiting"));
+    if (count > 0)
+        log_warning("%lld records of %s are left out for now: they wait for an earlier record, a "
+                    "catalog or a clock",
+                    count, vehicle);
+    json_decref(status);
+}
+
 static int fetch(export_command *self, const command_spec *spec, const char *vehicle, buffer *path)
 {
     error err;
@@ -64,14 +78,17 @@ static int fetch(export_command *self, const command_spec *spec, const char *veh
     progress_clear(&self->meter);
     if (!is_whole && self->server.status == HTTP_BAD_REQUEST)
         return options_refuse(spec, "--%s", err.text);
-    if (!is_whole)
+    if (!is_whole) {
         log_error("%s", err.text);
-    else if (self->lines <= EMPTY_LINES[self->format])
+        return EXIT_FAILED;
+    }
+    warn_of_waiting_records(self, vehicle, path);
+    if (self->lines <= EMPTY_LINES[self->format])
         log_warning("%s has no %s that match", vehicle,
                     self->format == AS_CANDUMP ? "captured frames"
                     : self->format >= AS_GPX   ? "positions (the signals lat and lon)"
                                                : "samples");
-    return is_whole ? EXIT_DONE : EXIT_FAILED;
+    return EXIT_DONE;
 }
 
 int command_export(int argc, char **argv)

@@ -1,6 +1,7 @@
 /* Loading and saving a pipeline. */
 #include "server/stream/pipeline/state.h"
 
+#include "common/base/log.h"
 #include "common/record/message.h"
 #include "proto/checkpoint.pb-c.h"
 #include "server/stream/lane_state.h"
@@ -62,9 +63,10 @@ pipeline *pipeline_load(pipeline_host *host, uint32_t vehicle)
     self->vehicle = vehicle;
     wire__counters__init(&self->status.reported);
     self->saved_through = history_get_vehicle(host->store, vehicle, &host->encoded);
-    if (self->saved_through > 0 && !restore(self, buffer_bytes(&host->encoded)))
-        history_report_damage(host->store, "a vehicle's checkpoint");
-    self->must_wake = self->status.totals.records_waiting > 0;
+    bool is_damaged = self->saved_through > 0 && !restore(self, buffer_bytes(&host->encoded));
+    if (is_damaged) /* its samples are elsewhere, so this need not stop the fleet */
+        log_warning("vehicle %u: its checkpoint is damaged; latest state starts anew", vehicle);
+    self->must_wake = is_damaged || self->status.totals.records_waiting > 0;
     return self;
 }
 

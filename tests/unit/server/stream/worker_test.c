@@ -156,7 +156,40 @@ TEST(erased_data_does_not_come_back_with_a_replay)
     scene_close(&scene);
 }
 
-RUN_TESTS(cmocka_unit_test(any_order_with_repeats_crashes_and_compaction_ends_the_same),
+TEST(a_damaged_checkpoint_costs_no_samples)
+{
+    SCENE(true);
+    write_speeds(rig, &scene.live, 0, 1);
+    rig_send_all(rig, &scene.script);
+    rig_events(rig);
+    assert_int_equal(rig_count(rig, "UPDATE vehicles SET state = x'FF' RETURNING 1"), 1);
+    rig_crash(rig);
+    assert_string_equal(rig_latest(rig), "");
+    write_speeds(rig, &scene.live, 2, 2);
+    rig_send_all(rig, &scene.script);
+    assert_string_equal(rig_history(rig, "*"), "0:0 1:1 2:2 ");
+    scene_close(&scene);
+}
+
+TEST(a_failed_save_releases_nothing_and_a_replay_makes_it_good)
+{
+    SCENE(true);
+    write_speeds(rig, &scene.live, 0, 1);
+    rig_send_all(rig, &scene.script);
+    history_report_damage(rig->host.store, "the disk");
+    error err;
+    assert_false(worker_save_all(rig->worker, &err));
+    assert_int_equal(rig_count(rig, "SELECT count(*) FROM chains"), 0);
+    assert_true(journal_purge(rig->journal, &err));
+    rig_crash(rig);
+    assert_string_equal(rig_history(rig, "*"), "0:0 1:1 ");
+    assert_int_equal(rig_totals(rig).samples_stored, 2);
+    scene_close(&scene);
+}
+
+RUN_TESTS(cmocka_unit_test(a_damaged_checkpoint_costs_no_samples),
+          cmocka_unit_test(a_failed_save_releases_nothing_and_a_replay_makes_it_good),
+          cmocka_unit_test(any_order_with_repeats_crashes_and_compaction_ends_the_same),
           cmocka_unit_test(a_vehicle_is_saved_once_a_period_and_not_for_each_packet),
           cmocka_unit_test(a_chain_goes_on_after_a_day_and_a_restart),
           cmocka_unit_test(erased_data_does_not_come_back_with_a_replay))
