@@ -25,6 +25,7 @@ from = Gps.Lat
 from = Gps.Lon
 [signal speed]
 from = Engine.Speed
+filter = off
 """
 VIN_FRAMES = ["7E8#1014490201314731", "7E8#214A433534343452", "7E8#2237323532333637"]
 TRIP = f"""time,lat,lon,speed
