@@ -7,6 +7,7 @@
 #include "server/fleet/dispatcher.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -113,6 +114,16 @@ static sigset_t block_stop_signals(void)
     return signals;
 }
 
+static void prepare_process(void)
+{
+    umask(077);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a write past a file size limit then fails, as on a full disk */
+    struct rlimit files;      /* the usual 1,024 are too few for every connection to read history */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 int main(int argc, char **argv)
 {
     log_set_program("caravan-server");
@@ -122,9 +133,7 @@ int main(int argc, char **argv)
         log_error("%s", err.text);
         return EXIT_USAGE;
     }
-    umask(077);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN); /* a write past a file size limit then fails, as on a full disk */
+    prepare_process();
     sigset_t stop_signals = block_stop_signals();
 
     server self = {.parts.started_us = clock_utc_us()};

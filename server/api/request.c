@@ -96,7 +96,7 @@ static bool parse_body(request *self)
 {
     const char *text = buffer_text(&self->body);
     size_t mark_size = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    json_error_t problem;
+    json_error_t problem = {0};
     self->parsed = self->body.size ? json_loadb(text + mark_size, self->body.size - mark_size,
                                                 JSON_REJECT_DUPLICATES, &problem)
                                    : json_object();

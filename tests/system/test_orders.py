@@ -1,6 +1,7 @@
 """What the server tells a live agent: remote configs, new keys and captures."""
 import contextlib
 import socket
+from base64 import b64encode
 
 import pytest
 
@@ -140,13 +141,20 @@ def test_a_wrong_config_is_refused_on_upload(server):
                         ("[can can0]\ndbc = none.dbc", "none.dbc: No such file"),
                         ("[can can0]\ndbc = bad.dbc", "bad.dbc:6:")]:
         assert cause in push(server, text, "--all", status=2).stderr
-    reaching = {"ini": "[can can0]\ndbc = /etc/passwd", "all": True}
-    assert b"does not come with" in server.request("POST", "/api/v1/configs", reaching).body
+    bad_dbc = server.folder / "bad.dbc"
+    for ini, files, cause in [
+            ("[signal *]\nrat = 1Hz", {}, "config:2:"),
+            (f"[can can0]\ndbc = {bad_dbc}", {}, "does not come with"),
+            ("[can can0]\ndbc = a.dbc", {"a.dbc": b64encode(bad_dbc.read_bytes()).decode()},
+             "a.dbc:6:")]:
+        body = {"ini": ini, "files": files, "all": True}
+        assert cause in server.request("POST", "/api/v1/configs", body).json["error"]
     assert "in the group" in push(server, "", "--group", "nobody", status=1).stderr
 
-    (server.folder / "good.dbc").write_text(DBC)
+    (server.folder / "good.dbc").write_text(DBC + "BA_ 12 ;\n")
     done = push(server, "[can can0]\ndbc = good.dbc\n[signal Wheels.Sped]\n", "--all", "--dry-run")
     assert 'remote.conf:3: "Wheels.Sped" matches no signal' in done.stderr
+    assert "good.dbc:7:" in done.stderr
     assert server.rows("config", "list") == []
 
 

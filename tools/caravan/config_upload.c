@@ -3,6 +3,7 @@
 #include "common/agent_config/agent_config.h"
 #include "common/base/base64.h"
 #include "common/base/file.h"
+#include "common/can/dbc/dbc.h"
 #include "common/config/ini_file.h"
 
 /* As base64 and with the config, this much still fits in a request. */
@@ -37,6 +38,22 @@ static bool attach_files(const char *config_path, json_t *files, error *err)
     return ok;
 }
 
+/* The server checks them too, but its warnings would go to its own log. */
+static bool check_dbcs(const char *config_path, const bus_config *bus, error *err)
+{
+    signal_set signals = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < bus->dbc_paths.count; i++) {
+        char *path = path_beside(config_path, bus->dbc_paths.items[i]);
+        dbc *loaded = dbc_load(path, bus->encoding, &signals, err);
+        ok = loaded != NULL;
+        dbc_free(loaded);
+        free(path);
+    }
+    signal_set_free(&signals);
+    return ok;
+}
+
 static bool read_ini(const char *path, json_t *body, error *err)
 {
     buffer text = {0};
@@ -59,6 +76,8 @@ bool config_upload_read(const char *path, json_t *body, error *err)
         agent_config_read_remote(config, path, json_string_value(json_object_get(body, "ini")),
                                  (config_files){note_name, files}, err) &&
         attach_files(path, files, err);
+    for (size_t i = 0; ok && i < config->bus_count; i++)
+        ok = check_dbcs(path, &config->buses[i], err);
     agent_config_free(config);
     return ok;
 }
