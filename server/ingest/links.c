@@ -152,7 +152,7 @@ static void look_for_second_unit(links *self, vehicle_link *link, session *from,
         link->shared_key_us = now.utc_us;
         if (!from->is_reported) {
             self->counters->shared_keys++;
-            log_warning("vehicle %u: one key is in use on two units; enrol each under its own name",
+            log_warning("one key is in use on two units (vehicle id %u); see caravan status",
                         from->vehicle);
         }
         from->is_reported = true;

@@ -8,11 +8,11 @@ import socket
 import pytest
 
 from drives import SAMPLE_DBC, SAMPLE_LOG, assert_same, count, decoded, exported, part_of_log
-from harness import wait_for
+from harness import DEADLINE_S, wait_for
 from relay import Faults, Relay
 
 BAD_NETWORK = Faults(loss=0.2, duplication=0.1, reordering=0.2, delay_s=0.02, port_change_s=3)
-RECORD_WITH_ID = 25  # the first byte of a DTLS record
+HELLO_RANDOM = slice(27, 59)
 
 
 def replay(server, config, *arguments, log=SAMPLE_LOG, speed="max"):
@@ -65,24 +65,33 @@ def test_port_changes_cost_no_handshake_and_a_killed_server_has_its_vehicle_back
     assert_has_drive(server, "van")
 
 
+def test_an_unanswered_handshake_is_repeated_often_and_then_begun_anew(server):
+    with socket.socket(type=socket.SOCK_DGRAM) as silent:
+        silent.bind(("127.0.0.1", 0))
+        silent.settimeout(DEADLINE_S)
+        replay(server, server.enroll("van"), "--server", "coaps://%s:%d" % silent.getsockname())
+        randoms = []
+        while len(set(randoms)) < 2:
+            randoms.append(silent.recv(2000)[HELLO_RANDOM])
+    assert 5 <= randoms.count(randoms[0]) <= 6
+
+
 def test_a_lost_datagram_is_sent_again_without_waiting_for_the_next_ask(server, tmp_path):
-    log = part_of_log(tmp_path / "part.log", 0, 10)
-    waiting = []  # records that wait for the lost one, as each later datagram passes
+    """Every eighth flush asks, so seven would queue up behind the first one after a reply."""
+    log = part_of_log(tmp_path / "part.log", 0, 8)
+    passed, waiting = [], []  # whether each datagram went up; records that wait for the lost one
 
     def lose_one(is_up, data):
-        if not is_up or data[0] != RECORD_WITH_ID:
-            return True
-        stored = server.api("GET", "/vehicles/van")["stored"]
-        if stored["samples_stored"]:
-            waiting.append(stored["records_waiting"])
-        return len(waiting) != 1
+        passed.append(is_up)
+        if is_up and relay.up.dropped:
+            waiting.append(server.api("GET", "/vehicles/van")["stored"]["records_waiting"])
+        return relay.up.dropped > 0 or passed[-6:] != [True] * 4 + [False, True]
 
     with relay_to(server) as relay:
         relay.allow = lose_one
-        config = server.enroll("van", extra="[uplink]\nflush = 500ms")
-        replay(server, config, "--server", relay.url, log=log, speed=2).finish()
-    assert relay.up.dropped == 1
-    assert 1 <= max(waiting) <= 8, "a flush in 250 ms: the next ask would be some 30 away"
+        config = server.enroll("van", extra="[uplink]\nflush = 400ms")
+        replay(server, config, "--server", relay.url, log=log, speed=1).finish()
+    assert len(waiting) > 8 and max(waiting) < 6
     assert_has_drive(server, "van", log)
 
 

@@ -9,7 +9,7 @@
 #include "common/version.h"
 #include "proto/exchange.pb-c.h"
 
-enum { BATCH_SAMPLES = 1 << 17, REQUEST_BYTES = 256 << 10 };
+enum { BATCH_SAMPLES = 1 << 17, REQUEST_BYTES = 64 << 10 };
 
 struct import_sender {
     import_settings settings;
