@@ -128,11 +128,28 @@ static int take_pair(void *user, const char *section, const char *name, const ch
     return 1;
 }
 
+/* Text that is pasted from a web page brings no-break spaces along. Free it. */
+static char *with_plain_spaces(const char *text)
+{
+    char *plain = text_copy(text), *to = plain;
+    for (; *text; text++) {
+        if (text[0] == '\xC2' && text[1] == '\xA0') {
+            *to++ = ' ';
+            text++;
+        } else {
+            *to++ = *text;
+        }
+    }
+    *to = '\0';
+    return plain;
+}
+
 bool ini_read_text(const char *file, const char *text, const ini_section *sections, void *context,
                    error *err)
 {
     static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
-    parser self = {.rest = text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0),
+    char *plain = with_plain_spaces(text);
+    parser self = {.rest = plain + (strncmp(plain, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0),
                    .sections = sections,
                    .context = context,
                    .entry = {.file = file},
@@ -140,6 +157,7 @@ bool ini_read_text(const char *file, const char *text, const ini_section *sectio
     ini_max_line = INI_MAX_LINE_LENGTH + 3;
     ini_inline_comment_prefixes = (char *)";#";
     int bad_line = ini_parse_stream(next_line, &self, take_pair, &self);
+    free(plain);
     if (bad_line)
         return error_set(err, "%s:%d: expected \"key = value\", a [section] or a ; comment", file,
                          bad_line);

@@ -24,11 +24,12 @@ def test_a_wrong_setting_is_named_and_nothing_starts(tmp_path, text, message):
     assert not (tmp_path / "caravan-data").exists()
 
 
-def test_the_example_config_holds_every_key_and_is_valid(make_server):
+def test_the_example_config_holds_every_key_and_is_valid_even_pasted_from_a_page(make_server):
     example = re.sub(r"^;(\w+ =)", r"\1", (ROOT / "server/server.conf").read_text(), flags=re.M)
     keys = set(re.findall(r"KEY\((\w+)\),", (ROOT / "server/config.c").read_text()))
     assert set(re.findall(r"^(\w+) =", example, re.M)) == keys
-    server = make_server(config=example).start()
+    server = make_server(config=example.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"))
+    server.start()
     expected = f"server = coaps://fleet.example.org:{server.coap_port}\n"
     assert expected in server.caravan("enroll", "van-1").stdout
 
