@@ -3,7 +3,8 @@
  *
  *     archive_read FOLDER SIGNAL [PEER_FILE]
  *
- * Prints a line for each: its name, the samples read, their sum, and the CPU seconds of its best run.
+ * Prints a line for each: its name, the samples read, their sum, and the CPU seconds of its best
+ * run.
  */
 #include "common/base/log.h"
 #include "common/sql/sql.h"
@@ -20,10 +21,11 @@ enum { VEHICLE = 1, RUNS = 25 };
 static const sql_format PEER_FORMAT = {
     .name = "peer",
     .version = 1,
-    .schema = "CREATE TABLE indexed_rows(vehicle INTEGER, signal INTEGER, time INTEGER, value REAL);"
-              "CREATE INDEX by_signal ON indexed_rows(vehicle, signal, time);"
-              "CREATE TABLE clustered_rows(vehicle INTEGER, signal INTEGER, time INTEGER,"
-              "  value REAL, PRIMARY KEY(vehicle, signal, time)) WITHOUT ROWID;",
+    .schema =
+        "CREATE TABLE indexed_rows(vehicle INTEGER, signal INTEGER, time INTEGER, value REAL);"
+        "CREATE INDEX by_signal ON indexed_rows(vehicle, signal, time);"
+        "CREATE TABLE clustered_rows(vehicle INTEGER, signal INTEGER, time INTEGER,"
+        "  value REAL, PRIMARY KEY(vehicle, signal, time)) WITHOUT ROWID;",
 };
 
 typedef struct {
@@ -52,9 +54,9 @@ static void insist(bool has_worked)
 
 static scan *open_scan(const stores *from, size_t signal_count)
 {
-    return scan_open(from->store, from->catalogs,
-                     &(scan_query){VEHICLE, -END_OF_TIME_US, END_OF_TIME_US,
-                                   {&from->signal, signal_count}});
+    return scan_open(
+        from->store, from->catalogs,
+        &(scan_query){VEHICLE, -END_OF_TIME_US, END_OF_TIME_US, {&from->signal, signal_count}});
 }
 
 static bool next_span(scan *samples, sample_span *span)
