@@ -6,7 +6,8 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/unit))
 TEST_RIGS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/rigs))
 ALL_LIBS := $(AGENT_LIBS) $(SERVER_LIBS) $(TOOLS_LIBS) $(COMMON_LIBS)
 
-tracked = $(wildcard $(shell git ls-files -co --exclude-standard $(1)))
+# Empty for other goals, so that building needs no git.
+tracked = $(if $(filter lint% format,$(MAKECMDGOALS)),$(wildcard $(shell git ls-files -co --exclude-standard $(1))))
 
 .PHONY: test test-programs lint lint-all lint-format lint-scripts format
 
