@@ -123,7 +123,7 @@ static bool decode_recording(const recording_options *options)
 
 void seed_log(prng *random, buffer *input)
 {
-    size_t choice = prng_next(random) % (COUNT_OF(LOGS) + 1);
+    size_t choice = (size_t)(prng_next(random) % (COUNT_OF(LOGS) + 1));
     bytes seed = choice < COUNT_OF(LOGS) ? bytes_of_text(LOGS[choice]) : (bytes){BLF, sizeof BLF};
     buffer_append(input, seed.data, seed.size);
 }

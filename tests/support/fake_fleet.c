@@ -88,7 +88,7 @@ bytes fake_record(buffer *out, unsigned lane, uint64_t number)
     record.lane = (Wire__Lane)lane;
     record.number = number;
     record.body_case = WIRE__RECORD__BODY_SAMPLES;
-    record.samples = to_binary((bytes){SAMPLES, 1 + number * 37 % sizeof SAMPLES});
+    record.samples = to_binary((bytes){SAMPLES, 1 + (size_t)(number * 37 % sizeof SAMPLES)});
     return pack(&record, out);
 }
 

@@ -141,7 +141,8 @@ static void fill_mark(const model_stream *stream, Wire__Mark *mark, uint64_t run
     mark->lane = stream->id.lane;
     mark->through = stream->through;
     mark->runs = runs;
-    for (size_t at = stream->through; at < stream->records.count && mark->n_runs < MAX_RUNS;) {
+    for (size_t at = (size_t)stream->through;
+         at < stream->records.count && mark->n_runs < MAX_RUNS;) {
         size_t from = at;
         while (at < stream->records.count &&
                (stream->records.items[at].received_us != 0) == mark->n_runs % 2)

@@ -11,6 +11,7 @@ transmit = on
 
 [obd]
 interface = vcan0
+trouble_codes = 2s
 
 [uds last_cell]
 request = {request}

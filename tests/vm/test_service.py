@@ -63,11 +63,16 @@ def test_the_packaged_service_runs_confined_on_a_read_only_root(gateway, arch):
         gateway.run(f"kill -STOP {started['MainPID']}")
         restarted = {("NRestarts", "1"), ("ActiveState", "active")}
         wait_for(lambda: service(gateway).items() >= restarted, "the watchdog")
+
+        gateway.run("""systemctl stop caravan-agent
+            caravan-agent --check --config /etc/caravan/agent.conf \\
+                --config /etc/caravan/vehicle.conf --spool /var/lib/caravan/spool.db""")
+        assert gateway.run("find /var/lib/caravan/ -user root") == ""
     finally:
         print(gateway.run("systemctl stop caravan-agent; mount -o remount,rw /; journalctl -n 40"))
 
 
-def test_the_overlay_enables_the_service_and_takes_over_no_folder(arch):
+def test_the_overlay_enables_the_service_and_holds_only_roots_files(arch):
     with tarfile.open(RELEASE / f"firmware/caravan-agent-{arch}-overlay.tar.gz") as overlay:
         members = {member.name: member for member in overlay}
     link = members["etc/systemd/system/multi-user.target.wants/caravan-agent.service"]

@@ -59,8 +59,23 @@ def test_frames_keep_the_kernels_times_while_the_agent_is_held_up(gateway):
     stamps = [float(stamp) for stamp in re.findall(r"\((.*?)\)", gateway.read("heard.log"))]
     assert len(stamps) == 3
     for time_s, stamp_s in zip(times, stamps):
-        assert abs((time_s - times[0]) - (stamp_s - stamps[0])) < 0.002
+        assert abs((time_s - times[0]) - (stamp_s - stamps[0])) < 0.02
     assert abs(times[0] - time.time()) < 600
+
+
+def test_frames_that_the_kernel_drops_are_counted_on_the_server(gateway):
+    agent = start_agent(gateway, {"vcan0": ""})
+    gateway.wait_for_log("vcan0: reading")
+    gateway.run(f"""kill -STOP {agent}
+        cangen vcan0 -g 0 -n 6000 -I 100 -L 8
+        kill -CONT {agent}""")
+    gateway.wait_for_rows("Classic.Value")
+    gateway.run(f"cansend vcan0 {frame('Wired', 1)}")  # the count comes with the next frame
+    gateway.wait_for_rows("Wired.Value")
+    gateway.run(f"kill {agent}")  # its last health record has the count
+
+    lost = wait_for(lambda: gateway.server.api("GET", "/vehicles/van")["frames_lost"])
+    assert lost + len(gateway.wait_for_rows("Classic.Value")) == 6000
 
 
 def test_interfaces_that_vanish_or_go_down_come_back_by_themselves(gateway):

@@ -19,7 +19,7 @@ test-arm: ## run the QEMU tests on the ARM builds, and the unit tests on armhf
 vm-tools:
 ifneq ($(HOST_ARCH),)
 	@tools/setup/install-packages.sh vm $(if $(filter arm64,$(HOST_ARCH)),test-arm)
-	@$(MAKE) build/vm/$(HOST_ARCH)/initrd vm-programs
+	@$(MAKE) ARCH=$(HOST_ARCH) build/vm/$(HOST_ARCH)/initrd vm-programs
 endif
 
 vm-programs: firmware-files $(BUILD)/tests/vm/ecus

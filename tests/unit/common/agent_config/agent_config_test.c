@@ -126,7 +126,12 @@ TEST(an_id_filter_takes_ids_ranges_and_masks)
 
 TEST(every_shipped_config_reads)
 {
-    const char *files[] = {"agent.conf", "obd-car.conf", "fms-truck.conf", "dbc-vehicle.conf"};
+    const char *files[] = {"agent.conf",
+                           "obd-car.conf",
+                           "fms-truck.conf",
+                           "dbc-vehicle.conf",
+                           "raspberry-pi/agent.conf",
+                           "rootfs/etc/caravan/agent.conf"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         assert_true(read_first(ENROLLED));
         char *path = text_format("firmware-cfg/%s", files[i]);
