@@ -164,7 +164,7 @@ static inline double take_step(matcher *self, const evaluation *run, const expre
 }
 
 /* A signal that stays invalid may say so at any rate: only the first time is a sample. */
-static inline void read_inputs(const matcher *self, const group_member *member, evaluation *run)
+static inline void read_inputs(const matcher *self, const query_member *member, evaluation *run)
 {
     int64_t oldest_us = self->now_us - member->query->max_age_us;
     run->sampled = 0;
@@ -192,7 +192,7 @@ static inline bool starts_match(member_state *state, const query *of, int64_t no
 
 static void report(const matcher *self, size_t index, const evaluation *run, match_sink sink)
 {
-    const group_member *member = &self->group->members.items[index];
+    const query_member *member = &self->group->members.items[index];
     const operand_names *inputs = &run->query->condition.inputs;
     query_match match = {index, run->query,
                          self->inputs[member->inputs[__builtin_ctz(run->sampled)]].origin,
@@ -218,7 +218,7 @@ void matcher_flush(matcher *self, match_sink sink)
     run.windows = self->windows;
     run.values[0] = NAN;
     for (size_t i = 0; i < self->group->members.count; i++) {
-        const group_member *member = &self->group->members.items[i];
+        const query_member *member = &self->group->members.items[i];
         const expression *condition = &member->query->condition;
         run.query = member->query;
         read_inputs(self, member, &run);

@@ -103,7 +103,7 @@ uint16_t query_group_input(const query_group *self, const char *signal)
 
 void query_group_add(query_group *self, const query *added)
 {
-    group_member member = {added};
+    query_member member = {added};
     for (size_t i = 0; i < added->condition.inputs.count; i++) {
         const char *name = added->condition.inputs.items[i].name;
         if (query_group_input(self, name) == NO_INPUT)

@@ -45,11 +45,11 @@ void query_free(query *self);
 typedef struct {
     const query *query;
     uint16_t inputs[EXPRESSION_MAX_INPUTS]; /* the group's numbers for the query's own */
-} group_member;
+} query_member;
 
 /* Starts zeroed. Borrows its queries. */
 typedef struct {
-    ARRAY(group_member) members;
+    ARRAY(query_member) members;
     ARRAY(const char *) inputs;
     size_t window_count;
     int64_t reach_us;
