@@ -58,17 +58,18 @@ static bool open_storage(services *parts, const server_config *config, error *er
     parts->registry = registry_open(folder, err);
     if (!parts->registry || !data_folder_provide_token(folder, parts->registry, err))
         return false;
-    parts->journal = journal_open(folder, err);
+    parts->queries = query_book_open(parts->registry, err);
+    parts->journal = parts->queries ? journal_open(folder, err) : NULL;
     if (!parts->journal)
         return false;
-    parts->stream = stream_start(folder, &config->stream, parts->journal, err);
+    parts->stream = stream_start(folder, &config->stream, parts->journal, parts->queries, err);
     return parts->stream != NULL;
 }
 
 static bool open_ports(server *self, const server_config *config, error *err)
 {
     services *parts = &self->parts;
-    self->dispatcher = dispatcher_new(parts->registry, parts->stream);
+    self->dispatcher = dispatcher_new(parts->registry, parts->stream, parts->queries);
     ingest_settings uplink = {.listen = config->coap,
                               .journal = parts->journal,
                               .fleet = dispatcher_hooks(self->dispatcher)};
@@ -99,6 +100,7 @@ static void stop(server *self)
         stream_stop(self->parts.stream);
     if (self->parts.journal)
         journal_close(self->parts.journal);
+    query_book_close(self->parts.queries);
     registry_close(self->parts.registry);
     free((char *)self->parts.public_url);
 }

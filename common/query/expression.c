@@ -18,7 +18,11 @@ typedef struct {
     error *err;
 } parser;
 
-typedef enum { TERM_NUMBER, TERM_SIGNAL /* a number that may stand for a condition */, TERM_CONDITION } term_type;
+typedef enum {
+    TERM_NUMBER,
+    TERM_SIGNAL /* a number that may stand for a condition */,
+    TERM_CONDITION
+} term_type;
 
 typedef struct {
     const char *start;
@@ -27,7 +31,15 @@ typedef struct {
     uint16_t inputs;
 } term;
 
-typedef enum { LEVEL_OR, LEVEL_AND, LEVEL_NOT, LEVEL_COMPARE, LEVEL_SUM, LEVEL_PRODUCT, LEVEL_SIGN } level;
+typedef enum {
+    LEVEL_OR,
+    LEVEL_AND,
+    LEVEL_NOT,
+    LEVEL_COMPARE,
+    LEVEL_SUM,
+    LEVEL_PRODUCT,
+    LEVEL_SIGN
+} level;
 
 typedef struct {
     const char *spelling;
@@ -143,8 +155,9 @@ static term add_input(parser *self, char *name, const char *place)
 static term as_condition(parser *self, term operand)
 {
     if (operand.type == TERM_NUMBER)
-        return fail(self, operand.start, "this is a number, where a condition is needed; compare it "
-                                         "with something, as in speed > 100");
+        return fail(self, operand.start,
+                    "this is a number, where a condition is needed; compare it "
+                    "with something, as in speed > 100");
     return operand;
 }
 
@@ -204,7 +217,8 @@ static term parse_distance(parser *self, int kind, const char *start)
 {
     double latitude = parse_degrees(self, "latitude", 90);
     expect(self, ",", "a comma and the longitude");
-    array_push(&self->made->places, globe_point_at(latitude, parse_degrees(self, "longitude", 180)));
+    array_push(&self->made->places,
+               globe_point_at(latitude, parse_degrees(self, "longitude", 180)));
     expression_step step = {(uint8_t)kind, .index = (uint8_t)(self->made->places.count - 1)};
     return add_positional(self, step, start, TERM_NUMBER);
 }
@@ -280,11 +294,13 @@ static term parse_operand(parser *self)
         return add_step(self, (expression_step){STEP_NUMBER, .number = advance(self).number}, here,
                         here, TERM_NUMBER);
     if (first.kind == TOKEN_DURATION)
-        return fail(self, first.start, "a time stands only in a window or after \"for\"; numbers "
-                                       "have no unit, and distances are in metres");
+        return fail(self, first.start,
+                    "a time stands only in a window or after \"for\"; numbers "
+                    "have no unit, and distances are in metres");
     if (first.kind == TOKEN_TEXT)
-        return fail(self, first.start, "text stands only in inside(); compare a state with its "
-                                       "number, and put an odd signal name in `backticks`");
+        return fail(self, first.start,
+                    "text stands only in inside(); compare a state with its "
+                    "number, and put an odd signal name in `backticks`");
     if ((first.kind != TOKEN_WORD && first.kind != TOKEN_SIGNAL) || is_keyword(&first))
         return fail_to_find(self, "a signal, a number or a function");
     advance(self);
@@ -337,7 +353,8 @@ static term parse_level(parser *self, level at)
     if (at == LEVEL_OR)
         parsed = parse_nested(self, at);
     else if (at == LEVEL_NOT && (accept(self, "not") || accept(self, "!")))
-        parsed = add_unary(self, STEP_NOT, as_condition(self, parse_nested(self, at)), TERM_CONDITION);
+        parsed =
+            add_unary(self, STEP_NOT, as_condition(self, parse_nested(self, at)), TERM_CONDITION);
     else if (at == LEVEL_SIGN && accept(self, "-"))
         parsed = add_unary(self, STEP_NEGATE, parse_nested(self, at), TERM_NUMBER);
     else

@@ -1,4 +1,5 @@
-/* A query's expression, parsed into steps that are taken in order. docs/queries.md has the language.
+/* A query's expression, parsed into steps that are taken in order. docs/queries.md has the
+ * language.
  *
  * Each step gives one value. Values are numbered: first the inputs, and from EXPRESSION_MAX_INPUTS
  * on the steps' own. False is 0, true is 1, and NaN is unknown.

@@ -37,8 +37,8 @@ static bool read_number(query_token *self, error *err)
     const char *unit = end + strspn(end, " ");
     size_t letters = count_letters(unit), length = (size_t)(unit - self->start) + letters;
     char *text = text_copy_n(self->start, length);
-    bool is_time = letters > 0 && !is_in_word(unit[letters]) &&
-                   parse_duration(text, &self->duration_us, err);
+    bool is_time =
+        letters > 0 && !is_in_word(unit[letters]) && parse_duration(text, &self->duration_us, err);
     free(text);
     if (is_time) {
         self->kind = TOKEN_DURATION;
@@ -93,7 +93,8 @@ bool token_read(const char *at, query_token *token, error *err)
 bool token_is(const query_token *self, const char *spelling)
 {
     return (self->kind == TOKEN_WORD || self->kind == TOKEN_SYMBOL) &&
-           self->length == strlen(spelling) && strncasecmp(self->start, spelling, self->length) == 0;
+           self->length == strlen(spelling) &&
+           strncasecmp(self->start, spelling, self->length) == 0;
 }
 
 char *token_content(const query_token *self)

@@ -11,9 +11,9 @@
 #define TOLERANCE 1e-13
 
 typedef struct {
-    int64_t time_us;       /* of its last sample */
-    int64_t value_us;      /* of the last one that had a value */
-    double value;          /* NaN once invalid */
+    int64_t time_us;  /* of its last sample */
+    int64_t value_us; /* of the last one that had a value */
+    double value;     /* NaN once invalid */
     const catalog *origin;
 } input_state;
 
@@ -194,7 +194,8 @@ static void report(const matcher *self, size_t index, const evaluation *run, mat
 {
     const query_member *member = &self->group->members.items[index];
     const operand_names *inputs = &run->query->condition.inputs;
-    query_match match = {index, run->query,
+    query_match match = {index,
+                         run->query,
                          self->inputs[member->inputs[__builtin_ctz(run->sampled)]].origin,
                          {self->now_us, run->query->event_type}};
     char texts[EVENT_MAX_FIELDS][NUMBER_TEXT_SIZE];

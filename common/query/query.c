@@ -16,7 +16,8 @@ static bool check_capture(const Wire__QueryCapture *capture, error *err)
                          QUERY_MAX_CAPTURED_SIGNALS);
     for (size_t i = 0; i < capture->n_signals; i++)
         if (!*capture->signals[i] || strlen(capture->signals[i]) > EXPRESSION_MAX_NAME)
-            return error_set(err, "a captured signal's name has 1 to %d bytes", EXPRESSION_MAX_NAME);
+            return error_set(err, "a captured signal's name has 1 to %d bytes",
+                             EXPRESSION_MAX_NAME);
     return true;
 }
 
@@ -120,4 +121,14 @@ void query_group_free(query_group *self)
     free(self->members.items);
     free(self->inputs.items);
     *self = (query_group){0};
+}
+
+uint16_t input_map_learn(input_map *self, const query_group *group, uint32_t number,
+                         const char *signal)
+{
+    while (self->count <= number)
+        array_push(self, 0);
+    uint16_t input = query_group_input(group, signal);
+    self->items[number] = input + 1u;
+    return input;
 }

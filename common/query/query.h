@@ -6,14 +6,12 @@
 #include "common/base/buffer.h"
 #include "common/geo/fence.h"
 #include "common/query/expression.h"
+#include "common/record/limits.h"
+#include "common/signal/signal.h"
 
 enum {
     QUERY_MAX_NAME = 48, /* bytes */
     QUERY_MAX_CAPTURED_SIGNALS = 64,
-    /* What one vehicle is asked to run. */
-    ONBOARD_MAX_QUERIES = 32,
-    ONBOARD_MAX_WINDOWS = 64,
-    ONBOARD_MAX_FENCE_POINTS = 50000,
 };
 
 #define QUERY_DEFAULT_MAX_AGE_US (2 * MINUTE_US)
@@ -62,3 +60,17 @@ enum { NO_INPUT = UINT16_MAX };
 
 /* The group's number for the signal, in any letter case, or NO_INPUT. */
 uint16_t query_group_input(const query_group *self, const char *signal);
+
+/* The same by a signal's number, for which it looks the name up once. Starts zeroed. */
+typedef ARRAY(uint32_t) input_map;
+
+uint16_t input_map_learn(input_map *self, const query_group *group, uint32_t number,
+                         const char *signal);
+
+static inline uint16_t input_map_find(input_map *self, const query_group *group, uint32_t number,
+                                      const signal_def *signal)
+{
+    return number < self->count && self->items[number]
+               ? (uint16_t)(self->items[number] - 1)
+               : input_map_learn(self, group, number, signal->name);
+}

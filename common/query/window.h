@@ -11,7 +11,14 @@
 /* A sliding window has so many slots. Values that come closer together share one. */
 enum { WINDOW_SLOTS = 1000 };
 
-typedef enum { WINDOW_AVG, WINDOW_MIN, WINDOW_MAX, WINDOW_COUNT, WINDOW_DELTA, WINDOW_RATE } window_kind;
+typedef enum {
+    WINDOW_AVG,
+    WINDOW_MIN,
+    WINDOW_MAX,
+    WINDOW_COUNT,
+    WINDOW_DELTA,
+    WINDOW_RATE
+} window_kind;
 
 typedef struct {
     window_kind kind;

@@ -114,7 +114,20 @@ static catalog *finish(catalog *self, bool valid, error *err)
     return NULL;
 }
 
+static void append_queries(const tag_list *queries, buffer *content)
+{
+    Wire__Catalog part = WIRE__CATALOG__INIT;
+    part.n_queries = queries->count;
+    part.queries = queries->items;
+    message_append(&part.base, content);
+}
+
 catalog *catalog_new(signal_list *signals, error *err)
+{
+    return catalog_with_queries(signals, &(tag_list){0}, err);
+}
+
+catalog *catalog_with_queries(signal_list *signals, const tag_list *queries, error *err)
 {
     catalog *self = memory_new(1, sizeof *self);
     self->signals = *signals;
@@ -123,6 +136,10 @@ catalog *catalog_new(signal_list *signals, error *err)
     bool valid = check_signals(&self->signals, err);
     for (size_t i = 0; valid && i < self->signals.count; i++)
         append_signal(&self->signals.items[i], &content);
+    for (size_t i = 0; i < queries->count; i++)
+        array_push(&self->queries, queries->items[i]);
+    if (queries->count > 0)
+        append_queries(queries, &content);
     valid = valid && item_pack(buffer_bytes(&content), &self->item, err);
     buffer_free(&content);
     return finish(self, valid, err);
@@ -171,8 +188,9 @@ static void release(void *budget, void *block)
     free(block);
 }
 
-static bool read_signals(bytes content, signal_list *signals, error *err)
+static bool read_content(catalog *self, bytes content, error *err)
 {
+    signal_list *signals = &self->signals;
     size_t budget = 2 * (size_t)ITEM_MAX_CONTENT;
     ProtobufCAllocator allocator = {allocate_within, release, &budget};
     Wire__Catalog *message = wire__catalog__unpack(&allocator, content.size, content.data);
@@ -180,6 +198,8 @@ static bool read_signals(bytes content, signal_list *signals, error *err)
         return error_set(err, "it does not parse, or is too large");
     for (size_t i = 0; i < message->n_signals && i <= CATALOG_MAX_SIGNALS; i++)
         array_push(signals, signal_from(message->signals[i]));
+    for (size_t i = 0; i < MIN(message->n_queries, ONBOARD_MAX_QUERIES); i++)
+        array_push(&self->queries, message->queries[i]);
     wire__catalog__free_unpacked(message, &allocator);
     return check_signals(signals, err);
 }
@@ -188,8 +208,8 @@ catalog *catalog_from_item(bytes item, error *err)
 {
     catalog *self = memory_new(1, sizeof *self);
     buffer content = {0};
-    bool valid = item_unpack(item, &content, err) &&
-                 read_signals(buffer_bytes(&content), &self->signals, err);
+    bool valid =
+        item_unpack(item, &content, err) && read_content(self, buffer_bytes(&content), err);
     buffer_free(&content);
     if (valid)
         buffer_append(&self->item, item.data, item.size);
@@ -201,6 +221,15 @@ void catalog_free(catalog *self)
     if (!self)
         return;
     signal_list_free(&self->signals);
+    free(self->queries.items);
     buffer_free(&self->item);
     free(self);
+}
+
+bool catalog_lists_query(const catalog *self, uint64_t tag)
+{
+    for (size_t i = 0; i < self->queries.count; i++)
+        if (self->queries.items[i] == tag)
+            return true;
+    return false;
 }

@@ -22,6 +22,11 @@ enum {
     CATALOG_MAX_SIGNALS = 65536,
     RUNNING_MAX_CATALOGS = 16,
 
+    /* The queries that one vehicle is asked to run. */
+    ONBOARD_MAX_QUERIES = 32,
+    ONBOARD_MAX_WINDOWS = 64,
+    ONBOARD_MAX_FENCE_POINTS = 50000,
+
     KEY_MIN_SIZE = 16,
     KEY_MAX_SIZE = 32,
     VEHICLE_NAME_MAX_LENGTH = 48, /* bytes */

@@ -9,6 +9,7 @@
     PART(import) \
     PART(data) \
     PART(orders) \
+    PART(queries) \
     /* end */
 /* clang-format on */
 

@@ -36,6 +36,16 @@ enum { NO_BODY = 0, SMALL_BODY = 64 << 10, MEDIUM_BODY = 1 << 20, LARGE_BODY = 1
     ROW(DELETE, "/api/v1/configs", ROLE_ADMIN, NO_BODY, clear_configs) \
     ROW(GET, "/api/v1/configs/{version}", ROLE_READ, NO_BODY, get_config) \
     ROW(PATCH, "/api/v1/configs/{version}", ROLE_ADMIN, SMALL_BODY, stage_config) \
+    ROW(GET, "/api/v1/queries", ROLE_READ, NO_BODY, list_queries) \
+    ROW(POST, "/api/v1/queries", ROLE_WRITE, MEDIUM_BODY, add_query) \
+    ROW(GET, "/api/v1/queries/{query}", ROLE_READ, NO_BODY, get_query) \
+    ROW(PATCH, "/api/v1/queries/{query}", ROLE_WRITE, MEDIUM_BODY, change_query) \
+    ROW(DELETE, "/api/v1/queries/{query}", ROLE_WRITE, NO_BODY, remove_query) \
+    ROW(GET, "/api/v1/queries/{query}/places", ROLE_READ, NO_BODY, query_places) \
+    ROW(POST, "/api/v1/vehicles/{name}/query-trials", ROLE_READ, SMALL_BODY, try_query) \
+    ROW(GET, "/api/v1/fences", ROLE_READ, NO_BODY, list_fences) \
+    ROW(POST, "/api/v1/fences", ROLE_WRITE, LARGE_BODY, put_fences) \
+    ROW(DELETE, "/api/v1/fences", ROLE_WRITE, NO_BODY, remove_fence) \
     /* end */
 /* clang-format on */
 

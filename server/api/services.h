@@ -7,6 +7,7 @@
 
 typedef struct {
     registry *registry;
+    query_book *queries;
     journal *journal;
     stream *stream;
     ingest *ingest;

@@ -9,13 +9,18 @@
 #include <pthread.h>
 #include <string.h>
 
+typedef struct {
+    bool runs_our_config, holds_queries;
+} vehicle_note;
+
 struct dispatcher {
     registry *registry;
     stream *stream;
+    query_book *queries;
     ingest *ingest; /* only while the thread runs */
     pthread_t thread;
     report_queue *reports;
-    ARRAY(bool) runs_our_config; /* by vehicle; for ingest's thread alone */
+    ARRAY(vehicle_note) notes; /* by vehicle; for ingest's thread alone */
 };
 
 static bool find_key(void *context, const char *name, uint32_t generation, uint32_t *vehicle,
@@ -66,17 +71,28 @@ static void order_config(dispatcher *self, uint32_t vehicle, link_orders *orders
     if (result == REGISTRY_OK) {
         orders->has_config = true;
         orders->config = wanted.hash;
-    } else if (result == REGISTRY_NOT_FOUND && vehicle < self->runs_our_config.count &&
-               self->runs_our_config.items[vehicle]) {
+    } else if (result == REGISTRY_NOT_FOUND && vehicle < self->notes.count &&
+               self->notes.items[vehicle].runs_our_config) {
         orders->has_config = true;
         orders->config = hash_bytes(empty_config_item());
     }
+}
+
+static void order_queries(dispatcher *self, uint32_t vehicle, link_orders *orders)
+{
+    const roster *wanted = query_book_take_roster(self->queries, vehicle);
+    if (wanted)
+        orders->queries = wanted->hash;
+    orders->has_queries = (wanted && wanted->item.size > 0) ||
+                          (vehicle < self->notes.count && self->notes.items[vehicle].holds_queries);
+    query_book_return_roster(self->queries, wanted);
 }
 
 static void find_orders(void *context, uint32_t vehicle, link_orders *orders)
 {
     dispatcher *self = context;
     order_config(self, vehicle, orders);
+    order_queries(self, vehicle, orders);
     error ignored;
     key_info next;
     if (registry_next_key(self->registry, vehicle, &next, &ignored) == REGISTRY_OK) {
@@ -97,9 +113,11 @@ static void report_running(void *context, uint32_t vehicle, const link_running *
     dispatcher *self = context;
     config_version known;
     error ignored;
-    while (self->runs_our_config.count <= vehicle)
-        array_push(&self->runs_our_config, false);
-    self->runs_our_config.items[vehicle] =
+    while (self->notes.count <= vehicle)
+        array_push(&self->notes, (vehicle_note){0});
+    self->notes.items[vehicle].holds_queries =
+        !hash_equal(&running->onboard.hash, &(content_hash){0});
+    self->notes.items[vehicle].runs_our_config =
         running->has_config &&
         registry_find_config(self->registry, &running->config, &known, &ignored) == REGISTRY_OK;
     report_queue_add(self->reports, &(vehicle_report){vehicle, clock_utc_us(), .has_running = true,
@@ -112,15 +130,29 @@ static bool has_catalog(void *context, uint32_t vehicle, const content_hash *has
     return stream_has_catalog(((dispatcher *)context)->stream, hash);
 }
 
+static uint32_t read_piece(bytes item, uint32_t offset, buffer *piece)
+{
+    if (offset < item.size)
+        buffer_append(piece, item.data + offset, MIN(item.size - offset, PIECE_MAX_DATA));
+    return (uint32_t)item.size;
+}
+
+static uint32_t read_queries(dispatcher *self, uint32_t vehicle, const content_hash *hash,
+                             uint32_t offset, buffer *piece)
+{
+    const roster *wanted = query_book_take_roster(self->queries, vehicle);
+    uint32_t size = wanted && hash_equal(&wanted->hash, hash)
+                        ? read_piece(buffer_bytes(&wanted->item), offset, piece)
+                        : 0;
+    query_book_return_roster(self->queries, wanted);
+    return size;
+}
+
 static uint32_t read_item(void *context, uint32_t vehicle, const content_hash *hash,
                           uint32_t offset, buffer *piece)
 {
-    if (is_empty_config(hash)) {
-        bytes item = empty_config_item();
-        if (offset < item.size)
-            buffer_append(piece, item.data + offset, item.size - offset);
-        return (uint32_t)item.size;
-    }
+    if (is_empty_config(hash))
+        return read_piece(empty_config_item(), offset, piece);
     dispatcher *self = context;
     config_version wanted;
     error ignored;
@@ -128,7 +160,7 @@ static uint32_t read_item(void *context, uint32_t vehicle, const content_hash *h
     bool ok = registry_wanted_config(self->registry, vehicle, &wanted, &ignored) == REGISTRY_OK &&
               registry_read_item(self->registry, wanted.version, hash, offset, PIECE_MAX_DATA,
                                  piece, &size, &ignored) == REGISTRY_OK;
-    return ok ? size : 0;
+    return ok ? size : read_queries(self, vehicle, hash, offset, piece);
 }
 
 static bool has_room(void *context)
@@ -173,9 +205,9 @@ static void *run(void *context)
     return NULL;
 }
 
-dispatcher *dispatcher_new(registry *vehicles, stream *history)
+dispatcher *dispatcher_new(registry *vehicles, stream *history, query_book *queries)
 {
-    dispatcher made = {.registry = vehicles, .stream = history, .reports = report_queue_new()};
+    dispatcher made = {vehicles, history, queries, .reports = report_queue_new()};
     return memory_copy(&made, sizeof made);
 }
 
@@ -203,6 +235,6 @@ void dispatcher_free(dispatcher *self)
         return;
     write_notes(self, NULL);
     report_queue_free(self->reports);
-    free(self->runs_our_config.items);
+    free(self->notes.items);
     free(self);
 }

@@ -4,12 +4,13 @@
 #pragma once
 
 #include "server/ingest/ingest.h"
+#include "server/query/book.h"
 #include "server/store/registry.h"
 #include "server/stream/stream.h"
 
 typedef struct dispatcher dispatcher;
 
-dispatcher *dispatcher_new(registry *vehicles, stream *history);
+dispatcher *dispatcher_new(registry *vehicles, stream *history, query_book *queries);
 /* Writes the notes that are left. After ingest_stop. Takes NULL. */
 void dispatcher_free(dispatcher *self);
 

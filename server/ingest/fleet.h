@@ -20,11 +20,19 @@ typedef struct {
 typedef struct {
     bool has_config;
     content_hash config;
-    link_key next_key; /* sent to connections of an older generation */
+    bool has_queries;
+    content_hash queries; /* zeroed to run none */
+    link_key next_key;    /* sent to connections of an older generation */
     uint64_t capture_id;
     uint32_t capture_duration_s;
     char capture_ids[CAPTURE_IDS_SIZE];
 } link_orders;
+
+typedef struct {
+    bool is_able;      /* to run queries at all */
+    content_hash hash; /* of those that it holds; zeroed for none */
+    uint8_t verdicts[ONBOARD_MAX_QUERIES];
+} onboard_queries;
 
 /* What a vehicle says that it runs. */
 typedef struct {
@@ -32,6 +40,7 @@ typedef struct {
     content_hash config, refused;
     char refusal[REFUSAL_TEXT_SIZE]; /* the vehicle's own text, cut down to printable ASCII */
     uint64_t capture_id;
+    onboard_queries onboard;
 } link_running;
 
 typedef struct {

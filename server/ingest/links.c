@@ -200,8 +200,18 @@ bool links_take_hello(links *self, session *from, const Wire__Hello *hello)
 static void keep_running(link_running **kept, const link_running *running)
 {
     free(*kept);
-    bool is_zero = !running->has_config && !running->has_refused && !running->capture_id;
+    bool is_zero = !running->has_config && !running->has_refused && !running->capture_id &&
+                   !running->onboard.is_able;
     *kept = is_zero ? NULL : memory_copy(running, sizeof *running);
+}
+
+static onboard_queries onboard_of(const Wire__Onboard *said)
+{
+    onboard_queries onboard = {said != NULL};
+    if (said && hash_from(from_binary(said->queries), &onboard.hash))
+        for (size_t i = 0; i < MIN(said->verdicts.len, sizeof onboard.verdicts); i++)
+            onboard.verdicts[i] = said->verdicts.data[i];
+    return onboard;
 }
 
 void links_take_running(links *self, session *from, const Wire__Running *running, uint64_t sequence)
@@ -209,7 +219,8 @@ void links_take_running(links *self, session *from, const Wire__Running *running
     if (sequence < from->running_turn)
         return;
     from->running_turn = sequence + 1;
-    link_running taken = {.capture_id = running->capture_order};
+    link_running taken = {.capture_id = running->capture_order,
+                          .onboard = onboard_of(running->onboard)};
     taken.has_config = hash_from(from_binary(running->config), &taken.config);
     taken.has_refused = hash_from(from_binary(running->refused_config), &taken.refused);
     copy_printable(taken.refusal, sizeof taken.refusal, running->refusal);
@@ -224,7 +235,8 @@ void links_take_running(links *self, session *from, const Wire__Running *running
 
 static bool has_any(const link_orders *orders)
 {
-    return orders->has_config || orders->next_key.generation || orders->capture_id;
+    return orders->has_config || orders->has_queries || orders->next_key.generation ||
+           orders->capture_id;
 }
 
 static void learn_orders(links *self, vehicle_link *link, uint32_t vehicle)
@@ -250,6 +262,8 @@ bool links_orders(links *self, const session *to, link_orders *orders)
     if ((running->has_config && hash_equal(&running->config, &orders->config)) ||
         (running->has_refused && hash_equal(&running->refused, &orders->config)))
         orders->has_config = false;
+    if (!running->onboard.is_able || hash_equal(&running->onboard.hash, &orders->queries))
+        orders->has_queries = false;
     if (orders->next_key.generation <= to->generation)
         orders->next_key = (link_key){0};
     if (orders->capture_id <= running->capture_id)

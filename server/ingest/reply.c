@@ -80,6 +80,8 @@ static void add_orders(draft *self, const link_orders *orders)
 {
     if (orders->has_config)
         self->reply.config = to_binary(hash_view(&orders->config));
+    if (orders->has_queries)
+        self->reply.queries = to_binary(hash_view(&orders->queries));
     if (orders->next_key.generation) {
         wire__key__init(self->reply.next_key = &self->key);
         self->key.generation = orders->next_key.generation;

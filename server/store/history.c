@@ -43,6 +43,9 @@ static const char SCHEMA[] =
     "CREATE TABLE events(vehicle INTEGER, time_us INTEGER, id INTEGER, source INTEGER,"
     "  received_us INTEGER, body BLOB NOT NULL, UNIQUE(vehicle, time_us, id, source));"
     "CREATE INDEX events_by_receipt ON events(received_us);"
+    "CREATE TABLE retractions(vehicle INTEGER, time_us INTEGER, id INTEGER, count INTEGER,"
+    "  received_us INTEGER, UNIQUE(vehicle, time_us, id));"
+    "CREATE INDEX retractions_by_receipt ON retractions(received_us);"
     "CREATE TABLE unknown(vehicle INTEGER, epoch INTEGER, source INTEGER, kind INTEGER,"
     "  received_us INTEGER, payload BLOB NOT NULL);"
     "CREATE INDEX unknown_by_receipt ON unknown(received_us);";
@@ -112,6 +115,11 @@ void history_begin(history *self)
 void history_begin_read(history *self)
 {
     sql_begin_read(self->db);
+}
+
+bool history_in_transaction(history *self)
+{
+    return !sqlite3_get_autocommit(sql_handle(self->db));
 }
 
 bool history_commit(history *self, error *err)

@@ -22,6 +22,7 @@ void history_begin_read(history *self);
 bool history_commit(history *self, error *err);
 void history_rollback(history *self);
 bool history_check(history *self, error *err);
+bool history_in_transaction(history *self);
 /* Leaves the failure in place. */
 bool history_has_failed(history *self);
 /* For a blob that does not decode: makes that the failure. */
@@ -144,8 +145,8 @@ void history_list_lane(history *self, const lane_name *name, uint64_t after, siz
 typedef struct {
     uint32_t vehicle;
     int64_t time_us;
-    uint64_t id; /* from its content */
-    uint64_t source;
+    uint64_t id;     /* from its content */
+    uint64_t source; /* an import, the tag of the query that the server found it by, or 0 */
     int64_t received_us;
     bytes body; /* an Event */
 } stored_event;
@@ -157,6 +158,22 @@ bool history_has_event(history *self, const stored_event *event);
  * as signed) and lie before `to_us`, each once. Gives how many. */
 size_t history_read_events(history *self, const stored_event *after, int64_t to_us, size_t limit,
                            void (*take)(void *context, const stored_event *event), void *context);
+
+typedef struct {
+    int64_t time_us;
+    uint64_t id, source;
+} event_key;
+
+typedef ARRAY(event_key) event_key_list;
+
+/* Appends those that have a source, from `from_us` through `to_us`, in order of time. */
+void history_list_derived_events(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
+                                 event_key_list *keys);
+/* Deletes the event as far as it is from that source. If no other source has it either, counts a
+ * retraction, replaces what `body` holds with its body, and gives true. */
+bool history_retract_event(history *self, uint32_t vehicle, const event_key *key, int64_t now_us,
+                           buffer *body);
+uint32_t history_count_retractions(history *self, const stored_event *event);
 
 /* Deleting. Each of the first two deletes a bounded number of rows, and gives how many. */
 

@@ -20,6 +20,7 @@ size_t history_expire(history *self, const receipt_limits *limits)
     count += delete_rows(self, DELETE_SOME("unknown", "rowid", "received_us < ?", 1024), samples);
     count += delete_rows(self, DELETE_SOME("events", "rowid", "received_us < ?", 1024), results);
     sql_run(self->db, DELETE_SOME("clocks", "vehicle, boot", "received_us < ?", 1024), samples);
+    sql_run(self->db, DELETE_SOME("retractions", "rowid", "received_us < ?", 1024), results);
     /* An import can be made again once its samples are gone. */
     sql_run(
         self->db,
@@ -35,6 +36,7 @@ size_t history_erase(history *self, uint32_t vehicle)
     count += delete_rows(self, DELETE_SOME("segments", "id", "vehicle = ?", 32), id);
     count += delete_rows(self, DELETE_SOME("events", "rowid", "vehicle = ?", 1024), id);
     count += delete_rows(self, DELETE_SOME("unknown", "rowid", "vehicle = ?", 1024), id);
+    sql_run(self->db, "DELETE FROM retractions WHERE vehicle = ?", id);
     sql_run(self->db, "DELETE FROM lanes WHERE vehicle = ? AND source != 0", id);
     return count;
 }

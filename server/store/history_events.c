@@ -34,3 +34,41 @@ size_t history_read_events(history *self, const stored_event *after, int64_t to_
     }
     return count;
 }
+
+void history_list_derived_events(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
+                                 event_key_list *keys)
+{
+    sqlite3_stmt *row = sql_query(self->db,
+                                  "SELECT time_us, id, source FROM events WHERE vehicle = ?"
+                                  " AND time_us BETWEEN ? AND ? AND source != 0 ORDER BY time_us",
+                                  sql_int(vehicle), sql_int(from_us), sql_int(to_us));
+    while (sql_next(self->db, row))
+        array_push(keys, (event_key){sqlite3_column_int64(row, 0), sql_column_uint(row, 1),
+                                     sql_column_uint(row, 2)});
+}
+
+bool history_retract_event(history *self, uint32_t vehicle, const event_key *key, int64_t now_us,
+                           buffer *body)
+{
+    const stored_event event = {vehicle, key->time_us, key->id};
+    sqlite3_stmt *row = sql_query(self->db,
+                                  "DELETE FROM events WHERE vehicle = ? AND time_us = ? AND id = ?"
+                                  " AND source = ? RETURNING body",
+                                  EVENT_KEY(&event), sql_uint(key->source));
+    for (buffer_clear(body); sql_next(self->db, row);)
+        buffer_append(body, sql_column_bytes(row, 0).data, sql_column_bytes(row, 0).size);
+    if (body->size == 0 || history_has_event(self, &event))
+        return false;
+    sql_run(self->db,
+            "INSERT INTO retractions VALUES(?, ?, ?, 1, ?4)"
+            " ON CONFLICT DO UPDATE SET count = count + 1, received_us = ?4",
+            EVENT_KEY(&event), sql_int(now_us));
+    return true;
+}
+
+uint32_t history_count_retractions(history *self, const stored_event *event)
+{
+    return (uint32_t)sql_run(
+        self->db, "SELECT count FROM retractions WHERE vehicle = ? AND time_us = ? AND id = ?",
+        EVENT_KEY(event));
+}

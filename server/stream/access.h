@@ -4,12 +4,14 @@
 #include "server/stream/pipeline/pipeline.h"
 #include "server/stream/stream.h"
 
-/* These three first wait until all that is in the journal now has been processed, and fail, saying
+/* These first wait until all that is in the journal now has been processed, and fail, saying
  * how far behind that is, after a minute. */
 
 bool stream_latest(stream *self, uint32_t vehicle, latest_list *latest, error *err);
 /* A connection to history, in which the vehicle is saved up to now. Close it before the stream. */
 history *stream_history(stream *self, uint32_t vehicle, error *err);
+/* Saves every vehicle, so that nothing received so far is processed again after a crash. */
+bool stream_save_all(stream *self, error *err);
 /* Deletes the vehicle's samples, captures, events and state from every file and from the feed. */
 bool stream_erase(stream *self, uint32_t vehicle, error *err);
 

@@ -57,17 +57,20 @@ void feed_write_note(const feed_note *note, buffer *payload)
     buffer_append_varint(payload, note->id);
     buffer_append_varint(payload, zigzag(note->time_us));
     buffer_append_varint(payload, zigzag(note->to_us));
+    buffer_append_varint(payload, (uint64_t)note->retractions << 1 | note->is_retracted);
     buffer_append(payload, note->body.data, note->body.size);
 }
 
 bool feed_take_note(bytes payload, feed_note *note)
 {
-    uint64_t time, to;
+    uint64_t time, to, standing;
     if (!bytes_take_varint(&payload, &note->id) || !bytes_take_varint(&payload, &time) ||
-        !bytes_take_varint(&payload, &to))
+        !bytes_take_varint(&payload, &to) || !bytes_take_varint(&payload, &standing))
         return false;
     note->time_us = unzigzag(time);
     note->to_us = unzigzag(to);
+    note->retractions = (uint32_t)(standing >> 1);
+    note->is_retracted = standing & 1;
     note->body = payload;
     return true;
 }

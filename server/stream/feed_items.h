@@ -36,7 +36,15 @@ typedef struct {
     uint64_t id;
     int64_t time_us, to_us;
     bytes body;
+    uint32_t retractions; /* how often this event has been taken back so far */
+    bool is_retracted;
 } feed_note;
+
+/* 1 at first; it grows each time the event is taken back or comes again. */
+static inline uint32_t note_revision(const feed_note *note)
+{
+    return 2 * note->retractions + !note->is_retracted;
+}
 
 void feed_write_note(const feed_note *note, buffer *payload);
 bool feed_take_note(bytes payload, feed_note *note);

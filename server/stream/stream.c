@@ -118,12 +118,13 @@ static bool open_parts(stream *self, error *err)
 }
 
 stream *stream_start(const char *folder, const stream_settings *settings, journal *source,
-                     error *err)
+                     query_book *queries, error *err)
 {
     stream *self = memory_new(1, sizeof *self);
     self->folder = text_copy(folder);
     self->settings = *settings;
     self->journal = source;
+    self->host.queries = queries;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->moved, NULL);
     if (open_parts(self, err))
@@ -228,6 +229,15 @@ history *stream_history(stream *self, uint32_t vehicle, error *err)
     bool is_saved = worker_save(self->worker, vehicle, err) || fail(self, err);
     pthread_mutex_unlock(&self->lock);
     return is_saved ? stream_connect(self, err) : NULL;
+}
+
+bool stream_save_all(stream *self, error *err)
+{
+    if (!catch_up(self, err))
+        return false;
+    bool is_saved = worker_save_all(self->worker, err) || fail(self, err);
+    pthread_mutex_unlock(&self->lock);
+    return is_saved;
 }
 
 /* The bulk goes in small transactions, beside the pipelines. */

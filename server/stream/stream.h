@@ -5,6 +5,7 @@
 
 #include "common/base/hash.h"
 #include "server/journal/journal.h"
+#include "server/query/book.h"
 #include "server/stream/settings.h"
 #include "server/stream/totals.h"
 
@@ -13,7 +14,7 @@ typedef struct stream stream;
 /* Opens FOLDER/history.db, and goes on in the journal from where it was. Stop it before the
  * journal is closed, and after the last call to it. */
 stream *stream_start(const char *folder, const stream_settings *settings, journal *source,
-                     error *err);
+                     query_book *queries, error *err);
 void stream_stop(stream *self);
 
 /* Neither waits for the pipelines. While the disk is nearly full, nothing more may be journaled. */

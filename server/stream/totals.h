@@ -37,6 +37,9 @@
     ROW(samples_filled, "Filled samples published") \
     ROW(samples_retracted, "Filled samples taken back") \
     ROW(events, "Events published") \
+    ROW(events_retracted, "Events taken back after late data") \
+    ROW(query_evaluations, "Evaluations of a query on samples that came in order") \
+    ROW(query_reruns, "Stretches of history that queries were run on again") \
     ROW(cursors_expired, "Gap notices given to subscribers") \
     ROW(checkpoints, "Vehicle checkpoints written") \
     ROW(samples_archived, "Samples compacted into columns") \

@@ -13,6 +13,8 @@
     ROW(tail, "follow the live stream") \
     ROW(export, "write a vehicle's samples, track or raw captures") \
     ROW(events, "list a vehicle's events") \
+    ROW(query, "add, try and explain continuous queries") \
+    ROW(fence, "add, list and remove the areas that queries test") \
     ROW(erase, "delete all of a vehicle's data") \
     ROW(decode, "turn CAN and NMEA logs into CSV") \
     ROW(import, "load recorded drives into a vehicle's history") \

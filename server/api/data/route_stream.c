@@ -83,10 +83,11 @@ static void close_item(const subscriber *self)
     put_text(self->out, "\"}\n\n");
 }
 
-static void close_vehicle_item(const subscriber *self, uint64_t id, bool is_retracted)
+static void close_vehicle_item(const subscriber *self, uint64_t id, uint32_t revision,
+                               bool is_retracted)
 {
-    buffer_printf(self->out, ",\"id\":\"%016" PRIx64 "\",\"revision\":%d,\"retracted\":%s", id,
-                  is_retracted ? 2 : 1, is_retracted ? "true" : "false");
+    buffer_printf(self->out, ",\"id\":\"%016" PRIx64 "\",\"revision\":%" PRIu32 ",\"retracted\":%s",
+                  id, revision, is_retracted ? "true" : "false");
     close_item(self);
 }
 
@@ -101,7 +102,7 @@ static void put_sample(subscriber *self, uint32_t vehicle, sample item, sample_s
                         : standing == SAMPLE_FUTURE ? ",\"future\":true"
                                                     : "");
     close_vehicle_item(self, sample_id(vehicle, signal->key, signal->def, &item),
-                       standing == SAMPLE_RETRACTED);
+                       standing == SAMPLE_RETRACTED ? 2 : 1, standing == SAMPLE_RETRACTED);
 }
 
 static bool put_samples(subscriber *self, feed_entry entry, error *err)
@@ -171,7 +172,7 @@ static bool put_entry(subscriber *self, const feed_entry *entry, error *err)
     if (self->passed++ == 0 && feed_take_note(entry->payload, &note)) {
         open_vehicle_item(self, entry->kind);
         put_note_members(self->out, entry->kind, &note);
-        close_vehicle_item(self, note.id, false);
+        close_vehicle_item(self, note.id, note_revision(&note), note.is_retracted);
     }
     return true;
 }

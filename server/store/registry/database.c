@@ -40,7 +40,14 @@ static const char SCHEMA[] =
     "  refusal TEXT NOT NULL, since_us INTEGER NOT NULL);"
     "CREATE TABLE captures(vehicle INTEGER PRIMARY KEY, id INTEGER NOT NULL,"
     "  duration_s INTEGER NOT NULL, ids TEXT NOT NULL, ordered_us INTEGER NOT NULL,"
-    "  taken_us INTEGER NOT NULL);";
+    "  taken_us INTEGER NOT NULL);"
+
+    "CREATE TABLE queries(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE,"
+    "  body BLOB NOT NULL);"
+    "CREATE TABLE fences(name TEXT PRIMARY KEY COLLATE NOCASE, points INTEGER NOT NULL,"
+    "  changed_us INTEGER NOT NULL, shape BLOB NOT NULL);"
+    "CREATE TABLE onboard(vehicle INTEGER PRIMARY KEY, is_able INTEGER NOT NULL,"
+    "  queries BLOB NOT NULL, verdicts BLOB NOT NULL);";
 
 static const sql_format FORMAT = {
     .name = "register",

@@ -61,6 +61,14 @@ static void note_running(sql *db, const vehicle_report *report)
             sql_int(report->vehicle), hash_or_null(running->has_config, &running->config),
             hash_or_null(running->has_refused, &running->refused), sql_text(running->refusal),
             sql_int(report->time_us));
+    const onboard_queries *onboard = &running->onboard;
+    sql_run(db,
+            "INSERT INTO onboard VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE"
+            "  SET is_able = ?2, queries = ?3, verdicts = ?4"
+            "  WHERE (is_able, queries, verdicts) IS NOT (?2, ?3, ?4)",
+            sql_int(report->vehicle), sql_int(onboard->is_able),
+            sql_blob(hash_view(&onboard->hash)),
+            sql_blob((bytes){onboard->verdicts, sizeof onboard->verdicts}));
     sql_run(db, "UPDATE captures SET taken_us = ? WHERE vehicle = ? AND id = ? AND taken_us = 0",
             sql_int(report->time_us), sql_int(report->vehicle), sql_uint(running->capture_id));
 }

@@ -31,10 +31,11 @@ static int compare_keys(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static uint32_t add_signal(selection *self, const signal_def *def, uint64_t key)
+static uint32_t add_signal(selection *self, const shelved *taken, size_t index)
 {
     uint32_t number = (uint32_t)self->signals.count;
-    selected_signal added = {def, key, number};
+    selected_signal added = {&taken->signals->items[index], taken->keys[index], number,
+                             taken->catalog};
     selected_signal **first = tfind(&added, &self->identities, compare_keys);
     if (first)
         added.identity = (*first)->identity;
@@ -53,9 +54,8 @@ const uint32_t *selection_numbers(selection *self, const shelved *taken)
     uint32_t *numbers = memory_new(taken->signals->count + 1, sizeof *numbers);
     for (size_t i = 0; i < taken->signals->count; i++) {
         const signal_def *def = &taken->signals->items[i];
-        numbers[i] = name_is_chosen(self->patterns, def->name)
-                         ? add_signal(self, def, taken->keys[i])
-                         : SIGNAL_UNWANTED;
+        numbers[i] = name_is_chosen(self->patterns, def->name) ? add_signal(self, taken, i)
+                                                               : SIGNAL_UNWANTED;
     }
     if (self->signals.count == before) {
         free(numbers);

@@ -15,6 +15,7 @@ typedef struct {
     const signal_def *def;
     uint64_t key;
     uint32_t identity; /* the first number with the same name and interface */
+    const catalog *catalog;
 } selected_signal;
 
 typedef struct {

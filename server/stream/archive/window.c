@@ -163,7 +163,9 @@ bool window_advance(window *self, error *err)
 {
     plan next = {0};
     self->samples.count = 0;
-    history_begin_read(self->store);
+    bool is_nested = history_in_transaction(self->store);
+    if (!is_nested)
+        history_begin_read(self->store);
     make_plan(self, &next);
     for (size_t i = 0; i < next.blocks.count; i++) {
         const block *of = &next.blocks.items[i];
@@ -180,5 +182,7 @@ bool window_advance(window *self, error *err)
     free(next.chains.items);
     free(next.segments.items);
     free(next.blocks.items);
+    if (is_nested)
+        return !history_has_failed(self->store) || error_set(err, "history cannot be read");
     return history_commit(self->store, err);
 }

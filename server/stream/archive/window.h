@@ -26,5 +26,6 @@ typedef struct {
 
 void window_free(window *self);
 
-/* Call it while `next_us` is before `end_us`. The window may come out empty. */
+/* Call it while `next_us` is before `end_us`. The window may come out empty. Within a
+ * transaction of the caller's, it reads in that, and leaves a failure in place. */
 bool window_advance(window *self, error *err);

@@ -128,7 +128,7 @@ static step_result read_samples(pipeline *self, lane *within, chain *moving,
                   .samples = samples->items,
                   .count = samples->count};
     if (reorder_pass(&within->order, &next, &within->seen, self->now_us))
-        tracks_take(&self->tracks, self->host, self->vehicle, &next);
+        pass_on(self, &next);
     return STEP_DONE;
 }
 

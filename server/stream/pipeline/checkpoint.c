@@ -89,6 +89,7 @@ void pipeline_free(pipeline *self)
     free(self->clocks.items);
     free(self->removed_sources.items);
     piece_box_free(&self->pieces);
+    queries_free(self);
     track_table_free(&self->tracks);
     vehicle_status_free(&self->status);
     free(self);
@@ -189,13 +190,15 @@ static void save_removals(pipeline *self)
         int64_t from_us = INT64_MAX, to_us = INT64_MIN;
         history_remove_source(self->host->store, self->vehicle, self->removed_sources.items[i],
                               &from_us, &to_us);
-        if (from_us <= to_us)
-            stretch_include(&self->tracks.revised, from_us, to_us);
+        if (from_us > to_us)
+            continue;
+        stretch_include(&self->tracks.revised, from_us, to_us);
+        queries_lose_samples(self, from_us, to_us);
     }
     self->removed_sources.count = 0;
 }
 
-static void save_items(pipeline *self)
+void save_items(pipeline *self)
 {
     history *store = self->host->store;
     for (size_t i = 0; i < self->items.count; i++) {
@@ -232,6 +235,7 @@ void pipeline_save(pipeline *self, journal_position position)
         save_lane(self, self->lanes.items[i]);
     drop_lanes(self, INT64_MIN);
     save_items(self);
+    queries_settle(self);
     save_state(self);
     publish_revision(self);
     self->is_unsaved = false;

@@ -42,11 +42,17 @@ void lane_free(lane *self)
     free(self);
 }
 
+void pass_on(pipeline *self, const batch *next)
+{
+    tracks_take(&self->tracks, self->host, self->vehicle, next);
+    queries_take(self, next);
+}
+
 void lane_release(pipeline *self, lane *from, bool all)
 {
     int64_t wait_us = all ? 0 : self->host->settings->reorder_wait_us;
     for (batch due; reorder_pop(&from->order, &from->seen, self->now_us, wait_us, &due);) {
-        tracks_take(&self->tracks, self->host, self->vehicle, &due);
+        pass_on(self, &due);
         batch_free(&due);
     }
 }

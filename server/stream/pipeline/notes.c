@@ -67,21 +67,22 @@ static bool is_known(const pipeline *self, const stored_event *event)
     return history_has_event(self->host->store, event);
 }
 
-static void take_event(pipeline *self, const lane_name *from, const Wire__Event *event,
-                       int64_t time_us)
+static uint64_t take_event(pipeline *self, const lane_name *from, const Wire__Event *event,
+                           int64_t time_us)
 {
     feed_note note = note_of(self, &event->base, time_us);
     stored_event stored = {self->vehicle, time_us, note.id, from->source};
     if (!is_known(self, &stored)) {
         self->status.totals.events_stored++;
         self->host->counters.events++;
+        note.retractions = history_count_retractions(self->host->store, &stored);
         publish_note(self, FEED_EVENT, &note);
     }
     keep(self, (unsaved_item){.is_event = true, .from = *from, .event = stored}, note.body);
+    return note.id;
 }
 
-/* For what the server itself has to say about a vehicle. */
-static void raise_event(pipeline *self, const lane_name *from, const vehicle_event *event)
+uint64_t raise_event(pipeline *self, const lane_name *from, const vehicle_event *event)
 {
     Wire__Event__Field fields[EVENT_MAX_FIELDS], *pointers[EVENT_MAX_FIELDS];
     Wire__Event message = WIRE__EVENT__INIT;
@@ -93,7 +94,21 @@ static void raise_event(pipeline *self, const lane_name *from, const vehicle_eve
         fields[i].value = (char *)event->fields[i].value;
         pointers[message.n_fields++] = &fields[i];
     }
-    take_event(self, from, &message, event->time_us);
+    return take_event(self, from, &message, event->time_us);
+}
+
+void retract_event(pipeline *self, const event_key *key)
+{
+    history *store = self->host->store;
+    buffer *body = &self->host->encoded;
+    if (!history_retract_event(store, self->vehicle, key, self->now_us, body))
+        return;
+    uint32_t retractions =
+        history_count_retractions(store, &(stored_event){self->vehicle, key->time_us, key->id});
+    publish_note(self, FEED_EVENT,
+                 &(feed_note){key->id, key->time_us, 0, buffer_bytes(body), retractions, true});
+    self->status.totals.events_stored -= self->status.totals.events_stored > 0;
+    self->host->counters.events_retracted++;
 }
 
 static uint64_t *counter_at(const Wire__Counters *counters, unsigned field)

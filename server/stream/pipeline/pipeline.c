@@ -168,7 +168,8 @@ bool pipeline_needs_saving(const pipeline *self)
     for (size_t i = 0; i < self->lanes.count; i++)
         chains += self->lanes.items[i]->chains.count;
     return self->unsaved_bytes > MAX_UNSAVED_BYTES || self->lanes.count > MAX_LANES ||
-           chains > MAX_CHAINS || self->items.count + self->clocks.count > MAX_ITEMS;
+           chains > MAX_CHAINS || self->items.count + self->clocks.count > MAX_ITEMS ||
+           queries_want_saving(self);
 }
 
 bool pipeline_needs_waking(const pipeline *self)

@@ -1,7 +1,7 @@
 /* One vehicle's way from the journal to the feed and to history.
  *
  *     entry -> lane (drops repeats) -> chain (waits for its catalog, its clock and its earlier
- *     records) -> reorder -> tracks (latest state, filling) -> feed
+ *     records) -> reorder -> tracks (latest state, filling) and queries -> feed
  *
  * It writes to history only in pipeline_save and pipeline_wake, inside the caller's transaction, so
  * its state, its data and its journal position commit together. Catalogs alone are synced at once.
@@ -11,6 +11,7 @@
 
 #include "common/record/arena.h"
 #include "server/journal/journal.h"
+#include "server/query/book.h"
 #include "server/stream/feed.h"
 #include "server/stream/settings.h"
 #include "server/stream/shelf.h"
@@ -22,6 +23,8 @@ typedef struct {
     history *store;
     shelf *catalogs;
     feed *feed;
+    query_book *queries;    /* may be NULL */
+    int64_t early_saves_us; /* the time up to which queries have used their share of saves */
     stream_counters counters;
 
     /* Scratch space, which starts zeroed. */

@@ -1,6 +1,7 @@
 /* A pipeline, as its own files see it. */
 #pragma once
 
+#include "common/signal/event.h"
 #include "server/journal/mark.h"
 #include "server/stream/chain_cursor.h"
 #include "server/stream/pipeline/pieces.h"
@@ -34,6 +35,8 @@ typedef struct {
     stored_event event; /* for either: its time of receipt, and bytes that it owns */
 } unsaved_item;
 
+typedef struct query_watch query_watch;
+
 struct pipeline {
     pipeline_host *host;
     uint32_t vehicle;
@@ -44,6 +47,8 @@ struct pipeline {
     track_table tracks;
     piece_box pieces;
     ARRAY(lane *) lanes;
+    query_watch *queries; /* NULL while it has none */
+    uint64_t query_revision;
 
     bool is_unsaved;
     size_t unsaved_bytes;
@@ -58,6 +63,8 @@ struct pipeline {
 /* lanes.c */
 lane *lane_open(pipeline *self, const lane_name *name);
 void lane_free(lane *self);
+/* Hands a batch whose turn has come to the stages that follow. */
+void pass_on(pipeline *self, const batch *next);
 /* Publishes what is due, or all. */
 void lane_release(pipeline *self, lane *from, bool all);
 
@@ -75,8 +82,23 @@ void take_clock(pipeline *self, const Wire__Clock *clock);
 void take_absent(pipeline *self, const lane *from, const Wire__Record *record);
 void take_unknown(pipeline *self, const lane_name *from, const journal_entry *entry);
 bool find_clock(pipeline *self, uint64_t boot, int64_t *offset_us);
+/* For what the server itself has to say about a vehicle. Gives the event's id. */
+uint64_t raise_event(pipeline *self, const lane_name *from, const vehicle_event *event);
+/* Takes a saved event back. Only while saving. */
+void retract_event(pipeline *self, const event_key *key);
 /* Tells subscribers where history has changed since the last call. */
 void publish_revision(pipeline *self);
+
+/* queries.c */
+void queries_take(pipeline *self, const batch *next);
+void queries_lose_samples(pipeline *self, int64_t from_us, int64_t to_us);
+bool queries_want_saving(const pipeline *self);
+/* While saving, once history has all the samples and events: runs the dirty stretches again. */
+void queries_settle(pipeline *self);
+void queries_free(pipeline *self);
+
+/* checkpoint.c: writes the unsaved items. */
+void save_items(pipeline *self);
 
 static inline bool is_valid_time(int64_t time_us)
 {

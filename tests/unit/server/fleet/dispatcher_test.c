@@ -13,6 +13,7 @@
 enum { VAN = 1, TRUCK = 2 };
 
 static registry *fleet;
+static query_book *queries;
 static dispatcher *subject;
 static fleet_hooks hooks;
 static error err;
@@ -21,7 +22,7 @@ static error err;
 static void restart(void)
 {
     dispatcher_free(subject);
-    subject = dispatcher_new(fleet, NULL);
+    subject = dispatcher_new(fleet, NULL, queries);
     hooks = dispatcher_hooks(subject);
 }
 
@@ -31,6 +32,7 @@ static int set_up(void **state)
     remove(scratch_path("register.db"));
     fleet = registry_open(scratch_path("."), &err);
     enrolment list[] = {{.details.name = "van"}, {.details.name = "truck"}};
+    queries = query_book_open(fleet, &err);
     subject = NULL;
     restart();
     return registry_enrol(fleet, list, 2, 1, &(size_t){0}, &err) != REGISTRY_OK;
@@ -40,6 +42,7 @@ static int tear_down(void **state)
 {
     (void)state;
     dispatcher_free(subject);
+    query_book_close(queries);
     registry_close(fleet);
     return 0;
 }

@@ -1,0 +1,126 @@
+#include "server/store/registry/queries.h"
+
+#include "common/geo/fence.h"
+#include "common/record/message.h"
+#include "server/store/registry/database.h"
+
+#include <stdio.h>
+#include <string.h>
+
+registry_result registry_put_query(registry *self, const Saved__Query *saved, error *err)
+{
+    if (!check_name("name", saved->definition->name, err))
+        return REGISTRY_INVALID;
+    for (size_t i = 0; i < saved->n_groups; i++)
+        if (!check_name("group", saved->groups[i], err))
+            return REGISTRY_INVALID;
+    buffer body = {0};
+    message_append(&saved->base, &body);
+    sql_run(registry_begin_change(self),
+            "INSERT INTO queries(name, body) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET body = ?2",
+            sql_text(saved->definition->name), sql_blob(buffer_bytes(&body)));
+    buffer_free(&body);
+    return registry_end_change(self, REGISTRY_OK, err);
+}
+
+registry_result registry_delete_query(registry *self, const char *name, error *err)
+{
+    bool found = sql_run(registry_begin_change(self),
+                         "DELETE FROM queries WHERE name = ? RETURNING 1", sql_text(name));
+    return registry_end_change(
+        self,
+        found ? REGISTRY_OK : refuse(REGISTRY_NOT_FOUND, err, "no query is called \"%s\"", name),
+        err);
+}
+
+registry_result registry_list_queries(registry *self, saved_query_list *queries, error *err)
+{
+    sql *db = registry_begin_read(self);
+    registry_result result = REGISTRY_OK;
+    for (sqlite3_stmt *row = sql_query(db, "SELECT body, name FROM queries ORDER BY id");
+         sql_next(db, row);) {
+        bytes body = sql_column_bytes(row, 0);
+        Saved__Query *saved = saved__query__unpack(NULL, body.size, body.data);
+        if (saved)
+            array_push(queries, saved);
+        if (!saved || !saved->definition)
+            result = refuse(REGISTRY_FAILED, err, "the query \"%s\" is damaged in the register",
+                            sql_column_text(row, 1));
+    }
+    return registry_end_read(self, result, err);
+}
+
+registry_result registry_put_fences(registry *self, Wire__Fence *const *fences, size_t count,
+                                    int64_t now_us, error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!check_text("a fence's name", fences[i]->name, EXPRESSION_MAX_NAME, err))
+            return REGISTRY_INVALID;
+    sql *db = registry_begin_change(self);
+    buffer shape = {0};
+    for (size_t i = 0; i < count; i++) {
+        buffer_clear(&shape);
+        message_append(&fences[i]->base, &shape);
+        sql_run(db, "REPLACE INTO fences VALUES (?, ?, ?, ?)", sql_text(fences[i]->name),
+                sql_uint(fence_count_points(fences[i])), sql_int(now_us),
+                sql_blob(buffer_bytes(&shape)));
+    }
+    buffer_free(&shape);
+    return registry_end_change(self, REGISTRY_OK, err);
+}
+
+static registry_result lack_fence(const char *name, error *err)
+{
+    return refuse(REGISTRY_NOT_FOUND, err, "no fence is called \"%s\"", name);
+}
+
+registry_result registry_delete_fence(registry *self, const char *name, error *err)
+{
+    bool found = sql_run(registry_begin_change(self),
+                         "DELETE FROM fences WHERE name = ? RETURNING 1", sql_text(name));
+    return registry_end_change(self, found ? REGISTRY_OK : lack_fence(name, err), err);
+}
+
+registry_result registry_get_fence(registry *self, const char *name, Wire__Fence **shape,
+                                   error *err)
+{
+    sql *db = registry_begin_read(self);
+    sqlite3_stmt *row = sql_query(db, "SELECT shape FROM fences WHERE name = ?", sql_text(name));
+    registry_result result = lack_fence(name, err);
+    for (*shape = NULL; sql_next(db, row);) {
+        bytes packed = sql_column_bytes(row, 0);
+        *shape = wire__fence__unpack(NULL, packed.size, packed.data);
+        result = *shape ? REGISTRY_OK
+                        : refuse(REGISTRY_FAILED, err, "the fence \"%s\" is damaged", name);
+    }
+    return registry_end_read(self, result, err);
+}
+
+registry_result registry_list_fences(registry *self, fence_info_list *fences, error *err)
+{
+    sql *db = registry_begin_read(self);
+    sqlite3_stmt *row = sql_query(db, "SELECT name, points, changed_us FROM fences ORDER BY name");
+    while (sql_next(db, row)) {
+        fence_info info = {.points = sqlite3_column_int64(row, 1),
+                           .changed_us = sqlite3_column_int64(row, 2)};
+        COPY_COLUMN(info.name, row, 0);
+        array_push(fences, info);
+    }
+    return registry_end_read(self, REGISTRY_OK, err);
+}
+
+registry_result registry_last_onboard(registry *self, uint32_t vehicle, onboard_queries *onboard,
+                                      error *err)
+{
+    sql *db = registry_begin_read(self);
+    sqlite3_stmt *row = sql_query(
+        db, "SELECT is_able, queries, verdicts FROM onboard WHERE vehicle = ?", sql_int(vehicle));
+    for (*onboard = (onboard_queries){0}; sql_next(db, row);) {
+        onboard->is_able = sqlite3_column_int(row, 0);
+        hash_from(sql_column_bytes(row, 1), &onboard->hash);
+        bytes verdicts = sql_column_bytes(row, 2);
+        for (size_t i = 0; i < MIN(verdicts.size, sizeof onboard->verdicts); i++)
+            onboard->verdicts[i] = verdicts.data[i];
+    }
+    return registry_end_read(self, REGISTRY_OK, err);
+}
