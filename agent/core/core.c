@@ -36,6 +36,7 @@ core *core_new(const core_settings *settings, int *status, error *err)
     self->place = state_place_of(self->plan->config);
     self->orders.keys = state_load_keys(&self->place, &self->plan->config->key);
     remote_config_resume(self);
+    queries_start(self);
     spending_start(self);
     core_adopt_plan(self);
     return self;
@@ -47,6 +48,7 @@ void core_free(core *self)
         return;
     spending_save(self, 0);
     intake_free(&self->intake);
+    queries_stop(self);
     spool_close(self->spool);
     exchange_free(self->exchange);
     plan_free(self->plan);
@@ -68,8 +70,14 @@ unsigned core_plan_version(const core *self)
 
 void core_adopt_plan(core *self)
 {
-    if (self->plan->slowdown != self->spending.verdict.slowdown)
-        plan_slow_down(self->plan, self->spending.verdict.slowdown);
+    plan *next = self->plan;
+    onboard *queries = self->queries.onboard;
+    onboard_place(queries, next->config, decoder_signals(next->decoder));
+    signal_taps taps = onboard_taps(queries);
+    if (next->slowdown != self->spending.verdict.slowdown || taps.queries.count > 0 ||
+        next->chosen.catalog->queries.count > 0)
+        plan_choose_again(next, self->spending.verdict.slowdown, taps);
+    onboard_use(queries, next->chosen.catalog, (uint32_t)next->config->tick_us);
     recorder_use(self->intake.recorder, &self->plan->chosen, (uint32_t)self->plan->config->tick_us);
     self->plan_version++;
     announce(self);

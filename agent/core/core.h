@@ -52,6 +52,8 @@ void core_finish(core *self, bool complete);
  * taken again only to bring the filters up to date. Gives false if that run finished. */
 bool core_resume(core *self, const content_hash *content);
 bool core_is_resuming(const core *self);
+/* The server has yet to say which queries to run, or they are being fetched. */
+bool core_awaits_queries(const core *self);
 /* A replay should wait before it takes more. */
 bool core_is_congested(const core *self);
 /* The budget holds back what is in the spool. */

@@ -1,11 +1,12 @@
 /* Shared by the core's files: core.c starts and ticks it, intake.c takes readings, report.c keeps
- * time and health, replies.c talks with the server, remote_config.c changes the plan, and
- * spending.c keeps the budget.
+ * time and health, replies.c talks with the server, remote_config.c changes the plan,
+ * queries.c fetches the queries, and spending.c keeps the budget.
  */
 #pragma once
 
 #include "agent/clock/timekeeper.h"
 #include "agent/core/core.h"
+#include "agent/query/onboard.h"
 #include "agent/record/recorder.h"
 #include "agent/state/state_files.h"
 
@@ -60,6 +61,15 @@ typedef struct {
     int64_t next_date_us;
 } spending_state;
 
+typedef struct {
+    onboard *onboard;
+    char *folder;
+    content_hash held; /* zeroed for none */
+    bool has_heard;    /* the server has answered, or cannot be reached */
+    bool is_fetching;
+    int64_t retry_us;
+} query_orders;
+
 struct core {
     const agent_options *options;
     uint64_t boot;
@@ -83,16 +93,20 @@ struct core {
 
     intake_state intake;
     order_state orders;
+    query_orders queries;
     spending_state spending;
 };
 
 /* intake.c */
 void intake_take_event(void *context, const vehicle_event *event);
+/* For what a query captures: a sample, and a bus_frame. */
+void intake_capture_sample(void *context, const void *item);
+void intake_capture_frame(void *context, const void *item);
 /* Stages all that the plan's filters hold, before the plan changes. */
 void intake_drain(core *self);
 void intake_free(intake_state *intake);
 
-/* core.c: after the plan or its rates have changed. */
+/* core.c: after the plan, its rates or the queries have changed. */
 void core_adopt_plan(core *self);
 void core_reconnect(core *self);
 bool core_records_as_live(const core *self);
@@ -116,6 +130,11 @@ void orders_save(core *self);
 void remote_config_resume(core *self);
 void remote_config_take_reply(core *self, const Wire__Reply *reply, bool running_answered);
 void remote_config_tick(core *self);
+
+/* queries.c */
+void queries_start(core *self);
+void queries_stop(core *self);
+void queries_take_reply(core *self, const Wire__Reply *reply);
 
 /* spending.c */
 void spending_start(core *self);

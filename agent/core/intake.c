@@ -7,6 +7,8 @@ enum { MAX_PENDING_SAMPLES = 32768 };
 /* A bus that goes mad cannot fill the spool with events: 10 a second, after a burst of 200. */
 #define EVENT_SHARE_US (100 * MILLISECOND_US)
 #define EVENT_BURST_US (200 * EVENT_SHARE_US)
+/* How long a live reading may have waited to be taken. */
+#define UNREAD_US SECOND_US
 #define REPLAY_ASK_US (10 * SECOND_US)
 #define REPLAY_FINISHED INT64_MAX
 
@@ -45,14 +47,62 @@ void intake_take_event(void *context, const vehicle_event *event)
     intake->urgent = true;
 }
 
+static bool may_capture(const core *self)
+{
+    return self->spending.verdict.slowdown <= 1 && !core_is_resuming(self);
+}
+
 static bool is_captured(const core *self, uint32_t id)
 {
     const agent_config *config = self->plan->config;
-    if (self->spending.verdict.slowdown > 1 || core_is_resuming(self))
-        return false;
     return (config->capture_always && id_filter_passes(&config->capture_ids, id)) ||
            (self->now_us < self->orders.capture_until_us &&
             id_filter_passes(&self->orders.capture_ids, id));
+}
+
+void intake_capture_frame(void *context, const void *item)
+{
+    core *self = context;
+    if (!may_capture(self))
+        return;
+    recorder_set_time_base(self->intake.recorder, input_time_base(self));
+    recorder_write_frame(self->intake.recorder, item);
+    self->counters.frames_captured++;
+}
+
+void intake_capture_sample(void *context, const void *item)
+{
+    core *self = context;
+    if (may_capture(self))
+        array_push(&self->intake.chosen, *(const sample *)item);
+}
+
+static onboard_moment moment_at(const core *self, int64_t input_us)
+{
+    return (onboard_moment){input_us, input_time_base(self), self->plan->collector};
+}
+
+static void feed_queries(core *self)
+{
+    tapped_list *tapped = collector_tapped(self->plan->collector);
+    onboard_moment now = moment_at(self, self->intake.input_us);
+    onboard_take(self->queries.onboard, tapped, &now);
+    tapped->count = 0;
+}
+
+/* Gives up waiting for what the filters hold, and lets the queries catch up with that. */
+static void expire(core *self, int64_t now_us)
+{
+    intake_state *intake = &self->intake;
+    collector_expire(self->plan->collector, now_us, &intake->chosen, &intake->outliers);
+    if (intake->position == 0)
+        return;
+    feed_queries(self);
+    onboard_moment now = moment_at(self, MAX(intake->input_us, now_us - UNREAD_US));
+    if (now_us == INT64_MAX)
+        onboard_drain(self->queries.onboard);
+    else
+        onboard_advance(self->queries.onboard, &now);
 }
 
 static void hear_gnss_time(core *self)
@@ -67,7 +117,7 @@ static void hear_gnss_time(core *self)
 static void catch_up(core *self)
 {
     intake_state *intake = &self->intake;
-    collector_expire(self->plan->collector, intake->input_us, &intake->chosen, &intake->outliers);
+    expire(self, intake->input_us);
     intake->chosen.count = 0;
     intake->outliers = (outlier_counts){0};
     if (intake->position >= intake->resume_after)
@@ -85,13 +135,13 @@ sample_list core_take(core *self, const reading *input)
     size_t before = intake->chosen.count;
     decoder_take(self->plan->decoder, input, &intake->decoded);
     collector_take(self->plan->collector, &intake->decoded, &intake->chosen, &intake->outliers);
-    if (input->kind == READING_SENTENCE) {
+    feed_queries(self);
+    if (input->kind == READING_SENTENCE)
         hear_gnss_time(self);
-    } else if (is_captured(self, input->frame.id)) {
-        recorder_set_time_base(intake->recorder, input_time_base(self));
-        recorder_write_frame(intake->recorder, &input->frame);
-        self->counters.frames_captured++;
-    }
+    else if (is_captured(self, input->frame.id))
+        intake_capture_frame(self, &input->frame);
+    else
+        onboard_take_frame(self->queries.onboard, &input->frame);
     if (intake->position == intake->resume_after)
         catch_up(self);
     if (intake->chosen.count <= before)
@@ -126,7 +176,7 @@ bool core_flush_is_due(const core *self, int64_t input_us)
 static void write_chosen(core *self, int64_t expire_us)
 {
     intake_state *intake = &self->intake;
-    collector_expire(self->plan->collector, expire_us, &intake->chosen, &intake->outliers);
+    expire(self, expire_us);
     if (core_is_resuming(self))
         intake->chosen.count = 0;
     self->counters.samples_chosen += intake->chosen.count;

@@ -139,14 +139,14 @@ static decoder *make_decoder(agent_config *config, const agent_options *options,
     return made;
 }
 
-static bool choose_signals(plan *self, unsigned slowdown, error *err)
+static bool choose_signals(plan *self, unsigned slowdown, signal_taps taps, error *err)
 {
     const signal_list *decoded = decoder_signals(self->decoder);
     signal_selection chosen;
     if (!signal_selection_make(
             self->config, decoded,
-            (signal_selection_options){self->lossless, slowdown, .warn = !self->collector}, &chosen,
-            err))
+            (signal_selection_options){self->lossless, slowdown, .warn = !self->collector, taps},
+            &chosen, err))
         return false;
     collector_free(self->collector);
     signal_selection_free(&self->chosen);
@@ -165,7 +165,7 @@ plan *plan_load(const agent_options *options, const char *state_folder, const co
         memory_copy(&(plan){agent_config_new(), .lossless = options->lossless}, sizeof *self);
     if (read_config(self->config, options, state_folder, remote, err) &&
         (self->decoder = make_decoder(self->config, options, events, err)) &&
-        choose_signals(self, 1, err))
+        choose_signals(self, 1, (signal_taps){0}, err))
         return self;
     plan_free(self);
     return NULL;
@@ -183,8 +183,8 @@ void plan_free(plan *self)
     free(self);
 }
 
-void plan_slow_down(plan *self, unsigned slowdown)
+void plan_choose_again(plan *self, unsigned slowdown, signal_taps taps)
 {
     /* What was valid stays so at any rate. */
-    choose_signals(self, slowdown, &(error){0});
+    choose_signals(self, slowdown, taps, &(error){0});
 }

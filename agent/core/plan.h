@@ -30,5 +30,5 @@ plan *plan_load(const agent_options *options, const char *state_folder, const co
                 event_sink events, error *err);
 void plan_free(plan *self);
 
-/* Chooses the signals again, with their rates divided. */
-void plan_slow_down(plan *self, unsigned slowdown);
+/* Chooses the signals again, with their rates divided, and with those that queries need. */
+void plan_choose_again(plan *self, unsigned slowdown, signal_taps taps);

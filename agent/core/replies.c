@@ -45,6 +45,11 @@ static void send_running(core *self)
     running.refused_config = to_binary(config_name_view(&orders->configs.refused));
     running.refusal = orders->configs.refusal.text;
     running.capture_order = orders->capture_order;
+    Wire__Onboard queries = WIRE__ONBOARD__INIT;
+    running.onboard = &queries;
+    if (!hash_equal(&self->queries.held, &(content_hash){0}))
+        queries.queries = to_binary(hash_view(&self->queries.held));
+    queries.verdicts = to_binary(onboard_verdicts(self->queries.onboard));
     exchange_set_running(self->exchange, &running);
 }
 
@@ -65,6 +70,7 @@ void core_connected(core *self)
 void core_disconnected(core *self, bool refused)
 {
     exchange_disconnect(self->exchange);
+    self->queries.has_heard = true;
     if (refused)
         keyring_refused(&self->orders.keys);
 }
@@ -164,5 +170,7 @@ exchange_outcome core_receive(core *self, int64_t now_us, uint8_t token, const W
     if (reply->capture)
         take_capture_order(self, reply->capture);
     remote_config_take_reply(self, reply, outcome.running_answered);
+    self->queries.has_heard |= outcome.running_answered;
+    queries_take_reply(self, reply);
     return outcome;
 }

@@ -15,6 +15,10 @@
 /* A longer silence in a log is skipped: it may be a night, or the start of another log. */
 #define LONGEST_WAIT_US (10 * MINUTE_US)
 
+/* How long the first reading waits for the server to answer, and then for its queries. */
+#define CONTACT_WAIT_US (2 * SECOND_US)
+#define QUERY_WAIT_US (30 * SECOND_US)
+
 typedef struct {
     core *core;
     const agent_options *options;
@@ -115,10 +119,24 @@ static void flush(replay_run *self, int64_t log_us)
     wait_for(self, log_us);
 }
 
+/* A log can be over before a first reply is in. */
+static void await_queries(replay_run *self)
+{
+    int64_t start_us = clock_boot_us();
+    for (int64_t now_us = start_us; core_awaits_queries(self->core) && goes_on(self);) {
+        bool is_connected = exchange_is_flowing(core_exchange(self->core));
+        int64_t until_us = start_us + (is_connected ? QUERY_WAIT_US : CONTACT_WAIT_US);
+        if (now_us >= until_us)
+            return;
+        now_us = turn(self, until_us);
+    }
+}
+
 static recording_result play(replay_run *self, error *err)
 {
     reading next;
     recording_result result = RECORDING_READING;
+    await_queries(self);
     while ((result = recording_next(self->recording, &next, err)) == RECORDING_READING) {
         if (!self->readings++) {
             self->last_us = next.time_us;

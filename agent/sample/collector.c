@@ -30,6 +30,8 @@ struct collector {
     uint32_t *first_channel; /* by source; the next source's ends the run */
     channel_state *states;
     leader *leaders;
+    ARRAY(uint32_t) taps; /* the tapped channels */
+    tapped_list tapped;
 };
 
 collector *collector_new(const signal_selection *chosen, size_t source_count, bool lossless)
@@ -44,6 +46,8 @@ collector *collector_new(const signal_selection *chosen, size_t source_count, bo
                         memory_new(known_count + 1, sizeof(leader))};
     for (size_t i = 0; i < signals->count; i++) {
         self->first_channel[chosen->channels[i].source + 1]++;
+        if (chosen->channels[i].is_tapped)
+            array_push(&self->taps, (uint32_t)i);
         const well_known_signal *known = well_known_find(signals->items[i].name);
         self->states[i].leader = known ? &self->leaders[known - WELL_KNOWN_SIGNALS] : NULL;
     }
@@ -65,6 +69,8 @@ void collector_free(collector *self)
     free(self->first_channel);
     free(self->states);
     free(self->leaders);
+    free(self->taps.items);
+    free(self->tapped.items);
     free(self);
 }
 
@@ -91,12 +97,22 @@ static bool may_speak(leader *lead, const track *item, const sample *next)
     return true;
 }
 
-static void thin(track *item, const signal_def *signal, const filter_output *judged,
-                 sample_list *out, outlier_counts *outliers)
+static void give(collector *self, const sample *next, bool is_sent, sample_list *out)
 {
-    for (size_t i = 0; i < judged->count; i++)
-        if (sampler_chooses(&item->sampler, signal, &judged->items[i]))
-            array_push(out, judged->items[i].sample);
+    if (is_sent)
+        array_push(out, *next);
+    if (self->chosen->channels[next->signal].is_tapped)
+        array_push(&self->tapped, (tapped_sample){*next, is_sent});
+}
+
+static void thin(collector *self, track *item, const signal_def *signal,
+                 const filter_output *judged, sample_list *out, outlier_counts *outliers)
+{
+    for (const valued_sample *next = judged->items; next < judged->items + judged->count; next++)
+        give(self, &next->sample,
+             !self->chosen->channels[next->sample.signal].is_off &&
+                 sampler_chooses(&item->sampler, signal, next),
+             out);
     outliers->range += judged->outliers.range;
     outliers->rate += judged->outliers.rate;
     outliers->spike += judged->outliers.spike;
@@ -118,7 +134,7 @@ static void take_sample(collector *self, sample next, sample_list *out, outlier_
         filter_push(&item->filter, &how->limits, &valued, &judged);
     else
         judged.items[judged.count++] = valued;
-    thin(item, signal, &judged, out, outliers);
+    thin(self, item, signal, &judged, out, outliers);
 }
 
 void collector_take(collector *self, const sample_list *decoded, sample_list *out,
@@ -129,7 +145,7 @@ void collector_take(collector *self, const sample_list *decoded, sample_list *ou
         const uint32_t *run = &self->first_channel[next.signal];
         for (next.signal = run[0]; next.signal < run[1]; next.signal++) {
             if (self->lossless)
-                array_push(out, next);
+                give(self, &next, true, out);
             else
                 take_sample(self, next, out, outliers);
         }
@@ -145,7 +161,22 @@ void collector_expire(collector *self, int64_t now_us, sample_list *out, outlier
                 continue;
             filter_output judged = {0};
             filter_expire(&item->filter, &self->chosen->channels[i].limits, now_us, &judged);
-            thin(item, &signals->items[i], &judged, out, outliers);
+            thin(self, item, &signals->items[i], &judged, out, outliers);
         }
     }
+}
+
+tapped_list *collector_tapped(collector *self)
+{
+    return &self->tapped;
+}
+
+int64_t collector_oldest_tap_us(const collector *self)
+{
+    int64_t oldest_us = INT64_MAX;
+    for (size_t i = 0; i < self->taps.count; i++)
+        for (const track *item = self->states[self->taps.items[i]].tracks; item; item = item->next)
+            if (item->filter.held_count)
+                oldest_us = MIN(oldest_us, item->filter.held[0].sample.time_us);
+    return oldest_us;
 }

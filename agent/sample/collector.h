@@ -19,3 +19,15 @@ void collector_take(collector *self, const sample_list *decoded, sample_list *ou
                     outlier_counts *outliers);
 /* Gives up waiting on the filters' suspects; see filter_expire. */
 void collector_expire(collector *self, int64_t now_us, sample_list *out, outlier_counts *outliers);
+
+typedef struct {
+    sample sample;
+    bool is_sent; /* it is also among those to send */
+} tapped_sample;
+
+typedef ARRAY(tapped_sample) tapped_list;
+
+/* Every sample of the tapped signals that has passed the filter. The caller empties it. */
+tapped_list *collector_tapped(collector *self);
+/* The time of the oldest one that a filter still holds; INT64_MAX for none. */
+int64_t collector_oldest_tap_us(const collector *self);

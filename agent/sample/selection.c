@@ -91,12 +91,15 @@ static signal_rule sum_of_rules(const selecting *self, const char *name)
 static void offer(selecting *self, uint32_t source, signal_def signal)
 {
     signal_rule rule = sum_of_rules(self, signal.name);
-    if (rule.period_us == RATE_OFF) {
+    const signal_taps *taps = &self->options.taps;
+    bool is_off = rule.period_us == RATE_OFF;
+    bool is_tapped = taps->wants && taps->wants(taps->context, signal.name);
+    if (is_off && !is_tapped) {
         signal_free(&signal);
         return;
     }
-    signal.period_us = rule.period_us;
-    if (rule.deadband >= 0) {
+    signal.period_us = is_off ? 0 : rule.period_us;
+    if (rule.deadband >= 0 && !is_off) {
         signal.deadband = MAX(rule.deadband, DBL_MIN); /* 0 sends every change */
         signal.longest_silence_us = MAX(rule.longest_silence_us, rule.period_us);
     }
@@ -105,7 +108,8 @@ static void offer(selecting *self, uint32_t source, signal_def signal)
     limits.maximum = set_or(rule.maximum, limits.maximum);
     limits.max_per_second = set_or(rule.max_per_second, limits.max_per_second);
     array_push(&self->signals, signal);
-    array_push(&self->channels, (channel){source, rule.filter, rule.low_priority, limits});
+    array_push(&self->channels,
+               (channel){source, rule.filter, rule.low_priority, limits, is_tapped, is_off});
 }
 
 static signal_def mapped_signal(const signal_def *source, const signal_rule *rule)
@@ -178,7 +182,8 @@ bool signal_selection_make(const agent_config *config, const signal_list *decode
     for (uint32_t i = 0; i < decoded->count; i++)
         offer_source(&self, i, &decoded->items[i]);
     free(self.rules);
-    *made = (signal_selection){catalog_new(&self.signals, err), self.channels.items};
+    *made = (signal_selection){catalog_with_queries(&self.signals, &options.taps.queries, err),
+                               self.channels.items};
     if (!made->catalog)
         signal_selection_free(made);
     return made->catalog != NULL;
@@ -189,4 +194,15 @@ void signal_selection_free(signal_selection *self)
     catalog_free(self->catalog);
     free(self->channels);
     *self = (signal_selection){0};
+}
+
+bool signal_is_on_offer(const agent_config *config, const signal_list *decoded, const char *name)
+{
+    for (size_t i = 0; i < config->rules.count; i++)
+        if (config->rules.items[i].from && strcasecmp(config->rules.items[i].pattern, name) == 0)
+            return true;
+    for (size_t i = 0; i < decoded->count; i++)
+        if (strcasecmp(decoded->items[i].name, name) == 0)
+            return true;
+    return false;
 }

@@ -49,7 +49,7 @@ Wire__Config *item_read_config(const char *folder, const content_hash *hash, err
     return config;
 }
 
-static bool is_missing(const char *folder, const content_hash *hash, item_need *need)
+bool item_is_missing(const char *folder, const content_hash *hash, item_need *need)
 {
     if (size_of(folder, hash, "") >= 0)
         return false;
@@ -60,7 +60,7 @@ static bool is_missing(const char *folder, const content_hash *hash, item_need *
 bool item_find_need(const char *folder, const content_hash *config, item_need *need, error *err)
 {
     *need = (item_need){.complete = true};
-    if (is_missing(folder, config, need))
+    if (item_is_missing(folder, config, need))
         return true;
     Wire__Config *parsed = item_read_config(folder, config, err);
     if (!parsed)
@@ -71,7 +71,7 @@ bool item_find_need(const char *folder, const content_hash *config, item_need *n
         ok = hash_from(from_binary(parsed->files[i]->hash), &file) ||
              error_set(err, "the config names a file without a hash");
         if (ok)
-            is_missing(folder, &file, need);
+            item_is_missing(folder, &file, need);
     }
     wire__config__free_unpacked(parsed, NULL);
     return ok;
@@ -107,7 +107,7 @@ bool item_take_piece(const char *folder, const Wire__Piece *piece, error *err)
 {
     content_hash hash;
     item_need need;
-    if (!hash_from(from_binary(piece->hash), &hash) || !is_missing(folder, &hash, &need) ||
+    if (!hash_from(from_binary(piece->hash), &hash) || !item_is_missing(folder, &hash, &need) ||
         piece->offset != need.offset)
         return true;
     if (!piece->total || piece->total > ITEM_MAX_SIZE)
@@ -128,6 +128,16 @@ static void list_item(buffer *names, bytes hash)
     buffer_printf(names, "/item-%s", name);
 }
 
+static void delete_others(const char *folder, const buffer *needed)
+{
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
+        if (strncmp(entry->d_name, "item-", 5) == 0 && !strstr(buffer_text(needed), entry->d_name))
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    if (listing)
+        closedir(listing);
+}
+
 void item_prune(const char *folder, const content_hash *configs, size_t count)
 {
     buffer needed = {0};
@@ -139,11 +149,14 @@ void item_prune(const char *folder, const content_hash *configs, size_t count)
         if (config)
             wire__config__free_unpacked(config, NULL);
     }
-    DIR *listing = opendir(folder);
-    for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
-        if (strncmp(entry->d_name, "item-", 5) == 0 && !strstr(buffer_text(&needed), entry->d_name))
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    if (listing)
-        closedir(listing);
+    delete_others(folder, &needed);
+    buffer_free(&needed);
+}
+
+void item_keep_only(const char *folder, const content_hash *hash)
+{
+    buffer needed = {0};
+    list_item(&needed, hash_view(hash));
+    delete_others(folder, &needed);
     buffer_free(&needed);
 }

@@ -1,4 +1,4 @@
-/* Remote configs and their DBC files, in the state folder, each named by its hash.
+/* Remote configs, their DBC files and sets of queries, in the state folder, each named by its hash.
  *
  * A download goes on where it was, after a lost connection or a restart alike.
  */
@@ -19,6 +19,8 @@ typedef struct {
     uint32_t offset;
 } item_need;
 
+/* Fills in `need` only if it is. */
+bool item_is_missing(const char *folder, const content_hash *hash, item_need *need);
 /* What is missing of a config and its files. Fails on one that is not valid. */
 bool item_find_need(const char *folder, const content_hash *config, item_need *need, error *err);
 /* Ignores a piece that is not the next one. The last one is checked against the hash. */
@@ -26,3 +28,5 @@ bool item_take_piece(const char *folder, const Wire__Piece *piece, error *err);
 
 /* Deletes every item that none of these configs needs. */
 void item_prune(const char *folder, const content_hash *configs, size_t count);
+/* Deletes every other item. */
+void item_keep_only(const char *folder, const content_hash *hash);

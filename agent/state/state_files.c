@@ -134,6 +134,26 @@ bool state_save_orders(const state_place *place, const rollout *configs, uint64_
     return save(place, "orders", &saved.base, err);
 }
 
+content_hash state_load_queries(const state_place *place)
+{
+    content_hash held = {0};
+    State__Queries *saved = load(place, "query-orders", &state__queries__descriptor);
+    if (saved && is_ours(place, saved->enrolment))
+        hash_from(from_binary(saved->held), &held);
+    if (saved)
+        state__queries__free_unpacked(saved, NULL);
+    return held;
+}
+
+bool state_save_queries(const state_place *place, const content_hash *held, error *err)
+{
+    State__Queries saved = STATE__QUERIES__INIT;
+    saved.version = STATE_VERSION;
+    saved.enrolment = to_binary(hash_view(&place->enrolment));
+    saved.held = to_binary(hash_view(held));
+    return save(place, "query-orders", &saved.base, err);
+}
+
 budget state_load_budget(const state_place *place)
 {
     budget spent = {0};

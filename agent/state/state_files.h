@@ -22,6 +22,10 @@ rollout state_load_orders(const state_place *place, uint64_t *capture_order);
 bool state_save_orders(const state_place *place, const rollout *configs, uint64_t capture_order,
                        error *err);
 
+/* The hash of the queries that it holds; zeroed for none. */
+content_hash state_load_queries(const state_place *place);
+bool state_save_queries(const state_place *place, const content_hash *held, error *err);
+
 budget state_load_budget(const state_place *place);
 bool state_save_budget(const state_place *place, const budget *spent, error *err);
 

@@ -21,6 +21,7 @@ typedef struct {
     int64_t evaluated_us;
     int64_t true_since_us; /* NEVER_US while the condition is not true */
     int64_t held_us;       /* when it had last been true for the hold time */
+    bool began_on_board, is_skipping;
 } member_state;
 
 struct matcher {
@@ -68,6 +69,18 @@ void matcher_free(matcher *self)
     free(self->members);
     free(self->windows);
     free(self);
+}
+
+void matcher_skip_current(matcher *self, size_t member)
+{
+    self->members[member].is_skipping = true;
+}
+
+bool matcher_is_matching(const matcher *self, size_t member)
+{
+    const member_state *state = &self->members[member];
+    return state->is_skipping ||
+           (state->held_us != NEVER_US && state->held_us == state->evaluated_us);
 }
 
 uint64_t matcher_evaluations(const matcher *self)
@@ -176,27 +189,46 @@ static inline void read_inputs(const matcher *self, const query_member *member, 
     }
 }
 
-static inline bool starts_match(member_state *state, const query *of, int64_t now_us, bool truth)
+static bool is_on_board(const matcher *self, const query_member *member, unsigned sampled)
 {
-    bool follows = now_us - state->evaluated_us <= of->max_age_us;
+    for (; sampled; sampled &= sampled - 1) {
+        const catalog *origin = self->inputs[member->inputs[__builtin_ctz(sampled)]].origin;
+        if (!origin || !catalog_lists_query(origin, member->query->tag))
+            return false;
+    }
+    return true;
+}
+
+static inline bool starts_match(matcher *self, size_t index, const evaluation *run)
+{
+    member_state *state = &self->members[index];
+    const query *of = run->query;
+    double truth = run->values[of->condition.result];
+    bool follows = self->now_us - state->evaluated_us <= of->max_age_us;
     bool was_held = follows && state->held_us == state->evaluated_us;
-    state->evaluated_us = now_us;
-    if (!truth || !follows || state->true_since_us == NEVER_US)
-        state->true_since_us = truth ? now_us : NEVER_US;
-    if (!truth || now_us - state->true_since_us < of->condition.hold_us)
+    state->evaluated_us = self->now_us;
+    if (!is_true(truth)) {
+        state->true_since_us = NEVER_US;
+        state->is_skipping &= truth != 0;
         return false;
-    bool has_cooled = now_us - state->held_us >= of->cooldown_us;
-    state->held_us = now_us;
-    return !was_held && has_cooled;
+    }
+    if (!follows || state->true_since_us == NEVER_US) {
+        state->true_since_us = self->now_us;
+        state->began_on_board = is_on_board(self, &self->group->members.items[index], run->sampled);
+    }
+    if (self->now_us - state->true_since_us < of->condition.hold_us)
+        return false;
+    bool has_cooled = self->now_us - state->held_us >= of->cooldown_us;
+    state->held_us = self->now_us;
+    return !was_held && has_cooled && !state->is_skipping;
 }
 
 static void report(const matcher *self, size_t index, const evaluation *run, match_sink sink)
 {
-    const query_member *member = &self->group->members.items[index];
     const operand_names *inputs = &run->query->condition.inputs;
     query_match match = {index,
                          run->query,
-                         self->inputs[member->inputs[__builtin_ctz(run->sampled)]].origin,
+                         self->members[index].began_on_board,
                          {self->now_us, run->query->event_type}};
     char texts[EVENT_MAX_FIELDS][NUMBER_TEXT_SIZE];
     for (size_t i = 0, count = 0; i < inputs->count && count < EVENT_MAX_FIELDS; i++) {
@@ -228,8 +260,7 @@ void matcher_flush(matcher *self, match_sink sink)
             for (size_t step = 0; step < condition->steps.count; step++)
                 run.values[EXPRESSION_MAX_INPUTS + step] =
                     take_step(self, &run, &condition->steps.items[step]);
-            if (starts_match(&self->members[i], run.query, self->now_us,
-                             is_true(run.values[condition->result])))
+            if (starts_match(self, i, &run))
                 report(self, i, &run, sink);
         }
         run.windows += condition->windows.count;

@@ -14,8 +14,8 @@
 typedef struct {
     size_t member; /* of the group */
     const query *query;
-    const catalog *origin; /* of a sample that brought it about */
-    vehicle_event event;   /* with the values of the query's first inputs */
+    bool began_on_board; /* the vehicle ran this query itself when its condition turned true */
+    vehicle_event event; /* with the values of the query's first inputs */
 } query_match;
 
 typedef struct {
@@ -32,7 +32,7 @@ void matcher_free(matcher *self);
 typedef struct {
     uint16_t input; /* the group's number for its signal */
     const signal_def *signal;
-    const catalog *origin; /* only passed on */
+    const catalog *origin; /* says which queries the vehicle ran itself; may be NULL */
 } sample_source;
 
 /* Takes samples in order of time, and first evaluates the time before, if this one is later.
@@ -41,6 +41,11 @@ typedef struct {
 bool matcher_take(matcher *self, const sample *next, const sample_source *source, match_sink sink);
 /* Evaluates the last time taken, for which no more samples will come. */
 void matcher_flush(matcher *self, match_sink sink);
+
+/* Gives no match for that member until its condition has been false. */
+void matcher_skip_current(matcher *self, size_t member);
+/* Whether the member's last match still lasts, or is being skipped. */
+bool matcher_is_matching(const matcher *self, size_t member);
 
 /* How many times a query has been evaluated. */
 uint64_t matcher_evaluations(const matcher *self);

@@ -4,6 +4,8 @@
  * dirty, and the next save runs the queries again over that stretch of history, which adds the
  * events that were missed and retracts those that no longer hold. A matcher is never saved: after a
  * restart or a change of queries, every sample is dirty until that run has built one.
+ *
+ * A match that began while the vehicle ran the query itself is the vehicle's to tell.
  */
 #include "server/stream/pipeline/state.h"
 
@@ -87,12 +89,6 @@ static void mark_dirty(query_watch *self, int64_t from_us, int64_t to_us)
     stretch_include(&self->dirty.items[(index ? index : self->dirty.count) - 1], from_us, to_us);
 }
 
-/* Where the vehicle ran the query itself, its own events stand. */
-static bool is_ours(const query_match *match)
-{
-    return !catalog_lists_query(match->origin, match->query->tag);
-}
-
 static uint64_t raise_match(pipeline *self, const query_match *match)
 {
     return raise_event(self, &(lane_name){.vehicle = self->vehicle, .source = match->query->tag},
@@ -101,7 +97,7 @@ static uint64_t raise_match(pipeline *self, const query_match *match)
 
 static void take_live_match(void *context, const query_match *match)
 {
-    if (is_ours(match))
+    if (!match->began_on_board)
         raise_match(context, match);
 }
 
@@ -184,7 +180,7 @@ typedef struct {
 static void take_rerun_match(void *context, const query_match *match)
 {
     comparison *self = context;
-    if (!is_ours(match))
+    if (match->began_on_board)
         return;
     uint64_t id = raise_match(self->pipeline, match);
     event_key *stored = self->stored.items;
