@@ -128,7 +128,7 @@ static void await_queries(replay_run *self)
         int64_t until_us = start_us + (is_connected ? QUERY_WAIT_US : CONTACT_WAIT_US);
         if (now_us >= until_us)
             return;
-        now_us = turn(self, until_us);
+        now_us = uplink_turn(self->uplink, MIN(until_us, now_us + COMMIT_INTERVAL_US), -1);
     }
 }
 
