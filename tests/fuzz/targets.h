@@ -15,7 +15,7 @@ typedef struct {
 /* clang-format off */
 #define FUZZ_TARGETS(ROW) \
     ROW(column) ROW(samples) ROW(frames) ROW(catalog) ROW(pack) ROW(unpack) ROW(block) \
-    ROW(dbc) ROW(log) ROW(nmea)
+    ROW(dbc) ROW(log) ROW(nmea) ROW(query)
 /* clang-format on */
 
 #define DECLARE_TARGET(name)                                                                       \

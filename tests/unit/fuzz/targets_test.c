@@ -76,7 +76,13 @@ TEST(damaged_dbc_files_and_logs_do_no_harm)
     assert_true(MUTATE(nmea, 300) > 0);
 }
 
-RUN_TESTS(cmocka_unit_test(damaged_dbc_files_and_logs_do_no_harm),
+TEST(a_mistyped_query_is_refused_or_runs)
+{
+    assert_true(MUTATE(query, 3000) > 0);
+}
+
+RUN_TESTS(cmocka_unit_test(a_mistyped_query_is_refused_or_runs),
+          cmocka_unit_test(damaged_dbc_files_and_logs_do_no_harm),
           cmocka_unit_test(damaged_columns_samples_and_catalogs_do_no_harm),
           cmocka_unit_test(damaged_frames_and_packed_logs_do_no_harm),
           cmocka_unit_test(a_damaged_log_still_packs_and_comes_back))
