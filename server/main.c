@@ -5,6 +5,7 @@
 #include "server/config.h"
 #include "server/data_folder.h"
 #include "server/fleet/dispatcher.h"
+#include "server/query/book.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -42,7 +42,7 @@ enum { NO_BODY = 0, SMALL_BODY = 64 << 10, MEDIUM_BODY = 1 << 20, LARGE_BODY = 1
     ROW(PATCH, "/api/v1/queries/{query}", ROLE_WRITE, MEDIUM_BODY, change_query) \
     ROW(DELETE, "/api/v1/queries/{query}", ROLE_WRITE, NO_BODY, remove_query) \
     ROW(GET, "/api/v1/queries/{query}/places", ROLE_READ, NO_BODY, query_places) \
-    ROW(POST, "/api/v1/vehicles/{name}/query-trials", ROLE_READ, SMALL_BODY, try_query) \
+    ROW(GET, "/api/v1/vehicles/{name}/matches", ROLE_READ, NO_BODY, try_query) \
     ROW(GET, "/api/v1/fences", ROLE_READ, NO_BODY, list_fences) \
     ROW(POST, "/api/v1/fences", ROLE_WRITE, LARGE_BODY, put_fences) \
     ROW(DELETE, "/api/v1/fences", ROLE_WRITE, NO_BODY, remove_fence) \

@@ -3,6 +3,7 @@
 #include "common/base/log.h"
 #include "server/fleet/empty_config.h"
 #include "server/fleet/report_queue.h"
+#include "server/query/book.h"
 #include "server/store/registry/configs.h"
 #include "server/store/registry/keys.h"
 

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "server/ingest/ingest.h"
-#include "server/query/book.h"
 #include "server/store/registry.h"
 #include "server/stream/stream.h"
 

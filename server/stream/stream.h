@@ -5,11 +5,11 @@
 
 #include "common/base/hash.h"
 #include "server/journal/journal.h"
-#include "server/query/book.h"
 #include "server/stream/settings.h"
 #include "server/stream/totals.h"
 
 typedef struct stream stream;
+typedef struct query_book query_book;
 
 /* Opens FOLDER/history.db, and goes on in the journal from where it was. Stop it before the
  * journal is closed, and after the last call to it. */

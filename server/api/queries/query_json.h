@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/api/request.h"
-#include "server/query/edition.h"
+#include "server/query/book.h"
 
 json_t *query_to_json(registry *fleet, const Saved__Query *saved);
 

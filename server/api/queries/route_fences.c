@@ -3,6 +3,7 @@
 #include "server/api/queries/change.h"
 #include "server/api/queries/geojson.h"
 #include "server/api/routes.h"
+#include "server/query/book.h"
 
 static json_t *fence_json(const char *name, uint64_t points, int64_t changed_us)
 {

@@ -1,4 +1,5 @@
 /* Tries a query on a vehicle's history, and stores nothing. */
+#include "common/config/quantity.h"
 #include "server/api/data/query.h"
 #include "server/api/data/spelling.h"
 #include "server/api/json_values.h"
@@ -70,29 +71,47 @@ static void run_trial(request *call, const query *tried, const history_query *st
     query_group_free(&group);
 }
 
-static void try_object(request *call, json_t *object)
+static bool query_duration(request *call, const char *name, uint64_t *duration_us)
 {
-    query_draft draft = {0};
-    query *tried = NULL;
-    history_query stretch = {0};
+    const char *text = request_query(call, name);
+    int64_t parsed_us = (int64_t)*duration_us;
     error err;
-    if (query_draft_read(&draft, call, object) &&
-        reply_unless_ok(
-            call, query_compile(request_services(call)->registry, &draft.definition, &tried, &err),
-            &err) &&
-        history_query_open(&stretch, call))
-        run_trial(call, tried, &stretch);
-    history_query_close(&stretch);
-    query_free(tried);
-    query_draft_free(&draft);
+    if (text && !parse_duration(text, &parsed_us, &err))
+        return reply_error(call, HTTP_BAD_REQUEST, "%s: %s", name, err.text);
+    *duration_us = (uint64_t)parsed_us;
+    return true;
+}
+
+static bool read_definition(request *call, const query_edition *edition, Wire__Query *definition)
+{
+    const char *text = request_query(call, "expression"), *name = request_query(call, "query");
+    if (!text == !name)
+        return reply_error(call, HTTP_BAD_REQUEST, "expected one of expression and query");
+    wire__query__init(definition);
+    definition->name = "trial";
+    definition->expression = (char *)text;
+    definition->max_age_us = QUERY_DEFAULT_MAX_AGE_US;
+    definition->cooldown_us = QUERY_DEFAULT_COOLDOWN_US;
+    const listed_query *stored = name ? request_listed_query(call, edition, name) : NULL;
+    if (stored)
+        *definition = *stored->saved->definition;
+    return (text || stored) && query_duration(call, "max_age", &definition->max_age_us) &&
+           query_duration(call, "cooldown", &definition->cooldown_us);
 }
 
 void route_try_query(request *call)
 {
-    json_t *body = NULL;
-    if (!request_unpack(call, "o", &body))
-        return;
-    if (!json_object_get(body, "name"))
-        json_object_set_new(body, "name", json_string("trial"));
-    try_object(call, body);
+    const services *parts = request_services(call);
+    query_edition *edition = query_book_edition(parts->queries);
+    Wire__Query definition;
+    query *tried = NULL;
+    history_query stretch = {0};
+    error err;
+    if (read_definition(call, edition, &definition) &&
+        reply_unless_ok(call, query_compile(parts->registry, &definition, &tried, &err), &err) &&
+        history_query_open(&stretch, call))
+        run_trial(call, tried, &stretch);
+    history_query_close(&stretch);
+    query_free(tried);
+    edition_return(edition);
 }

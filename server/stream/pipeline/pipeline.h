@@ -11,11 +11,12 @@
 
 #include "common/record/arena.h"
 #include "server/journal/journal.h"
-#include "server/query/book.h"
 #include "server/stream/feed.h"
 #include "server/stream/settings.h"
 #include "server/stream/shelf.h"
 #include "server/stream/totals.h"
+
+typedef struct query_book query_book;
 
 /* What the pipelines of one thread share. */
 typedef struct {

@@ -9,6 +9,7 @@
  */
 #include "server/stream/pipeline/state.h"
 
+#include "server/query/book.h"
 #include "server/stream/archive/rerun.h"
 
 enum { MAX_DIRTY_STRETCHES = 64, MAX_UNSAVED_EVENTS = 256 };

@@ -10,7 +10,8 @@
 
 typedef struct {
     query_job *job;
-    json_t *body;
+    bool is_stored;   /* the operand names a query */
+    json_t *body;     /* that query, with the options laid over it */
     json_t *vehicles; /* their names, as keys */
     json_t *rows;
     json_t *missing; /* for each input, how many vehicles had no sample of it */
@@ -37,8 +38,6 @@ static bool list_vehicles(trial *self)
     bool ok = json_array_size(names) || json_array_size(groups) || add_group(self, NULL);
     for (size_t i = 0; ok && i < json_array_size(groups); i++)
         ok = add_group(self, json_string_value(json_array_get(groups, i)));
-    json_object_del(self->body, "vehicles");
-    json_object_del(self->body, "groups");
     return ok;
 }
 
@@ -64,9 +63,13 @@ static void add_row(trial *self, const char *vehicle, json_t *match)
 static bool try_vehicle(trial *self, const char *vehicle)
 {
     fleet_command *command = &self->job->command;
-    url_path(&command->path, "/vehicles/%s/query-trials", vehicle);
+    url_path(&command->path, "/vehicles/%s/matches", vehicle);
+    url_query(&command->path, self->is_stored ? "query" : "expression",
+              self->job->operands.items[0]);
+    url_query(&command->path, "max_age", self->job->max_age);
+    url_query(&command->path, "cooldown", self->job->cooldown);
     time_range_query(&self->job->range, &command->path, &(error){0});
-    if (!fleet_call(command, "POST", json_incref(self->body)))
+    if (!fleet_call(command, "GET", NULL))
         return false;
     const json_t *matches = json_object_get(command->answer, "matches");
     for (size_t i = 0; i < json_array_size(matches); i++)
@@ -119,9 +122,9 @@ int query_try(query_job *self)
         return options_refuse(self->spec, "%s", err.text);
     json_t *body = fetch_stored(&self->command, self->operands.items[0]);
     json_t *settings = query_settings(self, body ? NULL : self->operands.items[0]);
-    trial run = {self, body ? body : json_object(), json_object(), json_array(), json_object()};
+    trial run = {self,          body != NULL, body ? body : json_object(),
+                 json_object(), json_array(), json_object()};
     json_object_update(run.body, settings);
-    json_object_del(run.body, "capture");
     int status = !settings ? EXIT_USAGE : run_trial(&run) ? EXIT_DONE : EXIT_FAILED;
     json_decref(settings);
     json_decref(run.body);

@@ -2,6 +2,7 @@
 
 #include "common/record/item.h"
 #include "server/fleet/empty_config.h"
+#include "server/query/book.h"
 #include "server/store/registry/configs.h"
 #include "server/store/registry/enrolment.h"
 #include "server/store/registry/keys.h"

@@ -1,5 +1,6 @@
 #include "common/base/random.h"
 #include "common/record/message.h"
+#include "server/query/book.h"
 #include "server/stream/feed_items.h"
 #include "server/stream/import.h"
 #include "tests/support/queries.h"
