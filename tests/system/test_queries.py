@@ -1,6 +1,8 @@
 """Continuous queries through the real programs: on the server, and pushed down to the agent."""
 import json
+import random
 import re
+import struct
 
 import pytest
 
@@ -12,6 +14,12 @@ EXAMPLES = ROOT / "examples"
 START_S = 1_700_000_000
 SQUARE = [[13, 52], [14, 52], [14, 53], [13, 53], [13, 52]]
 HOLE = [[13.4, 52.4], [13.6, 52.4], [13.6, 52.6], [13.4, 52.6], [13.4, 52.4]]
+CHASSIS_DBC = """BO_ 256 Chassis: 8 ECU
+ SG_ Speed : 0|16@1+ (0.01,0) [0|655] "km/h" ECU
+ SG_ Yaw : 16|16@1- (0.01,0) [-327|327] "deg/s" ECU
+ SG_ Rpm : 32|16@1+ (1,0) [0|65535] "1/min" ECU
+ SG_ Roll : 48|16@1- (0.01,0) [-327|327] "deg/s" ECU
+"""
 
 
 def wheels_log(folder, speeds, name="drive.log", start_s=START_S):
@@ -47,23 +55,37 @@ def replay(server, config, *arguments):
     return sum(map(int, re.search(r"(\d+) bytes sent and (\d+) received", log).groups()))
 
 
+def city_drive(folder, hard_stops_s):
+    """Twenty minutes at 100 Hz, with noisy sensors and a gentle stop in every minute."""
+    noise, speed, lines = random.Random(1), 0.0, []
+    for step in range(20 * 60 * 100):
+        is_hard = any(0 <= step - 100 * second < 200 for second in hard_stops_s)
+        speed = min(max(speed + (-0.25 if is_hard else -0.06 if step % 6000 > 4500 else 0.05), 0), 70)
+        frame = struct.pack("<HhHh", round(speed * 100) + noise.randrange(20), noise.randrange(-50, 50),
+                            800 + round(speed * 30) + noise.randrange(30), noise.randrange(-50, 50))
+        lines.append(f"({START_S + step // 100}.{step % 100:02}{noise.randrange(900):04}) can0 "
+                     f"100#{frame.hex()}\n")
+    (folder / "city.log").write_text("".join(lines))
+    (folder / "city.dbc").write_text(CHASSIS_DBC)
+    return ["--dbc", folder / "city.dbc", "--replay", folder / "city.log"]
+
+
 def test_hard_braking_pushed_down_finds_the_servers_events_for_a_fiftieth_of_the_bytes(make_server):
     server = make_server(build=RELEASE).start()
-    log, dbc = server.folder / "drive.log", server.folder / "drive.dbc"
-    run("caravan", "sim", "--log", log, "--dbc", dbc, "--duration", "40min", "--start", START_S,
-        build=RELEASE)
-    mapping = "[signal speed]\nfrom = Wheels.Speed\nrate = {0}\n[signal *]\nrate = {0}"
+    hard_stops_s = [90, 335, 400, 752, 1110]
+    drive = city_drive(server.folder, hard_stops_s)
+    mapping = "[signal speed]\nfrom = Chassis.Speed\nrate = {0}\n[signal *]\nrate = {0}"
     quiet = server.enroll("quiet", extra=mapping.format("off"))
     loud = server.enroll("loud", extra=mapping.format("all"))
-    braking = "rate(speed, 1s) < -8 for 200ms"
+    braking = "rate(speed, 500ms) < -12 for 200ms"
     server.caravan("query", "add", "on-board", braking, "--vehicle", "quiet")
     server.caravan("query", "add", "central", braking, "--vehicle", "loud", "--on", "server")
 
-    few, many = (replay(server, config, "--dbc", dbc, "--replay", log) for config in (quiet, loud))
+    few, many = (replay(server, config, *drive) for config in (quiet, loud))
 
     on_board, central = ([(time, details) for time, _, details in matches(server, name)]
                          for name in ("quiet", "loud"))
-    assert len(on_board) >= 5 and on_board == central
+    assert [int(time) for time, _ in on_board] == hard_stops_s and on_board == central
     assert few < 0.02 * many
     assert server.rows("export", "quiet") == []
     tried = server.rows("query", "try", "on-board", "--vehicle", "loud")

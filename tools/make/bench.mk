@@ -14,3 +14,5 @@ bench-programs: programs $(BENCH_RIGS) $(patsubst %.c,$(BUILD)/%,$(call sources,
 
 $(BUILD)/tools/bench/%: $(BUILD)/obj/tools/bench/%.o $(call archives,tools server agent common)
 	$(call SAY,LD) $(LINK) $(ALL_LIBS)
+
+$(BUILD)/tools/bench/lua_rule: ALL_LIBS += -llua5.4
