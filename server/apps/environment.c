@@ -1,0 +1,28 @@
+#include "server/apps/environment.h"
+
+#include <string.h>
+
+void app_environment_share(app_environment *self, const application *app, void *shared)
+{
+    for (size_t i = 0; APPLICATIONS[i]; i++)
+        if (APPLICATIONS[i] == app)
+            self->shared[i] = shared;
+}
+
+const app_setting *app_setting_named(const char *name)
+{
+    for (const application *const *app = APPLICATIONS; *app; app++)
+        for (const app_setting *next = (*app)->settings; next && next->name; next++)
+            if (strcmp(next->name, name) == 0)
+                return next;
+    return NULL;
+}
+
+const app_setting *app_setting_at(size_t index)
+{
+    for (const application *const *app = APPLICATIONS; *app; app++)
+        for (const app_setting *next = (*app)->settings; next && next->name; next++)
+            if (app_setting_named(next->name) == next && index-- == 0)
+                return next;
+    return NULL;
+}

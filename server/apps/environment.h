@@ -1,0 +1,33 @@
+/* What the server lends its applications. It is set up before the stream starts. */
+#pragma once
+
+#include "server/apps/app.h"
+
+enum { MAX_APPLICATIONS = 16 };
+
+/* Who drives, and what is set. Safe from any thread, and never waits for the disk. Each look-up
+ * lowers `*until_us` to the time at which its answer ends. After a change, raise the revision, and
+ * then ask for the stretch to be recomputed: see server/stream/recompute.h. */
+typedef struct {
+    void *context; /* NULL: no assignments, and every setting has its fallback */
+    uint64_t (*revision)(void *context);
+    /* Leaves `driver` empty if none is assigned. */
+    void (*driver)(void *context, uint32_t vehicle, int64_t time_us, char driver[VIEW_NAME_SIZE],
+                   int64_t *until_us);
+    double (*setting)(void *context, uint32_t vehicle, int64_t time_us, const app_setting *setting,
+                      int64_t *until_us);
+} app_directory;
+
+/* Starts zeroed. */
+typedef struct {
+    app_directory directory;
+    void *shared[MAX_APPLICATIONS]; /* by row of APPLICATIONS */
+} app_environment;
+
+/* Gives an application its fleet-wide object, such as the fences, which guards itself against
+ * threads. What `step` reads of it for a past time should not change. */
+void app_environment_share(app_environment *self, const application *app, void *shared);
+
+/* The settings of all applications, each name once. NULL past the last, or for an unknown name. */
+const app_setting *app_setting_at(size_t index);
+const app_setting *app_setting_named(const char *name);
