@@ -19,6 +19,9 @@ typedef enum {
 
 typedef enum { QUALITY_MEASURED, QUALITY_OUTLIER, QUALITY_INVALID, QUALITY_FILLED } sample_quality;
 
+/* Why the server takes a sample for an outlier. Never stored: it is worked out on reading. */
+typedef enum { FLAW_NONE, FLAW_NO_FIX, FLAW_JUMP, FLAW_REPEAT, FLAW_DRIFT, FLAW_STUCK } sample_flaw;
+
 typedef struct {
     int64_t raw;
     char *text;
@@ -56,6 +59,7 @@ typedef struct {
     uint32_t signal; /* an index into the decoder's signals, or into a catalog */
     uint16_t sender; /* the J1939 source or OBD responder address, or SENDER_NONE */
     uint8_t quality; /* a sample_quality; an invalid sample's raw is 0 */
+    uint8_t flaw;    /* a sample_flaw */
 } sample;
 
 typedef ARRAY(sample) sample_list;

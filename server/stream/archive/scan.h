@@ -13,7 +13,8 @@ typedef struct {
     uint32_t vehicle;
     int64_t from_us, to_us; /* `to_us` is not included; both within END_OF_TIME_US */
     name_patterns signals;
-    int64_t fill_limit_us; /* 0 gives only what is stored */
+    int64_t fill_limit_us; /* 0 fills nothing */
+    bool cleans;           /* else, and with no filling, it gives just what was sent */
 } scan_query;
 
 typedef struct scan scan;

@@ -192,7 +192,7 @@ static void save_removals(pipeline *self)
                               &from_us, &to_us);
         if (from_us > to_us)
             continue;
-        stretch_include(&self->tracks.revised, from_us, to_us);
+        stretch_set_include(&self->tracks.revised, from_us, to_us);
         queries_lose_samples(self, from_us, to_us);
     }
     self->removed_sources.count = 0;
@@ -234,6 +234,7 @@ void pipeline_save(pipeline *self, journal_position position)
     for (size_t i = 0; i < self->lanes.count; i++)
         save_lane(self, self->lanes.items[i]);
     drop_lanes(self, INT64_MIN);
+    tracks_settle(&self->tracks, self->host, self->vehicle);
     save_items(self);
     queries_settle(self);
     save_state(self);

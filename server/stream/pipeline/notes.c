@@ -42,13 +42,13 @@ static void publish_note(pipeline *self, feed_kind kind, const feed_note *note)
 
 void publish_revision(pipeline *self)
 {
-    stretch *revised = &self->tracks.revised;
-    if (!revised->exists)
-        return;
-    int64_t parts[] = {revised->to_us, self->saved_through};
-    uint64_t id = id_of(self, revised->from_us, (bytes){(const uint8_t *)parts, sizeof parts});
-    publish_note(self, FEED_REVISED, &(feed_note){id, revised->from_us, revised->to_us});
-    revised->exists = false;
+    stretch_set *revised = &self->tracks.revised;
+    for (const stretch *at = revised->items; at < revised->items + revised->count; at++) {
+        int64_t parts[] = {at->to_us, self->saved_through};
+        uint64_t id = id_of(self, at->from_us, (bytes){(const uint8_t *)parts, sizeof parts});
+        publish_note(self, FEED_REVISED, &(feed_note){id, at->from_us, at->to_us});
+    }
+    revised->count = 0;
 }
 
 static void keep(pipeline *self, unsaved_item item, bytes content)

@@ -11,6 +11,7 @@ void pipeline_host_free(pipeline_host *self)
     arena_free(&self->chain_arena);
     free(self->decoded.items);
     free(self->filled.items);
+    free(self->repaired.items);
     buffer_free(&self->encoded);
     buffer_free(&self->payload);
 }

@@ -12,6 +12,7 @@
 #include "common/record/arena.h"
 #include "server/journal/journal.h"
 #include "server/stream/feed.h"
+#include "server/stream/repaired.h"
 #include "server/stream/settings.h"
 #include "server/stream/shelf.h"
 #include "server/stream/totals.h"
@@ -31,6 +32,7 @@ typedef struct {
     /* Scratch space, which starts zeroed. */
     arena entry_arena, chain_arena;
     sample_list decoded, filled;
+    repaired_list repaired;
     buffer encoded, payload;
 } pipeline_host;
 

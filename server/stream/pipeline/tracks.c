@@ -24,13 +24,6 @@ void track_table_free(track_table *self)
     free(self->gaps.items);
 }
 
-void stretch_include(stretch *self, int64_t from_us, int64_t to_us)
-{
-    self->from_us = self->exists ? MIN(self->from_us, from_us) : from_us;
-    self->to_us = self->exists ? MAX(self->to_us, to_us) : to_us;
-    self->exists = true;
-}
-
 static uint64_t key_of(const shelved *taken, const sample *item)
 {
     return taken->keys[item->signal] + item->sender;
@@ -87,6 +80,7 @@ void tracks_forget(track_table *self, uint64_t source)
 /* An import is announced as one revision, so that it cannot push live data out of the feed. */
 static void publish(passage *self, const sample *item, sample_standing standing)
 {
+    array_push(&self->host->repaired, (repaired_sample){*item, self->batch->catalog, standing});
     if (self->batch->is_imported)
         return;
     feed_write_sample(&self->run, item, standing, &self->host->payload);
@@ -114,7 +108,7 @@ static void retract_gap(passage *self, uint64_t key, const sample *late)
         for (made.time_us = gap.from_us + gap.beat_us;
              fill_fits(made.time_us, gap.to_us, gap.beat_us); made.time_us += gap.beat_us)
             publish(self, &made, SAMPLE_RETRACTED);
-        stretch_include(&self->table->revised, gap.from_us, gap.to_us);
+        stretch_set_include(&self->table->revised, gap.from_us, gap.to_us);
         drop_gap(self->table, i);
         return;
     }
@@ -161,7 +155,7 @@ static void take_sample(passage *self, const sample *item)
     } else if (along->catalog && item->time_us < along->latest.time_us) {
         if (!from->is_imported)
             retract_gap(self, along->key, item);
-        stretch_include(&self->table->revised, item->time_us, item->time_us);
+        stretch_set_include(&self->table->revised, item->time_us, item->time_us);
         publish(self, item, SAMPLE_LATE);
     } else if (!along->catalog || !repeats_latest(along, from, item)) {
         fill_up_to(self, along, item);
@@ -178,13 +172,19 @@ static void take_sample(passage *self, const sample *item)
 void tracks_take(track_table *self, pipeline_host *host, uint32_t vehicle, const batch *next)
 {
     passage passing = {self, host, next};
+    host->repaired.count = 0;
     feed_write_run(&passing.run, &next->catalog->catalog->hash, &host->payload);
     size_t empty_size = host->payload.size;
     for (size_t i = 0; i < next->count; i++)
         take_sample(&passing, &next->samples[i]);
     if (next->is_imported)
-        stretch_include(&self->revised, next->samples[0].time_us,
+        stretch_set_include(&self->revised, next->samples[0].time_us,
                         next->samples[next->count - 1].time_us);
     if (host->payload.size > empty_size)
         feed_append(host->feed, &(feed_entry){FEED_SAMPLES, vehicle, buffer_bytes(&host->payload)});
+}
+
+void tracks_settle(track_table *self, pipeline_host *host, uint32_t vehicle)
+{
+    host->repaired.count = 0;
 }

@@ -6,6 +6,7 @@
 #include "server/stream/fill.h"
 #include "server/stream/pipeline/pipeline.h"
 #include "server/stream/pipeline/reorder.h"
+#include "server/stream/stretch.h"
 
 enum { MAX_TRACKS = 16384 };
 
@@ -26,24 +27,21 @@ typedef struct {
     int64_t from_us, to_us, beat_us;
 } filled_gap;
 
-typedef struct {
-    bool exists;
-    int64_t from_us, to_us;
-} stretch;
-
 /* Starts zeroed. */
 typedef struct {
     ARRAY(track) tracks;    /* by key */
     ARRAY(filled_gap) gaps; /* the most recent, which a late sample can take back */
-    stretch revised;        /* where history now differs from what was published in turn */
+    stretch_set revised;    /* where history now differs from what was published in turn */
 } track_table;
 
 void track_table_free(track_table *self);
 
+/* Each publishes, and replaces the host's `repaired` with what it gave out. */
 void tracks_take(track_table *self, pipeline_host *host, uint32_t vehicle, const batch *next);
+/* While saving, once history has all the samples. After it, `revised` is complete. */
+void tracks_settle(track_table *self, pipeline_host *host, uint32_t vehicle);
+
 /* Takes the saved track's share of its catalog, and works out its key and its fill's value. */
 void tracks_restore(track_table *self, track saved);
 /* Drops the tracks whose latest sample came from that import. */
 void tracks_forget(track_table *self, uint64_t source);
-
-void stretch_include(stretch *self, int64_t from_us, int64_t to_us);
