@@ -186,5 +186,6 @@ void tracks_take(track_table *self, pipeline_host *host, uint32_t vehicle, const
 
 void tracks_settle(track_table *self, pipeline_host *host, uint32_t vehicle)
 {
+    (void)self, (void)vehicle;
     host->repaired.count = 0;
 }
