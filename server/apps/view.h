@@ -40,7 +40,7 @@ enum { VIEW_NAME_SIZE = 64, VIEW_MAX_CODES = 8, VIEW_CODE_SIZE = 24 };
 /* Views further apart than this have a silence between them, across which no time is counted. */
 #define VIEW_SILENCE_US (10 * MINUTE_US)
 
-/* A signal's latest value. Outliers never show. One that is a day old is forgotten. */
+/* A signal's latest value. Outliers never show. One that is a week old is forgotten. */
 typedef struct {
     double value;
     int64_t time_us;
