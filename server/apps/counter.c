@@ -26,7 +26,8 @@ double counter_take(counter_state *self, const counter_limits *limits, int64_t t
         self->has_doubt = true;
         return 0;
     }
-    double grown = self->has_value ? growth(limits, self->value, value, time_us - self->time_us) : 0;
+    double grown =
+        self->has_value ? growth(limits, self->value, value, time_us - self->time_us) : 0;
     if (grown < 0 && self->doubted_value > 0)
         grown = growth(limits, self->doubted_value, value, time_us - self->doubted_us);
     self->has_doubt = grown < 0;

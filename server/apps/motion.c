@@ -63,8 +63,8 @@ static double follow_fix(motion_state *self, vehicle_view *view, wheel_evidence 
 static void measure_distance(motion_state *self, vehicle_view *view, double wheel_kmh,
                              view_source wheel_source, double chord_m)
 {
-    bool is_dense = view->elapsed_us <= DENSE_US || (!view->position.is_fresh &&
-                                                     view->elapsed_us <= VIEW_SILENCE_US / 2);
+    bool is_dense = view->elapsed_us <= DENSE_US ||
+                    (!view->position.is_fresh && view->elapsed_us <= VIEW_SILENCE_US / 2);
     if (!isnan(wheel_kmh) && self->had_wheels && is_dense) {
         view->step.distance_m = 500 * (wheel_kmh + self->wheel_kmh) * hours_of(view->elapsed_us);
         view->step.distance_source = wheel_source;
@@ -136,7 +136,8 @@ static void judge_engine(vehicle_view *view, bool is_moving)
     view->engine_source = view->speed_source;
     for (size_t i = 0; i < COUNT_OF(WITNESSES); i++) {
         if (view->signals[WITNESSES[i].signal].is_fresh) {
-            view->is_engine_on = fabs(view->signals[WITNESSES[i].signal].value) >= WITNESSES[i].least;
+            view->is_engine_on =
+                fabs(view->signals[WITNESSES[i].signal].value) >= WITNESSES[i].least;
             view->engine_source = WITNESSES[i].source;
             return;
         }
@@ -172,7 +173,8 @@ static bool judge_speed(const motion_state *self, vehicle_view *view, double whe
 static void count_time(vehicle_view *view, bool is_near, bool was_moving, bool was_engine_on)
 {
     bool is_moving = view->motion == MOTION_MOVING;
-    bool has_driven = view->step.distance_m > 0 && is_drive(view->step.distance_m, view->elapsed_us);
+    bool has_driven =
+        view->step.distance_m > 0 && is_drive(view->step.distance_m, view->elapsed_us);
     if (view->elapsed_us <= DENSE_US ? is_moving || was_moving : has_driven)
         view->step.moving_us = view->elapsed_us;
     if (is_near && was_engine_on && view->is_engine_on) {

@@ -49,7 +49,8 @@ static bool is_leaving(travel_state *self, const travel_fix *fix, double away_m,
     if (wheels == WHEELS_UNKNOWN && isnan(gnss_kmh))
         leads_away |= is_quick && away_m > (has_just_halted ? LEAVING_M / 2 : LEAVING_M);
     else if (wheels == WHEELS_UNKNOWN)
-        leads_away |= gnss_kmh >= LEAVING_KMH && (has_just_halted || (is_quick && away_m > CHORD_M));
+        leads_away |=
+            gnss_kmh >= LEAVING_KMH && (has_just_halted || (is_quick && away_m > CHORD_M));
     self->leaving = leads_away ? self->leaving + 1 : 0;
     self->away_m = away_m;
     return self->leaving >= LEAVING_FIXES || (leads_away && is_sparse && away_m > LEAVING_M) ||
@@ -74,8 +75,8 @@ double travel_take(travel_state *self, const travel_fix *fix, double gnss_kmh,
     bool was_travelling = self->is_travelling;
     if (wheels == WHEELS_TURN ||
         (!was_travelling && is_leaving(self, fix, chord_m, gnss_kmh, wheels))) {
-        self->speed_kmh = kmh_of(metres_between(&self->latest, fix),
-                                 fix->time_us - self->latest.time_us);
+        self->speed_kmh =
+            kmh_of(metres_between(&self->latest, fix), fix->time_us - self->latest.time_us);
         self->is_travelling = true;
         self->latest = self->counted = self->progress = *fix;
         self->away_m = 0;

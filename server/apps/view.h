@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/base/clock.h"
+#include "common/signal/business_event.h"
 #include "common/signal/event.h"
 #include "common/signal/signal.h"
 
@@ -116,15 +117,6 @@ typedef struct {
     const vehicle_event *events;
     size_t event_count;
 } vehicle_view;
-
-/* The business events' types, and their fields. */
-#define EVENT_DUTY_ON "duty_on"                 /* driver */
-#define EVENT_DUTY_OFF "duty_off"               /* driver */
-#define EVENT_ORDER_ACCEPTED "order_accepted"   /* order, lat, lon */
-#define EVENT_ORDER_CANCELLED "order_cancelled" /* order */
-#define EVENT_PICKUP "pickup"                   /* order, lat, lon */
-#define EVENT_DROPOFF "dropoff"                 /* order, lat, lon */
-#define EVENT_FARE "fare"                       /* order, amount */
 
 static inline int64_t view_age_us(const vehicle_view *self, view_signal signal)
 {
