@@ -10,6 +10,7 @@
     PART(data) \
     PART(orders) \
     PART(queries) \
+    PART(fences) \
     /* end */
 /* clang-format on */
 
