@@ -30,6 +30,8 @@ static void end_cell(void *data, size_t size, void *context)
         cell++;
     while (size && isspace((unsigned char)cell[size - 1]))
         size--;
+    if (!size && csv_get_delim(&self->parser) == ' ')
+        return;
     buffer_append(&self->text, cell, size);
     buffer_append(&self->text, "", 1);
 }
@@ -119,10 +121,11 @@ static const char *after_line(const char *text)
 static header_search find_header(const char *text, const csv_reading *reading)
 {
     header_search best = {reading};
+    const char *separators = reading->may_split_at_spaces ? ",;\t| " : ",;\t|";
     error ignored;
     for (size_t line = 1; *text && line <= CSV_MAX_TITLE_LINES; line++, text = after_line(text)) {
         char *alone = text_copy_n(text, strcspn(text, "\n"));
-        for (const char *separator = ",;\t|"; *separator; separator++) {
+        for (const char *separator = separators; *separator; separator++) {
             splitter trial = {
                 .take = consider_header, .context = &best, .line = line, .err = &ignored};
             splitter_start(&trial, *separator);

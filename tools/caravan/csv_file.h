@@ -27,6 +27,7 @@ typedef struct {
     bool (*take_header)(void *context, const csv_row *row, error *err);
     bool (*take_row)(void *context, const csv_row *row, error *err);
     void *context;
+    bool may_split_at_spaces; /* runs of them, where the header rates best so */
 } csv_reading;
 
 /* "-" is standard input. */

@@ -14,7 +14,7 @@ typedef struct {
 /* clang-format off */
 #define DECODE_OPTIONS(self) \
     {"dbc", "[IFACE=]FILE", "a DBC file, for all interfaces or one", .list = &(self)->dbcs}, \
-    {"encoding", "NAME", "of the DBC files' units and labels (UTF-8)", .text = &(self)->encoding}, \
+    {"encoding", "NAME", "of the text in DBC and CSV files (UTF-8)", .text = &(self)->encoding}, \
     {"obd", NULL, "read OBD-II replies", .flag = &(self)->obd}, \
     {"j1939", NULL, "read a truck's FMS signals (on without --dbc)", .flag = &(self)->j1939}, \
     {"nmea", "FILE", "a GNSS receiver's log", .text = &(self)->nmea}

@@ -52,6 +52,12 @@ static bool peek(source *file, error *err)
     return result == RECORDING_READING;
 }
 
+bool is_can_log(const char *path)
+{
+    error ignored;
+    return peek(&(source){path}, &ignored);
+}
+
 static bool add_source(importer *self, source file, bool may_skip, error *err)
 {
     if (!hash_file(file.path, &file.content, err))

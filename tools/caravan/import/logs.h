@@ -14,5 +14,7 @@ typedef struct {
     bool replace;
 } log_import;
 
+bool is_can_log(const char *path);
+
 /* Tells what became of each file. False if one failed, or none had anything to import. */
 bool import_logs(const log_import *job);

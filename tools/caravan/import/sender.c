@@ -173,6 +173,17 @@ void import_add_event(import_sender *self, const vehicle_event *event)
     self->totals.events++;
 }
 
+bool import_flush(import_sender *self, error *err)
+{
+    write_batch(self);
+    if (self->body.size > 0)
+        post_body(self);
+    free(self->batch.items);
+    self->batch = (sample_list){0};
+    buffer_free(&self->body);
+    return check(self, err);
+}
+
 bool import_finish(import_sender *self, import_totals *totals, error *err)
 {
     write_batch(self);

@@ -33,5 +33,7 @@ void import_sender_free(import_sender *self);
 /* In any order of time, though in order is smaller and quicker. */
 bool import_add_samples(import_sender *self, const sample *samples, size_t count, error *err);
 void import_add_event(import_sender *self, const vehicle_event *event);
+/* Sends what it holds, and frees the room for it. */
+bool import_flush(import_sender *self, error *err);
 /* Returns once all is durable. Where nothing was added, nothing is sent, or replaced. */
 bool import_finish(import_sender *self, import_totals *totals, error *err);
