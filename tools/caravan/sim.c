@@ -19,6 +19,7 @@ typedef struct {
     const char *duration, *seed, *start, *truth;
     const char *vehicles, *server, *speed, *prefix, *timeout;
     const char *log, *dbc;
+    bool taxi;
     client api;
 } sim_flags;
 
@@ -99,9 +100,10 @@ static int drive_into_server(const command_spec *spec, sim_flags *flags)
     if (!read_fleet(flags, &fleet, &err))
         return options_refuse(spec, "%s", err.text);
 
+    const char *prefix = flags->prefix ? flags->prefix : "sim";
+    fleet.plan.taxi_fleet = flags->taxi ? prefix : NULL;
     endpoint announced;
-    credentials *vehicles = enrol_fleet(&flags->api, flags->prefix ? flags->prefix : "sim",
-                                        fleet.vehicle_count, &announced, &err);
+    credentials *vehicles = enrol_fleet(&flags->api, prefix, fleet.vehicle_count, &announced, &err);
     client_close(&flags->api);
     if (!vehicles)
         return exit_code(false, &err);
@@ -120,9 +122,10 @@ static int drive_into_files(const command_spec *spec, const sim_flags *flags)
 {
     error err;
     drive_plan plan = {.start_us = LOG_START_US};
-    if (flags->vehicles || flags->server || flags->speed || flags->prefix || flags->timeout)
+    if (flags->vehicles || flags->server || flags->speed || flags->prefix || flags->timeout ||
+        flags->taxi)
         return options_refuse(spec, "--log and --dbc write one vehicle's files, and cannot go with "
-                                    "--vehicles, --server, --speed, --prefix or --timeout");
+                                    "--vehicles, --server, --speed, --prefix, --timeout or --taxi");
     if (!read_plan(flags, &plan, &err))
         return options_refuse(spec, "%s", err.text);
     drive_files files = {plan.seed,  plan.start_us, plan.duration_us,
@@ -144,6 +147,7 @@ int command_sim(int argc, char **argv)
         {"prefix", "NAME", "name them NAME-1 and on; sim by default", .text = &flags.prefix},
         {"timeout", "D", "give up on a server that stores nothing; 1min by default",
          .text = &flags.timeout},
+        {"taxi", NULL, "work in shifts, and report drivers, orders and fares", .flag = &flags.taxi},
         {"truth", "FILE", "write every value as CSV", .text = &flags.truth},
         {"log", "FILE", "write one vehicle's candump log, with no server", .text = &flags.log},
         {"dbc", "FILE", "write its DBC", .text = &flags.dbc},

@@ -5,6 +5,7 @@
 #include "common/record/message.h"
 #include "tools/sim/fleet/outbox.h"
 #include "tools/sim/model/sensors.h"
+#include "tools/sim/model/taxi.h"
 
 #define TICK_US (10 * MILLISECOND_US)
 
@@ -17,8 +18,10 @@ struct gateway {
     int64_t next_reading_us, next_flush_us;
     sim_vehicle vehicle;
     sim_sensors sensors;
+    sim_taxi taxi;
     chain_writer *writer; /* NULL once the drive has ended */
     outbox live, events;
+    uint64_t last_piece; /* of the catalog, in the events lane */
     exchange *exchange;
 };
 
@@ -56,6 +59,26 @@ static void announce_catalog(gateway *self)
     exchange_set_running(self->exchange, &running);
 }
 
+static void offer(gateway *self, const outbox *lane)
+{
+    exchange_offer(self->exchange, (stream_id){self->epoch, lane->lane}, lane->mark,
+                   outbox_last(lane));
+}
+
+static void send_event(void *context, const vehicle_event *event)
+{
+    gateway *self = context;
+    outbox_add_event(&self->events, event);
+    offer(self, &self->events);
+}
+
+static void work_as_taxi(gateway *self)
+{
+    int64_t now_us = time_floor(self->plan->start_us, TICK_US) + self->vehicle.elapsed_us;
+    if (self->plan->taxi_fleet)
+        sim_taxi_step(&self->taxi, &self->vehicle, now_us, (event_sink){send_event, self});
+}
+
 gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch)
 {
     gateway *self = memory_new(1, sizeof *self);
@@ -76,6 +99,8 @@ gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch)
     self->events.lane = WIRE__LANE__EVENTS;
     self->exchange = exchange_new(epoch, (record_store){load_record, note_mark, self});
     announce_catalog(self);
+    self->taxi = sim_taxi_start(&self->vehicle, plan->taxi_fleet, vehicle);
+    work_as_taxi(self);
     return self;
 }
 
@@ -95,16 +120,11 @@ exchange *gateway_exchange(const gateway *self)
     return self->exchange;
 }
 
-static void offer(gateway *self, const outbox *lane)
-{
-    exchange_offer(self->exchange, (stream_id){self->epoch, lane->lane}, lane->mark,
-                   outbox_last(lane));
-}
-
 static void take_reading(gateway *self, sample samples[SIM_SIGNAL_COUNT])
 {
     uint64_t raw[SIM_SIGNAL_COUNT];
     sim_vehicle_advance(&self->vehicle, self->next_reading_us - self->vehicle.elapsed_us);
+    work_as_taxi(self);
     sim_sensors_read(&self->sensors, &self->vehicle, raw);
     int64_t time_us = time_floor(self->plan->start_us, TICK_US) + self->next_reading_us;
     for (uint32_t signal = 0; signal < SIM_SIGNAL_COUNT; signal++)
@@ -175,13 +195,14 @@ static void send_catalog(gateway *self)
         record.catalog_piece = &piece;
         outbox_add(&self->events, record);
     }
+    self->last_piece = outbox_last(&self->events);
     offer(self, &self->events);
 }
 
 bool gateway_receive(gateway *self, int64_t now_us, uint8_t token, const Wire__Reply *reply)
 {
     exchange_outcome outcome = exchange_receive(self->exchange, now_us, token, reply);
-    bool is_under_way = self->events.mark < outbox_last(&self->events);
+    bool is_under_way = self->events.mark < self->last_piece;
     if (outcome.running_answered && reply->n_lacked_catalogs > 0 && !is_under_way)
         send_catalog(self);
     return outcome.progressed;

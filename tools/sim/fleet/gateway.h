@@ -25,6 +25,7 @@ typedef struct {
     /* Sees every sample as it is taken. May be NULL. */
     void (*witness)(void *context, uint32_t vehicle, const sample *samples, size_t count);
     void *context;
+    const char *taxi_fleet; /* the vehicles work as taxis of this name; may be NULL */
 } drive_plan;
 
 /* Of SIM_SIGNALS. */

@@ -1,5 +1,6 @@
 #include "tools/sim/fleet/outbox.h"
 
+#include "common/record/event_record.h"
 #include "common/record/message.h"
 
 #include <string.h>
@@ -31,6 +32,18 @@ void outbox_add(outbox *self, Wire__Record record)
     buffer encoded = {0};
     message_append(&record.base, &encoded);
     take(self, &(written_record){.chain = record.number, .encoded = buffer_bytes(&encoded)});
+    buffer_free(&encoded);
+}
+
+void outbox_add_event(outbox *self, const vehicle_event *event)
+{
+    Wire__Record head = WIRE__RECORD__INIT;
+    head.lane = self->lane;
+    head.number = outbox_last(self) + 1;
+    head.time_us = event->time_us;
+    buffer encoded = {0};
+    event_record_append(head, event, &encoded);
+    take(self, &(written_record){.chain = head.number, .encoded = buffer_bytes(&encoded)});
     buffer_free(&encoded);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/record/chain_writer.h"
+#include "common/signal/event.h"
 
 typedef struct {
     uint8_t *encoded;
@@ -28,6 +29,7 @@ static inline uint64_t outbox_last(const outbox *self)
 record_sink outbox_sink(outbox *self);
 /* Gives the lane's next number to a record that is a chain of one. */
 void outbox_add(outbox *self, Wire__Record record);
+void outbox_add_event(outbox *self, const vehicle_event *event);
 
 /* As record_store's `load` and `marked`. */
 uint64_t outbox_load(const outbox *self, uint64_t number, buffer *record);
