@@ -26,7 +26,8 @@ class UnitTest(pytest.Item):
 
 class UnitFile(pytest.File):
     def collect(self):
-        for name in re.findall(r"cmocka_unit_test\w*\(\s*(\w+)", self.path.read_text()):
+        listed = self.path.read_text().split("\nRUN_TESTS(")[1]
+        for name in re.findall(r"\w\(\s*(\w+)", listed):
             yield UnitTest.from_parent(self, name=name)
 
 

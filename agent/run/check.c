@@ -173,7 +173,7 @@ static void check_decoding(checking *self)
     if (!counts.decoded)
         say(self, captures ? WARNED : FAILED, "dbc",
             "none of %" PRIu64 " frames is known; is it this vehicle's DBC file, on the right "
-                               "interface? For OBD-II, add --obd or [obd]",
+            "interface? For OBD-II, add --obd or [obd]",
             frames);
     else if (!self->chosen.count)
         say(self, captures ? WARNED : FAILED, "dbc",

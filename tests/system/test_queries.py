@@ -60,8 +60,10 @@ def city_drive(folder, hard_stops_s):
     noise, speed, lines = random.Random(1), 0.0, []
     for step in range(20 * 60 * 100):
         is_hard = any(0 <= step - 100 * second < 200 for second in hard_stops_s)
-        speed = min(max(speed + (-0.25 if is_hard else -0.06 if step % 6000 > 4500 else 0.05), 0), 70)
-        frame = struct.pack("<HhHh", round(speed * 100) + noise.randrange(20), noise.randrange(-50, 50),
+        change = -0.25 if is_hard else -0.06 if step % 6000 > 4500 else 0.05
+        speed = min(max(speed + change, 0), 70)
+        frame = struct.pack("<HhHh", round(speed * 100) + noise.randrange(20),
+                            noise.randrange(-50, 50),
                             800 + round(speed * 30) + noise.randrange(30), noise.randrange(-50, 50))
         lines.append(f"({START_S + step // 100}.{step % 100:02}{noise.randrange(900):04}) can0 "
                      f"100#{frame.hex()}\n")
@@ -114,7 +116,8 @@ def test_a_match_that_the_server_can_see_too_comes_once(server):
     server.caravan("query", "add", "fast", "Wheels.Speed > 52")
     replay(server, config, *wheels_log(server.folder, burst(99)))
     assert [time for time, *_ in matches(server, "van")] == [9.9]
-    assert [row["time"] for row in server.rows("query", "try", "fast")] == [f"{START_S + 10}.000000"]
+    tried = server.rows("query", "try", "fast")
+    assert [row["time"] for row in tried] == [f"{START_S + 10}.000000"]
 
 
 def test_the_vehicle_keeps_its_queries_while_the_server_is_away(server):
@@ -148,7 +151,8 @@ def test_queries_change_under_a_running_vehicle(server, tmp_path_factory):
         wait_for(lambda: {kind for _, kind, _ in matches(server, "van")} >= {"query.here"})
         assert place(server, "here", "van")[0] == "vehicle"
         assert place(server, "there", "van") == (
-            "server", "the vehicle's agent has no signal fare; the server has had no sample of fare")
+            "server",
+            "the vehicle's agent has no signal fare; the server has had no sample of fare")
         server.caravan("query", "change", "there", "Engine.Rpm > 0")
         wait_for(lambda: place(server, "there", "van")[0] == "vehicle", "the change")
         server.caravan("query", "pause", "here")

@@ -19,7 +19,8 @@ from pathlib import Path
 from report import AGENT, BUILD, Result, Server, cpu_seconds, data, server
 
 VEHICLES, DRIVE = 300, "15min"
-FENCE = {"type": "Polygon", "coordinates": [[[-180, -90], [0, -90], [0, 90], [-90, 45], [-180, 90]]]}
+FENCE = {"type": "Polygon",
+         "coordinates": [[[-180, -90], [0, -90], [0, 90], [-90, 45], [-180, 90]]]}
 PLAIN = ["speed > {high} and rpm < {rpm}", "abs(accel_y) > {n} + 4 or coolant > {high}",
          "fuel_rate / (speed + 1) > {high} and ignition", "speed < 1 and rpm > {rpm} for 2min",
          "distance(48.{n}, 11.{n}) < 300 and speed > 5"]
