@@ -105,8 +105,10 @@ static bool open_parts(stream *self, error *err)
     if (!host->catalogs)
         return false;
     char *path = text_format("%s/feed", self->folder);
-    host->feed = feed_open(path, self->settings.feed_age_us, self->settings.feed_size);
+    host->feed = feed_open(path, self->settings.feed_age_us, self->settings.feed_size, err);
     free(path);
+    if (!host->feed)
+        return false;
     feed_flush(host->feed, clock_utc_us());
     if (!open_worker(self, err))
         return false;
@@ -260,9 +262,8 @@ static bool erase_rest(stream *self, uint32_t vehicle, error *err)
     bool is_erased =
         (worker_erase(self->worker, vehicle, err) && worker_save_all(self->worker, err)) ||
         fail(self, err);
-    feed_erase(self->host.feed, vehicle);
     pthread_mutex_unlock(&self->lock);
-    return is_erased;
+    return is_erased && feed_erase(self->host.feed, vehicle, err);
 }
 
 bool stream_erase(stream *self, uint32_t vehicle, error *err)

@@ -121,8 +121,10 @@ static history *start_writing(worker *self)
 
 static bool finish_writing(worker *self, error *err)
 {
-    bool written = self->is_writing ? history_commit(self->host->store, err)
-                                    : history_check(self->host->store, err);
+    /* What a checkpoint covers is never published again, so the feed must have it first. */
+    bool written = self->is_writing
+                       ? feed_sync(self->host->feed, err) && history_commit(self->host->store, err)
+                       : history_check(self->host->store, err);
     self->is_writing = false;
     if (written)
         journal_release(self->journal, self->covered);

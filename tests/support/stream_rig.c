@@ -74,7 +74,7 @@ stream_rig *rig_open(const char *name)
     assert_works(folder_create(self->folder, &err));
     assert_works(self->journal = journal_open(self->folder, &err));
     char *path = text_format("%s/feed", self->folder);
-    self->host.feed = feed_open(path, DAY_US, INT64_MAX);
+    assert_works(self->host.feed = feed_open(path, DAY_US, INT64_MAX, &err));
     free(path);
     self->place = feed_end(self->host.feed);
     start(self);
@@ -289,7 +289,7 @@ const char *rig_feed(stream_rig *self)
     buffer_clear(&self->text);
     buffer entries = {0};
     do {
-        assert_true(feed_read(self->host.feed, self->place, 0, &entries));
+        assert_true(feed_read(self->host.feed, &self->place, 0, &entries));
         self->place.offset += entries.size;
         feed_entry entry;
         for (bytes rest = buffer_bytes(&entries); feed_take_entry(&rest, &entry);)

@@ -134,12 +134,12 @@ def test_a_replay_gives_filled_samples_events_and_its_frames(server):
 
 def test_erasure_leaves_no_copy_in_any_file(server):
     def files_with_vin():
-        return [path.name for path in server.data.iterdir() if b"1G1JC5444R7" in path.read_bytes()]
+        return [path.name for path in server.data.rglob("*")
+                if path.is_file() and b"1G1JC5444R7" in path.read_bytes()]
 
     load_trip(server, "other")
     vin = [(3 + i / 100, frame) for i, frame in enumerate(VIN_FRAMES)]
     replay(server, "van", range(3), "--obd", more=vin)[1].finish()
-    server.caravan("tail", "--cursor", "oldest", "--count", 1)  # so that the feed is saved
     assert server.rows("events", "van", "--type", "vin") and files_with_vin()
     assert "--yes" in server.caravan("erase", "van", status=2).stderr
     server.caravan("erase", "van", "--yes")

@@ -1,5 +1,7 @@
 """The live stream and latest state, as subscribers see them."""
 import json
+import shutil
+import signal
 import time
 
 from harness import wait_for
@@ -54,21 +56,36 @@ def test_the_stream_is_filtered_and_resumes_after_any_item(server):
     assert "nobody" in server.caravan("tail", "nobody", status=1).stderr
 
 
-def test_tail_resumes_after_a_restart_and_is_told_of_a_crash(server):
+def test_tail_resumes_after_a_restart_and_a_crash_and_is_told_of_a_lost_feed(server):
     live = following(server, "--signal", "speed")
 
+    def items():
+        return [json.loads(line) for line in live.output.split("\n")[:-1]]
+
     def kinds():
-        return [json.loads(line)["kind"] for line in live.output.split("\n")[:-1]]
+        return [item["kind"] for item in items()]
 
     drive(server)
     server.stop()
     server.start()
     wait_for(lambda: live.log.count("following the stream") == 2 and len(kinds()) >= 10, "resuming")
     assert kinds() == ["sample"] * 10
+    live.popen.send_signal(signal.SIGSTOP)
     server.kill()
     server.start()
+    drive(server, vehicles=2)
+    expected = sum(len(server.rows("export", name, "--signal", "speed", "--measured"))
+                   for name in ("sim-1", "sim-2"))
+    server.kill()
+    server.start()
+    live.popen.send_signal(signal.SIGCONT)
+    wait_for(lambda: len({item.get("id") for item in items()
+                          if item.get("quality") == "measured"}) == expected, "all across crashes")
+    assert expected > 10 and "gap" not in kinds()
+    server.stop()
+    shutil.rmtree(server.data / "feed")
+    server.start()
     wait_for(lambda: "gap" in kinds(), "a gap notice")
-    assert len(server.rows("export", "sim-1", "--signal", "speed")) == 10
 
 
 def test_a_subscriber_that_does_not_read_holds_up_nothing(make_server):

@@ -50,7 +50,7 @@ static const char *news(stream_rig *rig)
 {
     buffer entries = {0};
     buffer_clear(&rig->text);
-    assert_true(feed_read(rig->host.feed, rig->place, 0, &entries));
+    assert_true(feed_read(rig->host.feed, &rig->place, 0, &entries));
     rig->place.offset += entries.size;
     feed_entry entry;
     feed_note note;
