@@ -21,13 +21,37 @@ server_config server_config_defaults(void)
     };
 }
 
+static bool read_path(const ini_entry *entry, const char *what, char to[PATH_MAX], error *err)
+{
+    char *path = path_beside(entry->file, entry->value);
+    bool fits = snprintf(to, PATH_MAX, "%s", path) < PATH_MAX;
+    free(path);
+    return (fits && *entry->value) || error_set(err, "expected %s, got \"%s\"", what, entry->value);
+}
+
 static bool set_data(void *target, const ini_entry *entry, error *err)
 {
-    server_config *self = target;
-    char *path = path_beside(entry->file, entry->value);
-    bool fits = snprintf(self->data_folder, PATH_MAX, "%s", path) < PATH_MAX;
-    free(path);
-    return (fits && *entry->value) || error_set(err, "expected a folder, got \"%s\"", entry->value);
+    return read_path(entry, "a folder", ((server_config *)target)->data_folder, err);
+}
+
+static bool set_certificate(void *target, const ini_entry *entry, error *err)
+{
+    return read_path(entry, "a file", ((server_config *)target)->https.certificate, err);
+}
+
+static bool set_certificate_key(void *target, const ini_entry *entry, error *err)
+{
+    return read_path(entry, "a file", ((server_config *)target)->https.key, err);
+}
+
+static bool set_tile_url(void *target, const ini_entry *entry, error *err)
+{
+    return console_set_tile_url(&((server_config *)target)->console, entry->value, err);
+}
+
+static bool set_tile_credit(void *target, const ini_entry *entry, error *err)
+{
+    return console_set_tile_credit(&((server_config *)target)->console, entry->value, err);
 }
 
 /* "8080" and ":8080" keep the host. */
@@ -112,7 +136,10 @@ STREAM_SETTER(keep_results, read_retention(text, &to->keep_results_us, err))
 STREAM_SETTER(disk_reserve, read_size(text, 0, &to->disk_reserve, err))
 
 #define KEY(name) {#name, set_##name}
-static const ini_key SERVER_KEYS[] = {KEY(data), KEY(coap), KEY(http), KEY(public_address), {0}};
+static const ini_key SERVER_KEYS[] = {
+    KEY(data), KEY(coap), KEY(http), KEY(public_address), KEY(certificate), KEY(certificate_key),
+    {0}};
+static const ini_key CONSOLE_KEYS[] = {KEY(tile_url), KEY(tile_credit), {0}};
 static const ini_key STREAM_KEYS[] = {
     KEY(reorder_wait), KEY(fill_limit), KEY(checkpoint), KEY(feed_age), KEY(feed_size), {0}};
 static const ini_key HISTORY_KEYS[] = {
@@ -122,6 +149,7 @@ static const ini_key HISTORY_KEYS[] = {
 
 static const ini_section SECTIONS[] = {
     {"server", .keys = SERVER_KEYS},
+    {"console", .keys = CONSOLE_KEYS},
     {"stream", .keys = STREAM_KEYS},
     {"history", .keys = HISTORY_KEYS},
     {0},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/config/quantity.h"
+#include "server/api/http.h"
 #include "server/stream/settings.h"
 
 #include <limits.h>
@@ -10,6 +11,8 @@ typedef struct {
     char data_folder[PATH_MAX];
     endpoint coap, http;
     endpoint public_address; /* without a host if not set; port 0 is that of `coap` */
+    https_files https;
+    console_settings console;
     stream_settings stream;
 } server_config;
 

@@ -36,7 +36,7 @@ static bool read_settings(int argc, char **argv, server_config *config, error *e
             {"config", "FILE", "an INI file; later ones override earlier ones", .list = &files},
             {"data", "DIR", "where all is stored (caravan-data)", .text = &data},
             {"coap", "ADDR:PORT", "where vehicles connect, over UDP ([::]:5684)", .text = &coap},
-            {"http", "ADDR:PORT", "where the API listens (127.0.0.1:8080)", .text = &http},
+            {"http", "ADDR:PORT", "the API and console (127.0.0.1:8080)", .text = &http},
             {"public-address", "HOST", "how vehicles reach the server", .text = &public_address},
             {0}},
     };
@@ -80,11 +80,13 @@ static bool open_ports(server *self, const server_config *config, error *err)
     dispatcher_start(self->dispatcher, parts->ingest);
     endpoint bound = ingest_address(parts->ingest);
     parts->public_url = server_public_url(config, &bound, &parts->public_url_is_guess);
-    self->http = http_start(&config->http, parts, err);
+    parts->console = &config->console;
+    self->http = http_start(&config->http, &config->https, parts, err);
     if (!self->http)
         return false;
     char *coap_url = url_of("coaps", bound.host, bound.port);
-    char *http_url = url_of("http", config->http.host, http_port(self->http));
+    char *http_url = url_of(*config->https.certificate ? "https" : "http", config->http.host,
+                            http_port(self->http));
     log_info("version " CARAVAN_VERSION " is listening on %s and %s", coap_url, http_url);
     free(coap_url);
     free(http_url);

@@ -1,5 +1,6 @@
 #include "server/api/http.h"
 
+#include "common/base/file.h"
 #include "server/api/request_state.h"
 
 #include <netdb.h>
@@ -12,12 +13,15 @@ enum {
     CONNECTION_MEMORY = 64 << 10, /* bounds the request line and headers */
     /* A refused body up to this size is read to its end: many clients see no answer before. */
     MAX_DISCARDED = 64 << 20,
+    MAX_PEM_SIZE = 1 << 20,
 };
 
 struct http_server {
     struct MHD_Daemon *daemon;
     const services *services;
     atomic_bool stopping;
+    tries *tries;
+    buffer certificate, key; /* empty for plain HTTP */
 };
 
 static enum MHD_Result send_answer(request *call)
@@ -82,7 +86,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (*state)
         return *size ? take_body(*state, data, size) : run_handler(*state);
     http_server *self = context;
-    request fresh = {connection, self->services, &self->stopping};
+    request fresh = {connection, self->services, &self->stopping, self->tries};
     *state = memory_copy(&fresh, sizeof fresh);
     return take_headers(*state, method, path);
 }
@@ -142,29 +146,60 @@ static int open_listener(const endpoint *where, error *err)
     return descriptor;
 }
 
-http_server *http_start(const endpoint *listen, const services *parts, error *err)
+static bool read_certificate(http_server *self, const https_files *https, error *err)
 {
-    int listener = open_listener(listen, err);
-    if (listener < 0)
-        return NULL;
-    http_server *self = memory_new(1, sizeof *self);
-    self->services = parts;
+    if (!*https->certificate && !*https->key)
+        return true;
+    if (!*https->certificate || !*https->key)
+        return error_set(err, "HTTPS needs both certificate and certificate_key");
+    return file_read(https->certificate, MAX_PEM_SIZE, &self->certificate, err) &&
+           file_read(https->key, MAX_PEM_SIZE, &self->key, err);
+}
+
+static struct MHD_Daemon *start_daemon(http_server *self, int listener, bool is_secure)
+{
+    struct MHD_OptionItem tls[] = {
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)buffer_text(&self->certificate)},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)buffer_text(&self->key)},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_END},
+    };
     /* clang-format off */
-    self->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-        on_request, self,
+    return MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+            (is_secure ? MHD_USE_TLS : 0),
+        0, NULL, NULL, on_request, self,
         MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)HTTP_MAX_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
         MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL,
+        MHD_OPTION_ARRAY, is_secure ? tls : &tls[COUNT_OF(tls) - 1],
         MHD_OPTION_END);
     /* clang-format on */
-    if (self->daemon)
-        return self;
-    error_format(err, "cannot start the HTTP server");
-    free(self);
+}
+
+http_server *http_start(const endpoint *listen, const https_files *https, const services *parts,
+                        error *err)
+{
+    http_server *self = memory_new(1, sizeof *self);
+    self->services = parts;
+    self->tries = tries_new();
+    int listener = read_certificate(self, https, err) ? open_listener(listen, err) : -1;
+    if (listener >= 0) {
+        self->daemon = start_daemon(self, listener, *https->certificate);
+        if (self->daemon)
+            return self;
+        if (*https->certificate)
+            error_format(err,
+                         "cannot serve HTTPS: expected a PEM certificate in %s, and its key, "
+                         "without a password, in %s",
+                         https->certificate, https->key);
+        else
+            error_format(err, "cannot start the HTTP server");
+    }
+    http_stop(self);
     return NULL;
 }
 
@@ -173,7 +208,11 @@ void http_stop(http_server *self)
     if (!self)
         return;
     self->stopping = true;
-    MHD_stop_daemon(self->daemon);
+    if (self->daemon)
+        MHD_stop_daemon(self->daemon);
+    tries_free(self->tries);
+    buffer_free(&self->certificate);
+    buffer_free(&self->key);
     free(self);
 }
 

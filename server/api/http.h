@@ -5,12 +5,20 @@
 
 #include "server/api/services.h"
 
+#include <limits.h>
+
 typedef struct http_server http_server;
 
 enum { HTTP_MAX_CONNECTIONS = 512 };
 
+/* The paths of PEM files. Both are empty for plain HTTP. */
+typedef struct {
+    char certificate[PATH_MAX], key[PATH_MAX];
+} https_files;
+
 /* Port 0 picks a free one. */
-http_server *http_start(const endpoint *listen, const services *parts, error *err);
+http_server *http_start(const endpoint *listen, const https_files *https, const services *parts,
+                        error *err);
 /* Waits for the handlers that are running, and cuts streams off. Takes NULL. */
 void http_stop(http_server *self);
 

@@ -30,6 +30,17 @@ void reply_bytes(request *self, http_status status, const char *content_type, by
            MHD_create_response_from_buffer(body.size, (void *)body.data, MHD_RESPMEM_MUST_COPY));
 }
 
+void reply_constant(request *self, const char *content_type, bytes body, const char *tag)
+{
+    const char *held = request_header(self, "If-None-Match");
+    answer(self, held && strstr(held, tag) ? HTTP_NOT_MODIFIED : HTTP_OK, content_type,
+           MHD_create_response_from_buffer(body.size, (void *)body.data, MHD_RESPMEM_PERSISTENT));
+    if (self->response)
+        MHD_del_response_header(self->response, "Cache-Control", "no-store");
+    reply_header(self, "Cache-Control", "no-cache");
+    reply_header(self, "ETag", tag);
+}
+
 static int append_text(const char *text, size_t size, void *out)
 {
     buffer_append(out, text, size);

@@ -17,6 +17,7 @@ typedef struct request request;
 typedef enum {
     HTTP_OK = 200,
     HTTP_CREATED = 201,
+    HTTP_NOT_MODIFIED = 304,
     HTTP_BAD_REQUEST = 400,
     HTTP_UNAUTHORIZED = 401,
     HTTP_FORBIDDEN = 403,
@@ -24,6 +25,7 @@ typedef enum {
     HTTP_WRONG_METHOD = 405,
     HTTP_CONFLICT = 409,
     HTTP_TOO_LARGE = 413,
+    HTTP_TOO_MANY_TRIES = 429,
     HTTP_INTERNAL_ERROR = 500,
     HTTP_UNAVAILABLE = 503,
     HTTP_DISK_FULL = 507,
@@ -59,6 +61,8 @@ bool request_abandoned(const request *self);
 void reply_json(request *self, http_status status, json_t *body);
 /* Copies `body`. */
 void reply_bytes(request *self, http_status status, const char *content_type, bytes body);
+/* For a `body` that never changes or goes away. A client that has the ETag `tag` keeps its copy. */
+void reply_constant(request *self, const char *content_type, bytes body, const char *tag);
 /* {"error": "..."}, in words that the `caravan` command shows as they are. Gives false. */
 bool reply_error(request *self, http_status status, const char *format, ...) PRINTF_LIKE(3);
 /* Gives true for REGISTRY_OK; else answers with the error that fits. */

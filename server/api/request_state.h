@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/api/request.h"
+#include "server/api/tries.h"
 
 #include <microhttpd.h>
 #include <stdatomic.h>
@@ -19,6 +20,7 @@ struct request {
     struct MHD_Connection *connection;
     const services *services;
     const atomic_bool *stopping;
+    tries *tries;
 
     const route *route;
     struct {

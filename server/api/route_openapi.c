@@ -5,6 +5,7 @@
 /* clang-format off */
 #define PARTS(PART) \
     PART(server) \
+    PART(console) \
     PART(fleet) \
     PART(import) \
     PART(data) \

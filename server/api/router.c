@@ -1,9 +1,9 @@
 /* Matches a request to its row in routes.h, and checks that its token may use it. */
+#include "server/api/credentials.h"
 #include "server/api/request_state.h"
 #include "server/api/routes.h"
 
 #include <string.h>
-#include <strings.h>
 
 #define ROUTE_ROW(method, path, role, max_body, name) {#method, path, role, max_body, route_##name},
 static const route TABLE[] = {ROUTES(ROUTE_ROW)};
@@ -54,30 +54,9 @@ static bool find_route(request *self, const char *method, const char *path)
     return self->route != NULL;
 }
 
-static bool refuse_token(request *self, const char *why)
-{
-    reply_error(self, HTTP_UNAUTHORIZED, "%s", why);
-    reply_header(self, "WWW-Authenticate", "Bearer");
-    return false;
-}
-
 static bool authorize(request *self)
 {
-    static const char SCHEME[] = "Bearer ";
-    const char *header = request_header(self, "Authorization");
-    if (!header || strncasecmp(header, SCHEME, strlen(SCHEME)) != 0)
-        return refuse_token(self, "a token is needed: set CARAVAN_TOKEN, or send \"Authorization: "
-                                  "Bearer TOKEN\"; the first is in the server's admin.token");
-    header += strlen(SCHEME);
-    header += strspn(header, " ");
-    self->secret = text_copy_n(header, strcspn(header, " \t"));
-
-    error err;
-    registry_result result =
-        registry_find_token(self->services->registry, self->secret, &self->token, &err);
-    if (result == REGISTRY_NOT_FOUND)
-        return refuse_token(self, err.text);
-    return reply_unless_ok(self, result, &err) &&
+    return credentials_read(self) &&
            (self->token.role >= self->route->role ||
             reply_error(self, HTTP_FORBIDDEN, "this needs the role %s, and the token \"%s\" has %s",
                         ROLE_NAMES[self->route->role], self->token.name,

@@ -12,6 +12,12 @@ enum { NO_BODY = 0, SMALL_BODY = 64 << 10, MEDIUM_BODY = 1 << 20, LARGE_BODY = 1
     ROW(GET, "/healthz", ROLE_NONE, NO_BODY, health) \
     ROW(GET, "/metrics", ROLE_READ, NO_BODY, metrics) \
     ROW(GET, "/api/v1/openapi.json", ROLE_NONE, NO_BODY, openapi) \
+    ROW(GET, "/", ROLE_NONE, NO_BODY, console_page) \
+    ROW(GET, "/console/{file}", ROLE_NONE, NO_BODY, console_file) \
+    ROW(GET, "/api/v1/session", ROLE_NONE, NO_BODY, get_session) \
+    ROW(POST, "/api/v1/session", ROLE_NONE, SMALL_BODY, sign_in) \
+    ROW(DELETE, "/api/v1/session", ROLE_NONE, NO_BODY, sign_out) \
+    ROW(POST, "/api/v1/dbc", ROLE_ADMIN, LARGE_BODY, read_dbc) \
     ROW(GET, "/api/v1/status", ROLE_READ, NO_BODY, status) \
     ROW(GET, "/api/v1/tokens", ROLE_ADMIN, NO_BODY, list_tokens) \
     ROW(POST, "/api/v1/tokens", ROLE_ADMIN, SMALL_BODY, create_token) \

@@ -4,6 +4,7 @@
 #include "server/ingest/ingest.h"
 #include "server/store/registry.h"
 #include "server/stream/stream.h"
+#include "server/web/settings.h"
 
 typedef struct {
     registry *registry;
@@ -11,6 +12,7 @@ typedef struct {
     journal *journal;
     stream *stream;
     ingest *ingest;
+    const console_settings *console;
     const char *public_url;   /* coaps://HOST:PORT, as vehicles reach the server */
     bool public_url_is_guess; /* loopback, for want of a public_address */
     int64_t started_us;       /* UTC */

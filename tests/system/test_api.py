@@ -7,6 +7,7 @@ from harness import DEADLINE_S, Server, run
 from paths import ROOT
 
 ROLES = ["none", "read", "write", "admin"]
+OPEN_PATHS = ["/healthz", "/api/v1/openapi.json", "/", "/console/{file}", "/api/v1/session"]
 ROUTES = [(method, path, role.lower()) for method, path, role in re.findall(
     r'ROW\((\w+),\s*"([^"]+)",[\s\\]*ROLE_(\w+)', (ROOT / "server/api/routes.h").read_text())]
 
@@ -40,8 +41,8 @@ def test_every_route_refuses_a_token_below_its_role(server):
     tokens = {role: server.caravan("token", "create", role, "--role", role).stdout.strip()
               for role in ("read", "write")}
     for method, path, role in ROUTES:
-        assert role != "none" or path in ("/healthz", "/api/v1/openapi.json")
-        assert method == "GET" or role in ("write", "admin")
+        assert role != "none" or path in OPEN_PATHS
+        assert method == "GET" or role in ("write", "admin") or path == "/api/v1/session"
         path = re.sub(r"{\w+}", "1", path)
         for lower in ROLES[:ROLES.index(role)]:
             for token in [tokens[lower]] if lower in tokens else [None, "crv_wrong"]:

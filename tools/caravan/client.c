@@ -125,6 +125,8 @@ static CURLcode perform(transfer *self, const char *base, const char *token, cha
     libcurl()->easy_setopt(curl, CURLOPT_CUSTOMREQUEST, self->method);
     libcurl()->easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     libcurl()->easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    if (getenv("CARAVAN_CA_FILE"))
+        libcurl()->easy_setopt(curl, CURLOPT_CAINFO, getenv("CARAVAN_CA_FILE"));
     libcurl()->easy_setopt(curl, CURLOPT_USERAGENT, "caravan/" CARAVAN_VERSION);
     libcurl()->easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     libcurl()->easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);

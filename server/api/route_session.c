@@ -1,0 +1,65 @@
+/* Signs a browser in and out, and tells it who it is. */
+#include "server/api/credentials.h"
+#include "server/api/json_values.h"
+#include "server/api/request_state.h"
+#include "server/api/routes.h"
+
+#include <string.h>
+
+enum { COOKIE_LIFE_S = 30 * 24 * 3600 };
+
+static void reply_session(request *call, const token_info *token)
+{
+    const console_settings *console = request_services(call)->console;
+    json_t *who = token ? json_pack("{so ss}", "name", json_text(token->name), "role",
+                                    ROLE_NAMES[token->role])
+                        : json_null();
+    /* The URL may hold a key. */
+    json_t *tiles = token && *console->tile_url
+                        ? json_pack("{so so}", "url", json_text(console->tile_url), "credit",
+                                    json_text(console->tile_credit))
+                        : json_null();
+    reply_json(call, HTTP_OK, json_pack("{so so}", "token", who, "tiles", tiles));
+}
+
+/* The page's origin tells of HTTPS also where a proxy ends it. */
+static void set_cookie(request *call, const char *value, int life_s)
+{
+    const char *origin = request_header(call, "Origin");
+    bool secure = MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_PROTOCOL) ||
+                  (origin && strncmp(origin, "https:", 6) == 0);
+    char *cookie =
+        text_format(CONSOLE_COOKIE "=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Strict%s", value,
+                    life_s, secure ? "; Secure" : "");
+    reply_header(call, "Set-Cookie", cookie);
+    free(cookie);
+}
+
+void route_get_session(request *call)
+{
+    if (!MHD_lookup_connection_value(call->connection, MHD_COOKIE_KIND, CONSOLE_COOKIE) &&
+        !request_header(call, "Authorization"))
+        reply_session(call, NULL);
+    else if (credentials_read(call))
+        reply_session(call, request_token(call));
+    else if (call->status == HTTP_UNAUTHORIZED)
+        set_cookie(call, "", 0);
+}
+
+void route_sign_in(request *call)
+{
+    const char *secret = NULL;
+    if (!credentials_from_own_page(call) || !request_unpack(call, "{ss !}", "token", &secret) ||
+        !credentials_check(call, secret))
+        return;
+    reply_session(call, request_token(call));
+    set_cookie(call, call->secret, COOKIE_LIFE_S);
+}
+
+void route_sign_out(request *call)
+{
+    if (!credentials_from_own_page(call))
+        return;
+    reply_session(call, NULL);
+    set_cookie(call, "", 0);
+}
