@@ -1,0 +1,144 @@
+#include "server/tracking/fleet_table.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+
+const char *const FLEET_STATUS_NAMES[] = {"moving", "idle", "parked", "silent", NULL};
+
+struct fleet_table {
+    int64_t silent_after_us;
+    pthread_mutex_t lock;
+    whereabouts_list rows;           /* by vehicle, each as of its own time */
+    ARRAY(vehicle_errand *) errands; /* by vehicle; NULL until it has had one */
+};
+
+fleet_table *fleet_table_new(int64_t silent_after_us)
+{
+    fleet_table *self = memory_new(1, sizeof *self);
+    self->silent_after_us = silent_after_us;
+    pthread_mutex_init(&self->lock, NULL);
+    return self;
+}
+
+void fleet_table_free(fleet_table *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->errands.count; i++)
+        free(self->errands.items[i]);
+    free(self->errands.items);
+    free(self->rows.items);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+static whereabouts unheard(uint32_t vehicle)
+{
+    return (whereabouts){
+        .vehicle = vehicle, .speed_kmh = NAN, .heading = NAN, .status = STATUS_SILENT};
+}
+
+static whereabouts row_of(uint32_t vehicle, const vehicle_view *view)
+{
+    static const uint8_t STATUSES[] = {[MOTION_PARKED] = STATUS_PARKED,
+                                       [MOTION_IDLE] = STATUS_IDLE,
+                                       [MOTION_MOVING] = STATUS_MOVING};
+    if (view->time_us == 0)
+        return unheard(vehicle);
+    const view_value *heading = &view->signals[VIEW_HEADING];
+    bool is_at_work =
+        view->duty == DUTY_ON || (view->duty == DUTY_UNKNOWN && view->motion != MOTION_PARKED);
+    return (whereabouts){
+        .latitude = view->position.latitude,
+        .longitude = view->position.longitude,
+        .time_us = view->time_us,
+        .position_us = view->position.time_us,
+        .vehicle = vehicle,
+        .speed_kmh = view->speed_source == SOURCE_NONE ? NAN : (float)view->speed_kmh,
+        .heading = heading->is_known ? (float)heading->value : NAN,
+        .status = STATUSES[view->motion],
+        .has_data = true,
+        .has_position = view->position.is_known,
+        .is_free = view->position.is_known && is_at_work && view->order_stage == ORDER_NONE,
+    };
+}
+
+static void age(const fleet_table *self, whereabouts *row, int64_t now_us)
+{
+    int64_t silence_us = now_us - row->time_us;
+    if (silence_us <= self->silent_after_us)
+        return;
+    row->is_free = false;
+    if (row->status != STATUS_PARKED || silence_us > PARKED_SILENCE_US)
+        row->status = STATUS_SILENT;
+}
+
+whereabouts fleet_table_describe(const fleet_table *self, uint32_t vehicle,
+                                 const vehicle_view *view, int64_t now_us)
+{
+    whereabouts row = row_of(vehicle, view);
+    age(self, &row, now_us);
+    return row;
+}
+
+static void put_errand(vehicle_errand **errand, const vehicle_view *view)
+{
+    bool has_one = *view->driver || *view->trouble_codes[0] || view->duty != DUTY_UNKNOWN ||
+                   view->order_stage != ORDER_NONE;
+    if (!*errand && !has_one)
+        return;
+    if (!*errand)
+        *errand = memory_new(1, sizeof **errand);
+    memcpy((*errand)->driver, view->driver, sizeof view->driver);
+    memcpy((*errand)->order, view->order, sizeof view->order);
+    if (*view->trouble_codes[0] || *(*errand)->trouble_codes[0])
+        memcpy((*errand)->trouble_codes, view->trouble_codes, sizeof view->trouble_codes);
+    (*errand)->duty = view->duty;
+    (*errand)->order_stage = view->order_stage;
+}
+
+void fleet_table_put(fleet_table *self, uint32_t vehicle, const vehicle_view *view)
+{
+    whereabouts row = row_of(vehicle, view);
+    pthread_mutex_lock(&self->lock);
+    while (self->rows.count <= vehicle) {
+        array_push(&self->rows, unheard((uint32_t)self->errands.count));
+        array_push(&self->errands, NULL);
+    }
+    self->rows.items[vehicle] = row;
+    put_errand(&self->errands.items[vehicle], view);
+    pthread_mutex_unlock(&self->lock);
+}
+
+void fleet_table_forget(fleet_table *self, uint32_t vehicle)
+{
+    fleet_table_put(self, vehicle, &(vehicle_view){0});
+}
+
+void fleet_table_list(fleet_table *self, int64_t now_us, whereabouts_list *rows)
+{
+    rows->count = 0;
+    pthread_mutex_lock(&self->lock);
+    array_reserve(rows, self->rows.count + 1);
+    for (size_t i = 0; i < self->rows.count; i++)
+        if (self->rows.items[i].has_data)
+            rows->items[rows->count++] = self->rows.items[i];
+    pthread_mutex_unlock(&self->lock);
+    for (size_t i = 0; i < rows->count; i++)
+        age(self, &rows->items[i], now_us);
+}
+
+whereabouts fleet_table_get(fleet_table *self, uint32_t vehicle, int64_t now_us,
+                            vehicle_errand *errand)
+{
+    pthread_mutex_lock(&self->lock);
+    bool is_listed = vehicle < self->rows.count;
+    whereabouts row = is_listed ? self->rows.items[vehicle] : unheard(vehicle);
+    const vehicle_errand *known = is_listed ? self->errands.items[vehicle] : NULL;
+    if (errand)
+        *errand = known ? *known : (vehicle_errand){0};
+    pthread_mutex_unlock(&self->lock);
+    age(self, &row, now_us);
+    return row;
+}

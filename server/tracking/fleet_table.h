@@ -1,0 +1,60 @@
+/* Where every vehicle is now, and what it is doing: a table in memory, which the tracking
+ * application keeps current. Safe from any thread. Reads no clock.
+ *
+ * Readers take a copy, about 48 bytes a vehicle, so a slow one never holds up a pipeline.
+ */
+#pragma once
+
+#include "server/apps/view.h"
+
+typedef enum {
+    STATUS_MOVING,
+    STATUS_IDLE,
+    STATUS_PARKED,
+    STATUS_SILENT, /* never heard, or it fell silent without having parked */
+    STATUS_COUNT,
+} fleet_status;
+
+/* Ends with NULL. */
+extern const char *const FLEET_STATUS_NAMES[];
+
+/* A parked vehicle sends nothing, so it is given this long. */
+#define PARKED_SILENCE_US (7 * DAY_US)
+
+typedef struct {
+    double latitude, longitude;
+    int64_t time_us, position_us; /* of its newest data, and of its newest fix */
+    uint32_t vehicle;
+    float speed_kmh, heading; /* NAN where unknown */
+    uint8_t status;           /* a fleet_status */
+    bool has_data, has_position;
+    bool is_free; /* it has a position and no order, and is on duty or has its engine on */
+} whereabouts;
+
+typedef ARRAY(whereabouts) whereabouts_list;
+
+/* What changes seldom. */
+typedef struct {
+    char driver[VIEW_NAME_SIZE], order[VIEW_NAME_SIZE];
+    char trouble_codes[VIEW_MAX_CODES][VIEW_CODE_SIZE];
+    view_duty duty;
+    view_order order_stage;
+} vehicle_errand;
+
+typedef struct fleet_table fleet_table;
+
+fleet_table *fleet_table_new(int64_t silent_after_us);
+void fleet_table_free(fleet_table *self);
+
+void fleet_table_put(fleet_table *self, uint32_t vehicle, const vehicle_view *view);
+void fleet_table_forget(fleet_table *self, uint32_t vehicle);
+
+/* Replaces what `rows` holds with a row for each vehicle that has data, in order of their ids. */
+void fleet_table_list(fleet_table *self, int64_t now_us, whereabouts_list *rows);
+/* `errand` may be NULL. */
+whereabouts fleet_table_get(fleet_table *self, uint32_t vehicle, int64_t now_us,
+                            vehicle_errand *errand);
+
+/* The row of a view, as it stands at `now_us`. */
+whereabouts fleet_table_describe(const fleet_table *self, uint32_t vehicle,
+                                 const vehicle_view *view, int64_t now_us);
