@@ -18,6 +18,7 @@ server_config server_config_defaults(void)
         .coap = {"::", COAPS_PORT},
         .http = {"127.0.0.1", HTTP_PORT},
         .stream = STREAM_DEFAULTS,
+        .silent_after_us = 10 * MINUTE_US,
     };
 }
 
@@ -98,6 +99,12 @@ static bool read_time(const char *text, int64_t min_us, int64_t max_us, const ch
             error_set(err, "expected a time from %s, got \"%s\"", range, text));
 }
 
+static bool set_silent_after(void *target, const ini_entry *entry, error *err)
+{
+    return read_time(entry->value, SECOND_US, DAY_US, "1s to 1d",
+                     &((server_config *)target)->silent_after_us, err);
+}
+
 /* A bare 0 is refused, since it could as well mean "keep nothing". */
 static bool read_retention(const char *text, int64_t *time_us, error *err)
 {
@@ -145,6 +152,7 @@ static const ini_key STREAM_KEYS[] = {
 static const ini_key HISTORY_KEYS[] = {
     KEY(compact_after), KEY(keep_captures), KEY(keep_samples), KEY(keep_results), KEY(disk_reserve),
     {0}};
+static const ini_key TRACKING_KEYS[] = {KEY(silent_after), {0}};
 /* clang-format on */
 
 static const ini_section SECTIONS[] = {
@@ -152,6 +160,7 @@ static const ini_section SECTIONS[] = {
     {"console", .keys = CONSOLE_KEYS},
     {"stream", .keys = STREAM_KEYS},
     {"history", .keys = HISTORY_KEYS},
+    {"tracking", .keys = TRACKING_KEYS},
     {0},
 };
 

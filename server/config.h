@@ -14,6 +14,7 @@ typedef struct {
     https_files https;
     console_settings console;
     stream_settings stream;
+    int64_t silent_after_us;
 } server_config;
 
 server_config server_config_defaults(void);

@@ -6,6 +6,7 @@
 #include "server/data_folder.h"
 #include "server/fleet/dispatcher.h"
 #include "server/query/book.h"
+#include "server/tracking/fleet_table.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -59,6 +60,7 @@ static bool open_storage(services *parts, const server_config *config, error *er
     parts->registry = registry_open(folder, err);
     if (!parts->registry || !data_folder_provide_token(folder, parts->registry, err))
         return false;
+    parts->fleet = fleet_table_new(config->silent_after_us);
     parts->queries = query_book_open(parts->registry, err);
     parts->journal = parts->queries ? journal_open(folder, err) : NULL;
     if (!parts->journal)
@@ -104,6 +106,7 @@ static void stop(server *self)
     if (self->parts.journal)
         journal_close(self->parts.journal);
     query_book_close(self->parts.queries);
+    fleet_table_free(self->parts.fleet);
     registry_close(self->parts.registry);
     free((char *)self->parts.public_url);
 }

@@ -1,6 +1,8 @@
 /* The applications, in the order in which they run. */
 #include "server/apps/app.h"
+#include "server/apps/tracking.h"
 
 const application *const APPLICATIONS[] = {
+    &TRACKING_APP,
     NULL,
 };
