@@ -51,6 +51,9 @@ bytes request_body(const request *self);
 /* Reads the body as JSON by json_unpack's `format`. No body is an empty object. */
 bool request_unpack(request *self, const char *format, ...);
 
+/* The query's parameters, and a form's in the body, as a new object of texts. */
+json_t *request_form(const request *self, bool with_body);
+
 /* The vehicle called `name`; else answers 404. */
 bool request_vehicle(request *self, const char *name, vehicle_info *vehicle);
 

@@ -8,6 +8,7 @@
     PART(console) \
     PART(fleet) \
     PART(import) \
+    PART(posts) \
     PART(data) \
     PART(orders) \
     PART(queries) \

@@ -29,6 +29,10 @@ enum { NO_BODY = 0, SMALL_BODY = 64 << 10, MEDIUM_BODY = 1 << 20, LARGE_BODY = 1
     ROW(POST, "/api/v1/vehicles/{name}/key", ROLE_ADMIN, NO_BODY, replace_key) \
     ROW(DELETE, "/api/v1/vehicles/{name}/key", ROLE_ADMIN, NO_BODY, revoke_key) \
     ROW(POST, "/api/v1/vehicles/{name}/imports", ROLE_WRITE, MEDIUM_BODY, import) \
+    ROW(POST, "/api/v1/vehicles/{name}/data", ROLE_SEND, MEDIUM_BODY, post_data) \
+    ROW(POST, "/api/v1/data", ROLE_SEND | FOR_GROUPS, MEDIUM_BODY, post_fleet_data) \
+    ROW(GET, "/api/v1/osmand", ROLE_SEND | FOR_GROUPS, NO_BODY, osmand_get) \
+    ROW(POST, "/api/v1/osmand", ROLE_SEND | FOR_GROUPS, MEDIUM_BODY, osmand) \
     ROW(GET, "/api/v1/stream", ROLE_READ, NO_BODY, stream) \
     ROW(GET, "/api/v1/vehicles/{name}/latest", ROLE_READ, NO_BODY, latest) \
     ROW(GET, "/api/v1/vehicles/{name}/samples", ROLE_READ, NO_BODY, samples) \

@@ -32,6 +32,7 @@ sql *journal_connect(const journal *self, error *err);
 void journal_begin(journal *self);
 void journal_write_group(journal *self, const journal_entry *entries, size_t count);
 bool journal_commit(journal *self, error *err);
+void journal_abandon(journal *self);
 
 /* Copies the WAL into the file and empties it. */
 bool journal_empty_wal(journal *self, error *err);

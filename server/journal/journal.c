@@ -20,6 +20,9 @@ static const sql_format JOURNAL_FORMAT = {
     .schema = "CREATE TABLE groups(position INTEGER PRIMARY KEY, entries BLOB NOT NULL);"
               "CREATE TABLE marks(vehicle INTEGER, epoch INTEGER, saved_at INTEGER NOT NULL,"
               "  lanes BLOB NOT NULL, PRIMARY KEY(vehicle, epoch)) WITHOUT ROWID;"
+              "CREATE TABLE receipts(vehicle INTEGER, key BLOB, content BLOB NOT NULL,"
+              "  received_us INTEGER NOT NULL, PRIMARY KEY(vehicle, key)) WITHOUT ROWID;"
+              "CREATE INDEX receipts_by_age ON receipts(received_us);"
               /* The saved marks cover all groups up to `marked`, which is never trimmed past. */
               "CREATE TABLE progress(marked INTEGER NOT NULL);"
               "INSERT INTO progress VALUES(0);",
@@ -149,6 +152,12 @@ bool journal_commit(journal *self, error *err)
         move_end(self, self->written);
     pthread_mutex_unlock(&self->writing);
     return synced;
+}
+
+void journal_abandon(journal *self)
+{
+    sql_rollback(self->db);
+    pthread_mutex_unlock(&self->writing);
 }
 
 bool journal_empty_wal(journal *self, error *err)

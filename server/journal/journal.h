@@ -17,6 +17,7 @@ typedef int64_t journal_position;
 typedef enum {
     ENTRY_RECORD = 1, /* a Record from the vehicle, checked only for its name and size */
     ENTRY_IMPORT = 2, /* what came over HTTP; see server/stream */
+    ENTRY_POSTED = 3, /* from a phone or a dispatch system; see server/stream/posted.h */
 } entry_kind;
 
 typedef struct {

@@ -86,3 +86,15 @@ void samples_unite(sample_list *all, sample_list *epoch, const selection *signal
     *all = united;
     epoch->count = 0;
 }
+
+void samples_drop_repeats(sample_list *samples, const selection *signals)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < samples->count;) {
+        sample item = samples->items[i++];
+        while (drop_repeat(&item, samples->items + i, samples->count - i, signals))
+            i++;
+        samples->items[kept++] = item;
+    }
+    samples->count = kept;
+}

@@ -10,3 +10,5 @@ void samples_order(sample_list *samples, const selection *signals);
  * same time, sender, signal and value is kept as often as it stands in either, so the result does
  * not depend on how often an epoch's data came. */
 void samples_unite(sample_list *all, sample_list *epoch, const selection *signals);
+/* Keeps one of each sample, in a list that is in order. */
+void samples_drop_repeats(sample_list *samples, const selection *signals);

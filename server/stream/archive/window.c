@@ -2,6 +2,7 @@
 
 #include "common/record/limits.h"
 #include "server/stream/archive/merge.h"
+#include "server/stream/posted.h"
 
 enum {
     WINDOW_SAMPLES = 1 << 18, /* a window takes in blocks until they hold so many, wanted or not */
@@ -175,6 +176,8 @@ bool window_advance(window *self, error *err)
             read_segment(self, &next, of->segment);
         if (self->epoch.count > 0 && (i + 1 == next.blocks.count || of[1].epoch != of->epoch)) {
             samples_order(&self->epoch, self->signals);
+            if (of->epoch == POSTED_EPOCH)
+                samples_drop_repeats(&self->epoch, self->signals);
             samples_unite(&self->samples, &self->epoch, self->signals);
         }
     }

@@ -4,6 +4,7 @@
 #include "server/stream/pipeline/state.h"
 
 #include "server/stream/lane_state.h"
+#include "server/stream/posted.h"
 
 void chain_free(chain *self)
 {
@@ -121,7 +122,7 @@ static step_result read_samples(pipeline *self, lane *within, chain *moving,
         return STEP_DONE;
     count_samples(self, &moving->info, samples);
     batch next = {.number = record->number,
-                  .epoch = within->name.epoch,
+                  .epoch = origin_of(within->name.epoch, moving->info.first),
                   .is_imported = within->name.source != 0,
                   .received_us = moving->info.received_us,
                   .catalog = moving->cursor.catalog,

@@ -133,6 +133,12 @@ void pipeline_take(pipeline *self, const journal_entry *entry, journal_position 
     if (entry->kind == ENTRY_RECORD) {
         self->status.received_us = entry->received_us;
         take_record(self, entry, entry->payload, 0);
+    } else if (entry->kind == ENTRY_POSTED) {
+        buffer numbered = {0};
+        self->status.received_us = entry->received_us;
+        if (number_posted(self, entry, &numbered))
+            take_record(self, entry, buffer_bytes(&numbered), 0);
+        buffer_free(&numbered);
     } else if (is_import && action.data[0] == IMPORT_RECORD) {
         take_record(self, entry, rest, import_source(entry->epoch));
     } else if (is_import && action.data[0] == IMPORT_REMOVE) {

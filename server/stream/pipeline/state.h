@@ -68,6 +68,9 @@ void pass_on(pipeline *self, const batch *next);
 /* Publishes what is due, or all. */
 void lane_release(pipeline *self, lane *from, bool all);
 
+/* posted.c: appends an ENTRY_POSTED's record with its number. */
+bool number_posted(pipeline *self, const journal_entry *entry, buffer *numbered);
+
 /* chains.c */
 chain *chain_open(pipeline *self, lane *within, uint64_t first);
 void chain_free(chain *self);
