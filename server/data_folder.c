@@ -39,8 +39,8 @@ bool data_folder_claim(const char *folder, error *err)
 static bool issue_admin_token(const char *path, registry *tokens, error *err)
 {
     token_secret secret;
-    if (registry_create_token(tokens, "admin", ROLE_ADMIN, TOKEN_MAY_REPLACE, clock_utc_us(),
-                              &secret, err) != REGISTRY_OK)
+    token_info admin = {"admin", "admin", ROLE_ADMIN, clock_utc_us()};
+    if (registry_create_token(tokens, &admin, TOKEN_MAY_REPLACE, &secret, err) != REGISTRY_OK)
         return false;
     char *line = text_format("%s\n", secret.text);
     bool ok = file_replace(path, bytes_of_text(line), err);

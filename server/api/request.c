@@ -15,6 +15,8 @@ void request_free(request *self)
     json_decref(self->parsed);
     buffer_free(&self->body);
     free(self->secret);
+    free(self->reach.items);
+    free(self->path);
     free(self);
 }
 
@@ -120,13 +122,6 @@ bool request_unpack(request *self, const char *format, ...)
     va_end(arguments);
     return status == 0 ||
            reply_error(self, HTTP_BAD_REQUEST, "the body has the wrong form: %s", problem.text);
-}
-
-bool request_vehicle(request *self, const char *name, vehicle_info *vehicle)
-{
-    error err;
-    return reply_unless_ok(
-        self, registry_find_vehicle(self->services->registry, name, vehicle, &err), &err);
 }
 
 bool request_abandoned(const request *self)

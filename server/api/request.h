@@ -54,8 +54,22 @@ bool request_unpack(request *self, const char *format, ...);
 /* The query's parameters, and a form's in the body, as a new object of texts. */
 json_t *request_form(const request *self, bool with_body);
 
-/* The vehicle called `name`; else answers 404. */
+/* A token may be limited to some vehicles. The router then refuses it every route but those below
+ * /vehicles/{name}, where it checks the vehicle, and those marked FOR_GROUPS, which use these. */
+
+/* The vehicle called `name`, if the token reaches it; else answers 404. */
 bool request_vehicle(request *self, const char *name, vehicle_info *vehicle);
+/* Quick enough for each of a fleet's vehicles, and also for a streamed body. Never answers. */
+bool request_may_see(request *self, uint32_t vehicle);
+/* As registry_next_vehicle, among those that the token reaches. Never answers. */
+registry_result request_next_vehicle(request *self, const char *after, const char *group,
+                                     vehicle_info *vehicle, error *err);
+/* For a part of a route that needs more than the route does. `what` names it in the error. */
+bool request_has_role(request *self, token_role needed, const char *what);
+bool request_spans_fleet(request *self, const char *what);
+
+/* Every change is logged with its path. This literal stands for one that must not be kept. */
+void request_log_as(request *self, const char *path);
 
 /* Whether the client has gone or the server is stopping. A handler that waits asks every second. */
 bool request_abandoned(const request *self);

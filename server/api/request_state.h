@@ -14,6 +14,7 @@ typedef struct {
     token_role role;
     size_t max_body;
     void (*handle)(request *call);
+    bool is_for_groups;
 } route;
 
 struct request {
@@ -29,6 +30,10 @@ struct request {
     size_t parameter_count;
     token_info token;
     char *secret;
+    vehicle_set reach;       /* of a limited token */
+    uint64_t reach_revision; /* one more than the register's, when that was read */
+    char *path;
+    const char *logged_path;
 
     buffer body;
     size_t discarded; /* of the body of a request that is refused */
@@ -40,4 +45,8 @@ struct request {
 
 /* Finds the route and checks the token, or answers with an error. */
 bool request_admit(request *self, const char *method, const char *path);
+/* Checks the token's role and limits against the route, or answers with an error. */
+bool request_permit(request *self);
+/* After the handler. */
+void request_log_change(const request *call);
 void request_free(request *self);

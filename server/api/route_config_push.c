@@ -173,7 +173,7 @@ static bool store(push *self, uint32_t *version)
                           .trial = self->trial.items,
                           .trial_count = self->trial.count,
                           .note = self->note,
-                          .author = request_token(self->call)->name};
+                          .author = request_token(self->call)->person};
     error err;
     if (!reply_unless_ok(
             self->call,

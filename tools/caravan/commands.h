@@ -8,6 +8,7 @@
     ROW(status, "show the state of the server and of each vehicle") \
     ROW(revoke, "shut a vehicle's gateway out") \
     ROW(token, "create, list and revoke API tokens") \
+    ROW(changes, "list who changed what") \
     ROW(pack, "compress a CAN log without loss") \
     ROW(unpack, "restore what pack wrote") \
     ROW(tail, "follow the live stream") \
@@ -17,7 +18,7 @@
     ROW(fence, "add, list and remove the areas that queries test") \
     ROW(erase, "delete all of a vehicle's data") \
     ROW(decode, "turn CAN and NMEA logs into CSV") \
-    ROW(import, "load recorded drives into a vehicle's history") \
+    ROW(import, "load CSV files and CAN logs into a vehicle's history") \
     ROW(config, "change what vehicles run, over the air") \
     ROW(rotate, "give vehicles new keys, over the air") \
     ROW(capture, "have a vehicle record its raw frames for a while") \

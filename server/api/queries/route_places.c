@@ -114,8 +114,7 @@ static bool add_page(request *call, const listed_query *asked, json_t *places)
     error err;
     for (after = after ? after : ""; json_array_size(places) < PAGE_VEHICLES;
          after = vehicle.name) {
-        registry_result result =
-            registry_next_vehicle(request_services(call)->registry, after, NULL, &vehicle, &err);
+        registry_result result = request_next_vehicle(call, after, NULL, &vehicle, &err);
         if (result != REGISTRY_OK)
             return result == REGISTRY_NOT_FOUND || reply_unless_ok(call, result, &err);
         if (query_is_for(asked->saved, &vehicle) && !add_place(call, asked, &vehicle, places))

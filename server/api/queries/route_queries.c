@@ -3,14 +3,38 @@
 #include "server/api/queries/query_json.h"
 #include "server/api/routes.h"
 
+/* A limited token sees only the queries that are for the whole fleet or for vehicles of its own. */
+static json_t *visible_query(request *call, const Saved__Query *saved)
+{
+    Saved__Query shown = *saved;
+    shown.vehicles = memory_new(saved->n_vehicles + 1, sizeof *shown.vehicles);
+    shown.n_vehicles = 0;
+    for (size_t i = 0; i < saved->n_vehicles; i++)
+        if (request_may_see(call, saved->vehicles[i]))
+            shown.vehicles[shown.n_vehicles++] = saved->vehicles[i];
+    bool is_visible = shown.n_vehicles > 0 || !(saved->n_vehicles + saved->n_groups) ||
+                      !token_is_limited(request_token(call));
+    for (size_t i = 0; !is_visible && i < saved->n_groups; i++)
+        is_visible = request_next_vehicle(call, "", saved->groups[i], &(vehicle_info){0},
+                                          &(error){0}) == REGISTRY_OK;
+    json_t *object = is_visible ? query_to_json(request_services(call)->registry, &shown) : NULL;
+    free(shown.vehicles);
+    return object;
+}
+
+static bool may_change(request *call, const Saved__Query *saved)
+{
+    return saved->stays_on_server ||
+           request_has_role(call, ROLE_ADMIN, "a query that may run on vehicles");
+}
+
 void route_list_queries(request *call)
 {
     const services *parts = request_services(call);
     query_edition *edition = query_book_edition(parts->queries);
     json_t *list = json_array();
     for (size_t i = 0; i < edition->queries.count; i++)
-        json_array_append_new(list,
-                              query_to_json(parts->registry, edition->queries.items[i].saved));
+        json_array_append_new(list, visible_query(call, edition->queries.items[i].saved));
     edition_return(edition);
     reply_json(call, HTTP_OK, json_pack("{so}", "queries", list));
 }
@@ -20,8 +44,11 @@ void route_get_query(request *call)
     const services *parts = request_services(call);
     query_edition *edition = query_book_edition(parts->queries);
     const listed_query *found = request_listed_query(call, edition, request_path(call, "query"));
-    if (found)
-        reply_json(call, HTTP_OK, query_to_json(parts->registry, found->saved));
+    json_t *shown = found ? visible_query(call, found->saved) : NULL;
+    if (shown)
+        reply_json(call, HTTP_OK, shown);
+    else if (found)
+        reply_error(call, HTTP_NOT_FOUND, "the query is for none of this token's vehicles");
     edition_return(edition);
 }
 
@@ -42,7 +69,8 @@ static void put_query(request *call, json_t *whole, int64_t replaced_us)
 {
     const services *parts = request_services(call);
     query_draft draft = {0};
-    if (query_draft_read(&draft, call, whole) && query_change_begin(call)) {
+    if (query_draft_read(&draft, call, whole) && may_change(call, &draft.saved) &&
+        query_change_begin(call)) {
         draft.saved.changed_us = MAX(clock_utc_us(), replaced_us + 1);
         error err;
         if (query_change_end(call, query_book_put(parts->queries, &draft.saved, replaced_us, &err),
@@ -56,8 +84,12 @@ static void put_query(request *call, json_t *whole, int64_t replaced_us)
 void route_add_query(request *call)
 {
     json_t *body = NULL;
-    if (request_unpack(call, "o", &body) && check_groups(call, json_object_get(body, "groups")))
-        put_query(call, body, 0);
+    if (!request_unpack(call, "o", &body) || !check_groups(call, json_object_get(body, "groups")))
+        return;
+    if (request_token(call)->role < ROLE_ADMIN && !json_object_get(body, "run_on") &&
+        !json_is_object(json_object_get(body, "capture")))
+        json_object_set_new(body, "run_on", json_string("server"));
+    put_query(call, body, 0);
 }
 
 static void change_query(request *call, const Saved__Query *old, json_t *changes)
@@ -78,7 +110,7 @@ void route_change_query(request *call)
     query_edition *edition = query_book_edition(request_services(call)->queries);
     const listed_query *old = request_listed_query(call, edition, request_path(call, "query"));
     json_t *changes = NULL;
-    if (old && request_unpack(call, "o", &changes) &&
+    if (old && may_change(call, old->saved) && request_unpack(call, "o", &changes) &&
         check_groups(call, json_object_get(changes, "groups")))
         change_query(call, old->saved, changes);
     edition_return(edition);
@@ -87,8 +119,12 @@ void route_change_query(request *call)
 void route_remove_query(request *call)
 {
     query_book *book = request_services(call)->queries;
+    query_edition *edition = query_book_edition(book);
+    const listed_query *old = request_listed_query(call, edition, request_path(call, "query"));
+    bool is_allowed = old && may_change(call, old->saved);
+    edition_return(edition);
     error err;
-    if (query_change_begin(call) &&
+    if (is_allowed && query_change_begin(call) &&
         query_change_end(call, query_book_remove(book, request_path(call, "query"), &err), &err))
         reply_json(call, HTTP_OK, json_object());
 }

@@ -23,8 +23,13 @@ static const char SCHEMA[] =
     "CREATE TABLE keys(name TEXT COLLATE NOCASE, generation INTEGER, vehicle INTEGER NOT NULL,"
     "  state INTEGER NOT NULL, secret BLOB, PRIMARY KEY(name, generation)) WITHOUT ROWID;"
     "CREATE INDEX vehicle_keys ON keys(vehicle, state);"
-    "CREATE TABLE tokens(name TEXT PRIMARY KEY COLLATE NOCASE, role INTEGER NOT NULL,"
-    "  hash BLOB NOT NULL UNIQUE, created_us INTEGER NOT NULL);"
+    "CREATE TABLE tokens(name TEXT PRIMARY KEY COLLATE NOCASE, "
+    "  person TEXT NOT NULL COLLATE NOCASE, role INTEGER NOT NULL, hash BLOB NOT NULL UNIQUE,"
+    "  created_us INTEGER NOT NULL, expires_us INTEGER NOT NULL, vehicle INTEGER NOT NULL,"
+    "  group_names TEXT NOT NULL);"
+    "CREATE TABLE changes(id INTEGER PRIMARY KEY, time_us INTEGER NOT NULL,"
+    "  person TEXT NOT NULL COLLATE NOCASE, token TEXT NOT NULL, method TEXT NOT NULL,"
+    "  path TEXT NOT NULL, details TEXT NOT NULL);"
 
     "CREATE TABLE items(hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);"
     /* For one vehicle, for one group, or with neither for all. */

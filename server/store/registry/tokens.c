@@ -6,15 +6,60 @@
 #include <stdio.h>
 #include <string.h>
 
-#define SELECT_TOKEN "SELECT name, role, created_us FROM tokens "
+#define SELECT_TOKEN                                                                               \
+    "SELECT name, person, role, created_us, expires_us, vehicle, group_names FROM tokens "
 
-const char *const ROLE_NAMES[] = {"none", "read", "write", "admin", NULL};
+const char *const ROLE_NAMES[] = {"none", "driver", "send", "read", "write", "admin", NULL};
 
+bool role_includes(token_role held, token_role needed)
+{
+    bool is_about_sending = held == ROLE_SEND || needed == ROLE_SEND;
+    return held == needed || (is_about_sending ? held >= ROLE_WRITE : held > needed);
+}
+
+bool token_reaches(const token_info *self, const vehicle_info *vehicle)
+{
+    for (size_t i = 0; i < self->group_count; i++)
+        for (size_t j = 0; j < vehicle->group_count; j++)
+            if (strcasecmp(self->groups[i], vehicle->groups[j]) == 0)
+                return true;
+    return !token_is_limited(self) || self->vehicle == vehicle->id;
+}
+
+static void add_to_set(vehicle_set *set, uint32_t vehicle)
+{
+    while (set->count <= vehicle / 8)
+        array_push(set, 0);
+    set->items[vehicle / 8] |= (uint8_t)(1 << vehicle % 8);
+}
+
+registry_result registry_token_reach(registry *self, const token_info *token, vehicle_set *reached,
+                                     error *err)
+{
+    if (token->vehicle)
+        add_to_set(reached, token->vehicle);
+    sql *db = registry_begin_read(self);
+    for (size_t i = 0; i < token->group_count; i++) {
+        sqlite3_stmt *row = sql_query(db, "SELECT vehicle FROM memberships WHERE group_name = ?",
+                                      sql_text(token->groups[i]));
+        while (sql_next(db, row))
+            add_to_set(reached, (uint32_t)sqlite3_column_int64(row, 0));
+    }
+    return registry_end_read(self, REGISTRY_OK, err);
+}
+
+/* A slash, which no name holds, follows each group. */
 static token_info token_in(sqlite3_stmt *row)
 {
-    token_info token = {.role = (token_role)CLAMP(sqlite3_column_int(row, 1), 0, ROLE_ADMIN),
-                        .created_us = sqlite3_column_int64(row, 2)};
+    token_info token = {.role = (token_role)CLAMP(sqlite3_column_int(row, 2), 0, ROLE_ADMIN),
+                        .created_us = sqlite3_column_int64(row, 3),
+                        .expires_us = sqlite3_column_int64(row, 4),
+                        .vehicle = (uint32_t)sqlite3_column_int64(row, 5)};
     COPY_COLUMN(token.name, row, 0);
+    COPY_COLUMN(token.person, row, 1);
+    for (const char *at = sql_column_text(row, 6), *end;
+         (end = strchr(at, '/')) && token.group_count < VEHICLE_MAX_GROUPS; at = end + 1)
+        snprintf(token.groups[token.group_count++], NAME_SIZE, "%.*s", (int)(end - at), at);
     return token;
 }
 
@@ -28,24 +73,41 @@ static token_secret new_secret(void)
     return secret;
 }
 
-registry_result registry_create_token(registry *self, const char *name, token_role role,
-                                      token_naming naming, int64_t now_us, token_secret *secret,
-                                      error *err)
+/* A misspelt group would leave the token with nothing to see. */
+static registry_result check_token(sql *db, const token_info *token, token_naming naming,
+                                   error *err)
 {
-    if (!check_name("name", name, err))
+    if (!check_name("name", token->name, err) || !check_name("person", token->person, err))
         return REGISTRY_INVALID;
+    for (size_t i = 0; i < token->group_count; i++)
+        if (!sql_run(db, "SELECT 1 FROM memberships WHERE group_name = ?",
+                     sql_text(token->groups[i])))
+            return refuse(REGISTRY_NOT_FOUND, err, "no vehicle is in the group \"%s\"",
+                          token->groups[i]);
+    if (naming == TOKEN_MUST_BE_NEW &&
+        sql_run(db, "SELECT 1 FROM tokens WHERE name = ?", sql_text(token->name)))
+        return refuse(REGISTRY_CONFLICT, err,
+                      "a token is already called \"%s\"; revoke it, or choose another name",
+                      token->name);
+    return REGISTRY_OK;
+}
+
+registry_result registry_create_token(registry *self, const token_info *token, token_naming naming,
+                                      token_secret *secret, error *err)
+{
     *secret = new_secret();
     content_hash hash = hash_bytes(bytes_of_text(secret->text));
+    buffer groups = {0};
+    for (size_t i = 0; i < token->group_count; i++)
+        buffer_printf(&groups, "%s/", token->groups[i]);
     sql *db = registry_begin_change(self);
-    registry_result result = REGISTRY_OK;
-    if (naming == TOKEN_MUST_BE_NEW &&
-        sql_run(db, "SELECT 1 FROM tokens WHERE name = ?", sql_text(name)))
-        result =
-            refuse(REGISTRY_CONFLICT, err,
-                   "a token is already called \"%s\"; revoke it, or choose another name", name);
-    else
-        sql_run(db, "REPLACE INTO tokens VALUES (?, ?, ?, ?)", sql_text(name), sql_int(role),
-                sql_blob(hash_view(&hash)), sql_int(now_us));
+    registry_result result = check_token(db, token, naming, err);
+    if (result == REGISTRY_OK)
+        sql_run(db, "REPLACE INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sql_text(token->name),
+                sql_text(token->person), sql_int(token->role), sql_blob(hash_view(&hash)),
+                sql_int(token->created_us), sql_int(token->expires_us), sql_int(token->vehicle),
+                sql_text(buffer_text(&groups)));
+    buffer_free(&groups);
     return registry_end_change(self, result, err);
 }
 
@@ -56,9 +118,13 @@ registry_result registry_revoke_token(registry *self, const char *name, error *e
     if (!sql_run(db, "DELETE FROM tokens WHERE name = ? RETURNING 1", sql_text(name)))
         result = refuse(REGISTRY_NOT_FOUND, err,
                         "no token has that name; \"caravan token list\" shows the names");
-    else if (!sql_run(db, "SELECT 1 FROM tokens WHERE role = ?", sql_int(ROLE_ADMIN)))
-        result = refuse(REGISTRY_CONFLICT, err,
-                        "\"%s\" is the last admin token; create another first", name);
+    else if (!sql_run(db,
+                      "SELECT 1 FROM tokens WHERE role = ? AND expires_us = 0 AND vehicle = 0"
+                      " AND group_names = ''",
+                      sql_int(ROLE_ADMIN)))
+        result = refuse(
+            REGISTRY_CONFLICT, err,
+            "\"%s\" is the last admin token without limits or an end; create another first", name);
     return registry_end_change(self, result, err);
 }
 
@@ -71,6 +137,8 @@ registry_result registry_find_token(registry *self, const char *secret, token_in
     registry_result result = refuse(REGISTRY_NOT_FOUND, err, "the token is unknown or revoked");
     for (; sql_next(db, row); result = REGISTRY_OK)
         *token = token_in(row);
+    if (result == REGISTRY_OK && token->expires_us && token->expires_us <= clock_utc_us())
+        result = refuse(REGISTRY_NOT_FOUND, err, "the token has expired; ask an admin for another");
     return registry_end_read(self, result, err);
 }
 
