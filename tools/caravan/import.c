@@ -95,6 +95,8 @@ int command_import(int argc, char **argv)
         {"columns", "A,B,...", "the titles, for a CSV file without a header",
          .text = &csv->columns},
         {"only", "ID", "one vehicle's rows, from a file of many", .text = &flags.tables.only},
+        {"enroll", NULL, "add the vehicles that {} names, if they are new",
+         .flag = &flags.tables.enrols},
         SPELLING_OPTIONS(&flags.spelling),
         {"skip-bad-rows", NULL, "go on past rows that cannot be read",
          .flag = &csv->skips_bad_rows},

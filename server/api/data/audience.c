@@ -22,6 +22,7 @@ static bool read_vehicles(audience *self, request *call)
 bool audience_read(audience *self, request *call)
 {
     self->registry = request_services(call)->registry;
+    self->token = request_token(call);
     return read_vehicles(self, call) && query_texts(call, "group", &self->groups);
 }
 
@@ -79,7 +80,8 @@ const char *audience_name(audience *self, uint32_t vehicle, error *err)
                                  : REGISTRY_NOT_FOUND;
     if (result == REGISTRY_FAILED)
         return NULL;
-    if (result == REGISTRY_OK && (named || is_in_group(self, &info)))
+    if (result == REGISTRY_OK && (named || is_in_group(self, &info)) &&
+        (!self->token || token_reaches(self->token, &info)))
         put_json(name, json_text(info.name));
     else
         buffer_append(name, "", 1);

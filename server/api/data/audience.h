@@ -7,6 +7,7 @@ typedef struct {
     registry *registry;
     vehicle_list vehicles; /* with none of these and no group, all are followed */
     text_list groups;
+    const token_info *token; /* whose limits hold too; may be NULL */
 
     uint64_t revision;
     ARRAY(buffer) names; /* by vehicle: JSON, or one NUL where it is not followed */

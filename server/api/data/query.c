@@ -45,17 +45,21 @@ static bool query_time(request *call, const char *name, int64_t *time_us)
     return true;
 }
 
+bool query_span(request *call, int64_t *from_us, int64_t *to_us)
+{
+    *from_us = -END_OF_TIME_US;
+    *to_us = END_OF_TIME_US;
+    return query_time(call, "from", from_us) && query_time(call, "to", to_us) &&
+           (*from_us <= *to_us || reply_error(call, HTTP_BAD_REQUEST, "from: it is later than to"));
+}
+
 bool history_query_open(history_query *self, request *call)
 {
-    self->from_us = -END_OF_TIME_US;
-    self->to_us = END_OF_TIME_US;
     int as_iso = 0;
-    if (!query_time(call, "from", &self->from_us) || !query_time(call, "to", &self->to_us) ||
+    if (!query_span(call, &self->from_us, &self->to_us) ||
         !query_choice(call, "time", (const char *const[]){"unix", "iso", NULL}, &as_iso) ||
         !request_vehicle(call, request_path(call, "name"), &self->vehicle))
         return false;
-    if (self->from_us > self->to_us)
-        return reply_error(call, HTTP_BAD_REQUEST, "from: it is later than to");
     self->as_iso = as_iso;
     stream *source = request_services(call)->stream;
     self->catalogs = stream_catalogs(source);

@@ -17,6 +17,9 @@ void text_list_free(text_list *self);
 /* `choices` ends with NULL. Leaves `index` as it is where the parameter is absent. */
 bool query_choice(request *call, const char *name, const char *const *choices, int *index);
 
+/* Reads from and to. Without them, it is all of time. */
+bool query_span(request *call, int64_t *from_us, int64_t *to_us);
+
 /* Starts zeroed. */
 typedef struct {
     vehicle_info vehicle;

@@ -139,6 +139,7 @@ static bool is_unit(const char *text)
 cell_number cell_read_number(const char *text, char decimal_mark)
 {
     const char *at = text + (*text == '\'');
+    bool is_bracketed = scan_char(&at, '('); /* as accountants write a minus */
     scan_currency(&at);
     bool is_negative = !scan_char(&at, '+') && (scan_char(&at, '-') || scan_text(&at, "−"));
     scan_currency(&at);
@@ -146,6 +147,12 @@ cell_number cell_read_number(const char *text, char decimal_mark)
     size_t length = scan_mantissa(&at, mantissa);
     int exponent = 0;
     bool has_exponent = scan_exponent(&at, &exponent);
+    if (!is_negative && strcmp(at, is_bracketed ? ")" : "-") == 0) {
+        is_negative = true;
+        at++;
+    } else if (is_bracketed) {
+        return read_word(text);
+    }
     scan_space(&at);
     if (!strpbrk(mantissa, "0123456789") || !is_unit(at))
         return read_word(text);

@@ -14,6 +14,8 @@
 
 enum { MAX_TIMES_FOR_PERIOD = 1 << 20, MAX_HELD_SAMPLES = 1 << 21, PROGRESS_EVERY_ROWS = 4096 };
 
+enum { NOT_FOUND = 404 };
+
 /* The rows of one vehicle. */
 typedef struct {
     char *label; /* what the file calls it */
@@ -90,11 +92,20 @@ static int64_t find_period(int64_t *times_us, size_t count)
     return is_regular ? time_floor(median_us + digit_us / 2, digit_us) : 0;
 }
 
-static bool is_enrolled(const importer *self, const char *name, error *err)
+static bool find_or_enrol(const table_import *job, const char *name, error *err)
 {
     buffer path = {0};
     url_path(&path, "/vehicles/%s", name);
-    json_t *answer = client_call(self->job->server, "GET", buffer_text(&path), NULL, err);
+    json_t *answer = client_call(job->server, "GET", buffer_text(&path), NULL, err);
+    if (!answer && job->server->status == NOT_FOUND) {
+        url_path(&path, "/vehicles");
+        if (job->enrols)
+            answer = client_call(job->server, "POST", buffer_text(&path),
+                                 json_pack("{s[{ss}]}", "vehicles", "name", name), err);
+        else
+            error_format(err, "no vehicle is called \"%s\"; --enroll adds those that are new",
+                         name);
+    }
     json_decref(answer);
     buffer_free(&path);
     return answer != NULL;
@@ -126,7 +137,7 @@ static bool name_vehicles(importer *self, error *err)
         each->name = blank ? text_format("%.*s%s%s", (int)(blank - job->vehicle), job->vehicle,
                                          each->label, blank + 2)
                            : text_copy(job->vehicle);
-        if (blank && !is_enrolled(self, each->name, err))
+        if ((blank || job->enrols) && !find_or_enrol(job, each->name, err))
             return false;
     }
     return true;

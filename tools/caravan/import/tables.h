@@ -14,7 +14,7 @@ typedef struct {
     const file_list *files;
     table_options options;
     const int64_t *start_us; /* may be NULL */
-    bool replace;
+    bool replace, enrols;
 } table_import;
 
 /* Tells what became of each file. Nothing is sent of one that has a fault. False if one failed, or
