@@ -9,3 +9,4 @@
 #define EVENT_PICKUP "pickup"                   /* order [driver] [lat lon] */
 #define EVENT_DROPOFF "dropoff"                 /* order [driver] [lat lon] */
 #define EVENT_FARE "fare"                       /* order amount [currency] [tip] [driver] */
+#define EVENT_SOFTWARE_VERSION "software_version" /* version */

@@ -71,6 +71,7 @@ static enum MHD_Result run_handler(request *call)
     if (!call->response) {
         MHD_set_connection_option(call->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
         call->route->handle(call);
+        request_log_change(call);
         MHD_set_connection_option(call->connection, MHD_CONNECTION_OPTION_TIMEOUT,
                                   (unsigned)IDLE_TIMEOUT_S);
     }

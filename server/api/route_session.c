@@ -3,6 +3,7 @@
 #include "server/api/json_values.h"
 #include "server/api/request_state.h"
 #include "server/api/routes.h"
+#include "server/api/token_json.h"
 
 #include <string.h>
 
@@ -11,9 +12,7 @@ enum { COOKIE_LIFE_S = 30 * 24 * 3600 };
 static void reply_session(request *call, const token_info *token)
 {
     const console_settings *console = request_services(call)->console;
-    json_t *who = token ? json_pack("{so ss}", "name", json_text(token->name), "role",
-                                    ROLE_NAMES[token->role])
-                        : json_null();
+    json_t *who = token ? token_json(request_services(call)->registry, token) : json_null();
     /* The URL may hold a key. */
     json_t *tiles = token && *console->tile_url
                         ? json_pack("{so so}", "url", json_text(console->tile_url), "credit",

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#define ROUTE_ROW(method, path, role, max_body, name) {#method, path, role, max_body, route_##name},
+#define ROUTE_ROW(method, path, role, max_body, name)                                              \
+    {#method, path, (role) & ~FOR_GROUPS, max_body, route_##name, ((role)&FOR_GROUPS) != 0},
 static const route TABLE[] = {ROUTES(ROUTE_ROW)};
 
 /* Where `call` is given, keeps what stands for each "{name}". */
@@ -54,16 +55,20 @@ static bool find_route(request *self, const char *method, const char *path)
     return self->route != NULL;
 }
 
-static bool authorize(request *self)
+/* Phone apps can be given only a URL. It ends up in logs, so it may hold only a sender's token. */
+static bool authenticate(request *self)
 {
-    return credentials_read(self) &&
-           (self->token.role >= self->route->role ||
-            reply_error(self, HTTP_FORBIDDEN, "this needs the role %s, and the token \"%s\" has %s",
-                        ROLE_NAMES[self->route->role], self->token.name,
-                        ROLE_NAMES[self->token.role]));
+    const char *in_url = self->route->role == ROLE_SEND ? request_query(self, "token") : NULL;
+    if (!in_url)
+        return credentials_read(self);
+    return credentials_check(self, in_url) &&
+           (self->token.role == ROLE_SEND ||
+            reply_error(self, HTTP_FORBIDDEN, "only a token of the role send may stand in a URL"));
 }
 
 bool request_admit(request *self, const char *method, const char *path)
 {
-    return find_route(self, method, path) && (self->route->role == ROLE_NONE || authorize(self));
+    self->path = text_copy(path);
+    return find_route(self, method, path) &&
+           (self->route->role == ROLE_NONE || (authenticate(self) && request_permit(self)));
 }

@@ -6,6 +6,9 @@
 /* The most that a request's body may hold. */
 enum { NO_BODY = 0, SMALL_BODY = 64 << 10, MEDIUM_BODY = 1 << 20, LARGE_BODY = 16 << 20 };
 
+/* Beside a role: the route shows a limited token only its own vehicles; see request.h. */
+enum { FOR_GROUPS = 0x100 };
+
 /* ROW(method, path, least role, body limit, handler). The handler's name starts with route_. */
 /* clang-format off */
 #define ROUTES(ROW) \
@@ -19,10 +22,11 @@ enum { NO_BODY = 0, SMALL_BODY = 64 << 10, MEDIUM_BODY = 1 << 20, LARGE_BODY = 1
     ROW(DELETE, "/api/v1/session", ROLE_NONE, NO_BODY, sign_out) \
     ROW(POST, "/api/v1/dbc", ROLE_ADMIN, LARGE_BODY, read_dbc) \
     ROW(GET, "/api/v1/status", ROLE_READ, NO_BODY, status) \
+    ROW(GET, "/api/v1/changes", ROLE_ADMIN, NO_BODY, list_changes) \
     ROW(GET, "/api/v1/tokens", ROLE_ADMIN, NO_BODY, list_tokens) \
     ROW(POST, "/api/v1/tokens", ROLE_ADMIN, SMALL_BODY, create_token) \
     ROW(DELETE, "/api/v1/tokens/{name}", ROLE_ADMIN, NO_BODY, revoke_token) \
-    ROW(GET, "/api/v1/vehicles", ROLE_READ, NO_BODY, list_vehicles) \
+    ROW(GET, "/api/v1/vehicles", ROLE_READ | FOR_GROUPS, NO_BODY, list_vehicles) \
     ROW(POST, "/api/v1/vehicles", ROLE_ADMIN, LARGE_BODY, enrol) \
     ROW(GET, "/api/v1/vehicles/{name}", ROLE_READ, NO_BODY, get_vehicle) \
     ROW(PATCH, "/api/v1/vehicles/{name}", ROLE_WRITE, SMALL_BODY, edit_vehicle) \
@@ -33,27 +37,27 @@ enum { NO_BODY = 0, SMALL_BODY = 64 << 10, MEDIUM_BODY = 1 << 20, LARGE_BODY = 1
     ROW(POST, "/api/v1/data", ROLE_SEND | FOR_GROUPS, MEDIUM_BODY, post_fleet_data) \
     ROW(GET, "/api/v1/osmand", ROLE_SEND | FOR_GROUPS, NO_BODY, osmand_get) \
     ROW(POST, "/api/v1/osmand", ROLE_SEND | FOR_GROUPS, MEDIUM_BODY, osmand) \
-    ROW(GET, "/api/v1/stream", ROLE_READ, NO_BODY, stream) \
+    ROW(GET, "/api/v1/stream", ROLE_READ | FOR_GROUPS, NO_BODY, stream) \
     ROW(GET, "/api/v1/vehicles/{name}/latest", ROLE_READ, NO_BODY, latest) \
     ROW(GET, "/api/v1/vehicles/{name}/samples", ROLE_READ, NO_BODY, samples) \
     ROW(GET, "/api/v1/vehicles/{name}/frames", ROLE_READ, NO_BODY, frames) \
     ROW(GET, "/api/v1/vehicles/{name}/events", ROLE_READ, NO_BODY, events) \
     ROW(DELETE, "/api/v1/vehicles/{name}/data", ROLE_ADMIN, NO_BODY, erase) \
-    ROW(POST, "/api/v1/vehicles/{name}/capture", ROLE_WRITE, SMALL_BODY, order_capture) \
+    ROW(POST, "/api/v1/vehicles/{name}/capture", ROLE_ADMIN, SMALL_BODY, order_capture) \
     ROW(POST, "/api/v1/rotations", ROLE_ADMIN, SMALL_BODY, rotate_keys) \
     ROW(GET, "/api/v1/configs", ROLE_READ, NO_BODY, list_configs) \
     ROW(POST, "/api/v1/configs", ROLE_ADMIN, LARGE_BODY, push_config) \
     ROW(DELETE, "/api/v1/configs", ROLE_ADMIN, NO_BODY, clear_configs) \
     ROW(GET, "/api/v1/configs/{version}", ROLE_READ, NO_BODY, get_config) \
     ROW(PATCH, "/api/v1/configs/{version}", ROLE_ADMIN, SMALL_BODY, stage_config) \
-    ROW(GET, "/api/v1/queries", ROLE_READ, NO_BODY, list_queries) \
+    ROW(GET, "/api/v1/queries", ROLE_READ | FOR_GROUPS, NO_BODY, list_queries) \
     ROW(POST, "/api/v1/queries", ROLE_WRITE, MEDIUM_BODY, add_query) \
-    ROW(GET, "/api/v1/queries/{query}", ROLE_READ, NO_BODY, get_query) \
+    ROW(GET, "/api/v1/queries/{query}", ROLE_READ | FOR_GROUPS, NO_BODY, get_query) \
     ROW(PATCH, "/api/v1/queries/{query}", ROLE_WRITE, MEDIUM_BODY, change_query) \
     ROW(DELETE, "/api/v1/queries/{query}", ROLE_WRITE, NO_BODY, remove_query) \
-    ROW(GET, "/api/v1/queries/{query}/places", ROLE_READ, NO_BODY, query_places) \
+    ROW(GET, "/api/v1/queries/{query}/places", ROLE_READ | FOR_GROUPS, NO_BODY, query_places) \
     ROW(GET, "/api/v1/vehicles/{name}/matches", ROLE_READ, NO_BODY, try_query) \
-    ROW(GET, "/api/v1/fences", ROLE_READ, NO_BODY, list_fences) \
+    ROW(GET, "/api/v1/fences", ROLE_READ | FOR_GROUPS, NO_BODY, list_fences) \
     ROW(POST, "/api/v1/fences", ROLE_WRITE, LARGE_BODY, put_fences) \
     ROW(DELETE, "/api/v1/fences", ROLE_WRITE, NO_BODY, remove_fence) \
     /* end */

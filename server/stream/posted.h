@@ -11,7 +11,7 @@
 #define POSTED_EPOCH UINT64_C(0x504F535445440000) /* "POSTED" */
 
 /* Equal samples are repeats only where their origins differ, and each post is one of its own. */
-static inline uint64_t origin_of(uint64_t epoch, uint64_t chain)
+static inline uint64_t origin_of(uint64_t epoch, uint64_t first_number)
 {
-    return epoch == POSTED_EPOCH ? epoch + chain : epoch;
+    return epoch == POSTED_EPOCH ? epoch + first_number : epoch;
 }

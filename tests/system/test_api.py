@@ -6,7 +6,9 @@ import socket
 from harness import DEADLINE_S, Server, run
 from paths import ROOT
 
-ROLES = ["none", "read", "write", "admin"]
+# The roles that may use a route, by the one that it needs.
+ALLOWED = {"driver": {"driver", "read", "write", "admin"}, "send": {"send", "write", "admin"},
+           "read": {"read", "write", "admin"}, "write": {"write", "admin"}, "admin": {"admin"}}
 OPEN_PATHS = ["/healthz", "/api/v1/openapi.json", "/", "/console/{file}", "/api/v1/session"]
 ROUTES = [(method, path, role.lower()) for method, path, role in re.findall(
     r'ROW\((\w+),\s*"([^"]+)",[\s\\]*ROLE_(\w+)', (ROOT / "server/api/routes.h").read_text())]
@@ -39,12 +41,12 @@ def test_openapi_describes_just_the_routes_with_their_roles(server):
 
 def test_every_route_refuses_a_token_below_its_role(server):
     tokens = {role: server.caravan("token", "create", role, "--role", role).stdout.strip()
-              for role in ("read", "write")}
+              for role in ALLOWED if role != "admin"}
     for method, path, role in ROUTES:
         assert role != "none" or path in OPEN_PATHS
-        assert method == "GET" or role in ("write", "admin") or path == "/api/v1/session"
+        assert method == "GET" or role in ("send", "write", "admin") or path == "/api/v1/session"
         path = re.sub(r"{\w+}", "1", path)
-        for lower in ROLES[:ROLES.index(role)]:
+        for lower in {"none", *ALLOWED} - ALLOWED[role] if role != "none" else ():
             for token in [tokens[lower]] if lower in tokens else [None, "crv_wrong"]:
                 response = server.request(method, path, token=token)
                 assert response.status == (403 if lower in tokens else 401), (method, path)
@@ -81,7 +83,7 @@ def test_broken_requests_get_errors_that_name_the_cause(server):
         ("POST", "/api/v1/tokens", "[" * 5000, 400, "nested deeper than 2048"),
         ("POST", "/api/v1/tokens", {}, 400, "name"),
         ("POST", "/api/v1/tokens", {"name": "a", "rol": "read"}, 400, "rol"),
-        ("POST", "/api/v1/tokens", {"name": "a", "role": "none"}, 400, "read, write or admin"),
+        ("POST", "/api/v1/tokens", {"name": "a", "role": "none"}, 400, "send, read, write or admin"),
         ("POST", "/api/v1/tokens", " " * 300_000, 413, "limit of 65536"),
         ("POST", "/api/v1/tokens", iter([b" " * 40_000] * 3), 413, "limit of 65536"),
         ("POST", "/api/v1/vehicles", {"vehicles": [{"name": "a"}, {"name": 7}]}, 400,

@@ -11,11 +11,13 @@
 
 enum { MAX_POSTS = 1000, MAX_KEY = 200, MAX_FIELD_NAME = 24, MAX_FIELD_TEXT = 63 };
 
-static const char *const TYPES[] = {EVENT_DUTY_ON, EVENT_DUTY_OFF, EVENT_ORDER_ACCEPTED,
-                                    EVENT_ORDER_CANCELLED, EVENT_PICKUP, EVENT_DROPOFF, EVENT_FARE, NULL};
+static const char *const TYPES[] = {
+    EVENT_DUTY_ON, EVENT_DUTY_OFF, EVENT_ORDER_ACCEPTED, EVENT_ORDER_CANCELLED,
+    EVENT_PICKUP,  EVENT_DROPOFF,  EVENT_FARE,           EVENT_SOFTWARE_VERSION,
+    NULL};
 /* By type, the fields that it cannot do without. */
-static const char *const NEEDS[][2] = {{"driver"}, {0},       {"order"},          {"order"},
-                                       {"order"},  {"order"}, {"order", "amount"}};
+static const char *const NEEDS[][2] = {{"driver"}, {0},       {"order"},           {"order"},
+                                       {"order"},  {"order"}, {"order", "amount"}, {"version"}};
 
 static bool read_time(const json_t *item, int64_t *time_us, error *err)
 {
@@ -39,7 +41,9 @@ static bool read_sample(post_batch *batch, json_t *item, error *err)
             continue;
         if (!json_is_number(value) && !json_is_boolean(value) && !json_is_null(value))
             return error_set(err, "%.64s: expected a number, true, false or null", name);
-        double number = json_is_null(value) ? NAN : json_is_true(value) ? 1 : json_number_value(value);
+        double number = json_is_null(value)   ? NAN
+                        : json_is_true(value) ? 1
+                                              : json_number_value(value);
         if (!post_add_sample(batch, time_us, name, number, err))
             return error_prefix(err, "%.64s", name);
     }
@@ -147,8 +151,8 @@ static bool read_post(post_batch *batch, request *call, json_t *post, const char
     json_error_t problem;
     if (json_unpack_ex(post, &problem, 0, "{s?s s?s s?o s?o !}", "vehicle", &named, "key", &key,
                        "samples", &samples, "events", &events) != 0)
-        return reply_error(call, HTTP_BAD_REQUEST, "%sexpected %skey, samples and events: %s", where,
-                           name ? "" : "vehicle, ", problem.text);
+        return reply_error(call, HTTP_BAD_REQUEST, "%sexpected %skey, samples and events: %s",
+                           where, name ? "" : "vehicle, ", problem.text);
     if (!name == !named)
         return reply_error(call, HTTP_BAD_REQUEST, "%svehicle: %s", where,
                            name ? "is in the path already" : "is missing");
@@ -181,11 +185,13 @@ static void store_and_reply(post_batch *batch, request *call)
             continue;
         reply_error(call, HTTP_CONFLICT,
                     "the key of post %zu came before with other content, so nothing is stored; "
-                    "give new data a new key", i + 1);
+                    "give new data a new key",
+                    i + 1);
         return;
     }
-    reply_json(call, HTTP_OK, json_pack("{so so}", "stored", json_count(count - repeated), "repeated",
-                                        json_count(repeated)));
+    reply_json(call, HTTP_OK,
+               json_pack("{so so}", "stored", json_count(count - repeated), "repeated",
+                         json_count(repeated)));
 }
 
 void route_post_data(request *call)
@@ -205,8 +211,9 @@ void route_post_fleet_data(request *call)
     if (!request_unpack(call, "o", &body))
         return;
     size_t count = json_array_size(body);
-    bool is_read = (count >= 1 && count <= MAX_POSTS) ||
-                   reply_error(call, HTTP_BAD_REQUEST, "expected a list of 1 to %d posts", MAX_POSTS);
+    bool is_read =
+        (count >= 1 && count <= MAX_POSTS) ||
+        reply_error(call, HTTP_BAD_REQUEST, "expected a list of 1 to %d posts", MAX_POSTS);
     post_batch batch = {0};
     for (size_t i = 0; is_read && i < count; i++) {
         char where[32];
