@@ -92,7 +92,7 @@ def test_changes_are_logged_by_name_and_a_token_ends_at_its_time(server):
     secret = token(server, "laptop", "--role", "write", "--person", "Ann Lee", "--expires", "90d")
     listed = server.rows("token")[1]
     assert listed["person"] == "Ann Lee"
-    assert int(listed["expires"]) - int(listed["created"]) == 90 * 86400
+    assert float(listed["expires"]) - float(listed["created"]) == 90 * 86400
     server.api("PATCH", "/vehicles/van", {"plate": "=B 1"}, token=secret)
     assert server.request("PATCH", "/api/v1/vehicles/van", {"x": 1}, token=secret).status == 400
     server.api("POST", "/configs", {"ini": "; a-password\n", "all": True})
