@@ -65,7 +65,8 @@ static bool open_storage(services *parts, const server_config *config, error *er
     parts->journal = parts->queries ? journal_open(folder, err) : NULL;
     if (!parts->journal)
         return false;
-    parts->stream = stream_start(folder, &config->stream, parts->journal, parts->queries, err);
+    parts->stream =
+        stream_start(folder, &config->stream, parts->journal, parts->queries, parts->registry, err);
     return parts->stream != NULL;
 }
 

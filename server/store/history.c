@@ -46,6 +46,23 @@ static const char SCHEMA[] =
     "CREATE TABLE retractions(vehicle INTEGER, time_us INTEGER, id INTEGER, count INTEGER,"
     "  received_us INTEGER, UNIQUE(vehicle, time_us, id));"
     "CREATE INDEX retractions_by_receipt ON retractions(received_us);"
+
+    "CREATE TABLE quality_labels(kind INTEGER, key INTEGER, name TEXT NOT NULL,"
+    "  version TEXT NOT NULL, PRIMARY KEY(kind, key)) WITHOUT ROWID;"
+    "CREATE TABLE quality_sheets(minute INTEGER, vehicle INTEGER, received_us INTEGER,"
+    "  content BLOB NOT NULL, UNIQUE(minute, vehicle));"
+    "CREATE INDEX quality_sheets_by_vehicle ON quality_sheets(vehicle, minute);"
+    "CREATE INDEX quality_sheets_by_receipt ON quality_sheets(received_us);"
+    "CREATE TABLE quality_rollups(span INTEGER, cohort INTEGER, minute INTEGER,"
+    "  received_us INTEGER, content BLOB NOT NULL, UNIQUE(span, cohort, minute));"
+    "CREATE INDEX quality_rollups_by_receipt ON quality_rollups(span, received_us);"
+    "CREATE TABLE quality_alerts(signal TEXT, version TEXT, first_minute INTEGER,"
+    "  last_minute INTEGER, model TEXT, version_before TEXT, invalid_share REAL, usual_share REAL,"
+    "  received_us INTEGER, UNIQUE(signal, version, first_minute));"
+    "CREATE TABLE versions(vehicle INTEGER, kind INTEGER, time_us INTEGER, version TEXT,"
+    "  received_us INTEGER, UNIQUE(vehicle, kind, time_us, version));"
+    "CREATE INDEX versions_by_receipt ON versions(received_us);"
+
     "CREATE TABLE unknown(vehicle INTEGER, epoch INTEGER, source INTEGER, kind INTEGER,"
     "  received_us INTEGER, payload BLOB NOT NULL);"
     "CREATE INDEX unknown_by_receipt ON unknown(received_us);";

@@ -9,6 +9,20 @@
 
 #define delete_rows(self, ...) (sql_run((self)->db, __VA_ARGS__), history_changes(self))
 
+static size_t expire_quality(history *self, sql_value samples, sql_value results)
+{
+    static const char ROLLUPS[] =
+        DELETE_SOME("quality_rollups", "rowid", "span = ? AND received_us < ?", 256);
+    size_t count =
+        delete_rows(self, DELETE_SOME("quality_sheets", "rowid", "received_us < ?", 1024), samples);
+    sql_run(self->db, ROLLUPS, sql_int(1), samples);
+    sql_run(self->db, ROLLUPS, sql_int(60), results);
+    sql_run(self->db, ROLLUPS, sql_int(1440), results);
+    sql_run(self->db, "DELETE FROM quality_alerts WHERE received_us < ?", results);
+    sql_run(self->db, DELETE_SOME("versions", "rowid", "received_us < ?", 1024), results);
+    return count;
+}
+
 size_t history_expire(history *self, const receipt_limits *limits)
 {
     static const char CHAINS[] = DELETE_SOME("chains", "rowid", "kind = ? AND received_us < ?", 32);
@@ -21,6 +35,7 @@ size_t history_expire(history *self, const receipt_limits *limits)
     count += delete_rows(self, DELETE_SOME("events", "rowid", "received_us < ?", 1024), results);
     sql_run(self->db, DELETE_SOME("clocks", "vehicle, boot", "received_us < ?", 1024), samples);
     sql_run(self->db, DELETE_SOME("retractions", "rowid", "received_us < ?", 1024), results);
+    count += expire_quality(self, samples, results);
     /* An import can be made again once its samples are gone. */
     sql_run(
         self->db,
@@ -36,6 +51,8 @@ size_t history_erase(history *self, uint32_t vehicle)
     count += delete_rows(self, DELETE_SOME("segments", "id", "vehicle = ?", 32), id);
     count += delete_rows(self, DELETE_SOME("events", "rowid", "vehicle = ?", 1024), id);
     count += delete_rows(self, DELETE_SOME("unknown", "rowid", "vehicle = ?", 1024), id);
+    count += delete_rows(self, DELETE_SOME("quality_sheets", "rowid", "vehicle = ?", 1024), id);
+    sql_run(self->db, "DELETE FROM versions WHERE vehicle = ?", id);
     sql_run(self->db, "DELETE FROM retractions WHERE vehicle = ?", id);
     sql_run(self->db, "DELETE FROM lanes WHERE vehicle = ? AND source != 0", id);
     return count;

@@ -120,13 +120,14 @@ static bool open_parts(stream *self, error *err)
 }
 
 stream *stream_start(const char *folder, const stream_settings *settings, journal *source,
-                     query_book *queries, error *err)
+                     query_book *queries, struct registry *vehicles, error *err)
 {
     stream *self = memory_new(1, sizeof *self);
     self->folder = text_copy(folder);
     self->settings = *settings;
     self->journal = source;
     self->host.queries = queries;
+    self->host.vehicles = vehicles;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->moved, NULL);
     if (open_parts(self, err))

@@ -10,11 +10,12 @@
 
 typedef struct stream stream;
 typedef struct query_book query_book;
+struct registry;
 
 /* Opens FOLDER/history.db, and goes on in the journal from where it was. Stop it before the
  * journal is closed, and after the last call to it. */
 stream *stream_start(const char *folder, const stream_settings *settings, journal *source,
-                     query_book *queries, error *err);
+                     query_book *queries, struct registry *vehicles, error *err);
 void stream_stop(stream *self);
 
 /* Neither waits for the pipelines. While the disk is nearly full, nothing more may be journaled. */

@@ -1,5 +1,7 @@
 #include "server/stream/worker.h"
 
+#include "server/stream/pipeline/quality.h"
+
 #define SLICE_US SECOND_US       /* between the sweep's commits */
 #define CLOCK_PATIENCE_US DAY_US /* until a boot without a Clock gets an estimate */
 
@@ -77,6 +79,7 @@ void worker_close(worker *self)
         return;
     for (size_t i = 0; i < self->slots.count; i++)
         pipeline_free(self->slots.items[i].pipeline);
+    quality_discard(self->host);
     history_rollback(self->host->store);
     free(self->slots.items);
     free(self->watched.items);
@@ -121,6 +124,7 @@ static history *start_writing(worker *self)
 
 static bool finish_writing(worker *self, error *err)
 {
+    quality_flush(self->host);
     /* What a checkpoint covers is never published again, so the feed must have it first. */
     bool written = self->is_writing
                        ? feed_sync(self->host->feed, err) && history_commit(self->host->store, err)

@@ -47,7 +47,7 @@ static bool restore(pipeline *self, bytes state)
     status->health = health_copy(saved->health);
     status->health_us = saved->health_us;
     status->received_us = self->now_us = saved->received_us;
-    bool restored = true;
+    bool restored = quality_restore(self, from_binary(saved->quality));
     for (size_t i = 0; restored && i < saved->n_tracks; i++)
         restored = restore_track(self, saved, saved->tracks[i]);
     for (size_t i = 0; i < saved->n_pieces; i++)
@@ -89,6 +89,7 @@ void pipeline_free(pipeline *self)
     free(self->clocks.items);
     free(self->removed_sources.items);
     piece_box_free(&self->pieces);
+    quality_free(self);
     queries_free(self);
     track_table_free(&self->tracks);
     vehicle_status_free(&self->status);
@@ -139,6 +140,7 @@ static void save_state(pipeline *self)
     saved.health = self->status.health;
     saved.health_us = self->status.health_us;
     saved.received_us = self->status.received_us;
+    saved.quality = to_binary(quality_state(self));
     saved.n_pieces = self->pieces.pieces.count;
     saved.pieces = self->pieces.pieces.items;
     arena_clear(&host->chain_arena);
@@ -235,7 +237,9 @@ void pipeline_save(pipeline *self, journal_position position)
         save_lane(self, self->lanes.items[i]);
     drop_lanes(self, INT64_MIN);
     tracks_settle(&self->tracks, self->host, self->vehicle);
+    quality_take(self, NULL);
     save_items(self);
+    quality_settle(self);
     queries_settle(self);
     save_state(self);
     publish_revision(self);

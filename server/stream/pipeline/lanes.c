@@ -45,6 +45,7 @@ void lane_free(lane *self)
 void pass_on(pipeline *self, const batch *next)
 {
     tracks_take(&self->tracks, self->host, self->vehicle, next);
+    quality_take(self, next);
     queries_take(self, next);
 }
 

@@ -70,6 +70,7 @@ static bool is_known(const pipeline *self, const stored_event *event)
 static uint64_t take_event(pipeline *self, const lane_name *from, const Wire__Event *event,
                            int64_t time_us)
 {
+    quality_take_event(self, event, time_us);
     feed_note note = note_of(self, &event->base, time_us);
     stored_event stored = {self->vehicle, time_us, note.id, from->source};
     if (!is_known(self, &stored)) {
@@ -141,6 +142,7 @@ static void take_health(pipeline *self, lane *from, const Wire__Health *health, 
         self->status.health = health_copy(health);
         self->status.health_us = dated_us;
     }
+    quality_take_health(self, from->name.epoch, dated_us, health->version);
     feed_note note = note_of(self, &health->base, time_us);
     publish_note(self, FEED_HEALTH, &note);
 }

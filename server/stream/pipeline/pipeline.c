@@ -114,6 +114,7 @@ static void remove_source(pipeline *self, uint64_t source)
     }
     self->items.count = kept;
     tracks_forget(&self->tracks, source);
+    quality_lose_samples(self);
     array_push(&self->removed_sources, source);
     self->must_wake = true; /* which counts the waiting records anew */
 }
@@ -176,7 +177,7 @@ bool pipeline_needs_saving(const pipeline *self)
         chains += self->lanes.items[i]->chains.count;
     return self->unsaved_bytes > MAX_UNSAVED_BYTES || self->lanes.count > MAX_LANES ||
            chains > MAX_CHAINS || self->items.count + self->clocks.count > MAX_ITEMS ||
-           queries_want_saving(self);
+           quality_wants_saving(self) || queries_want_saving(self);
 }
 
 bool pipeline_needs_waking(const pipeline *self)

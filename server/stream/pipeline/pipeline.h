@@ -25,8 +25,10 @@ typedef struct {
     history *store;
     shelf *catalogs;
     feed *feed;
-    query_book *queries;    /* may be NULL */
-    int64_t early_saves_us; /* the time up to which queries have used their share of saves */
+    query_book *queries;          /* may be NULL */
+    int64_t early_saves_us;       /* the time up to which queries have used their share of saves */
+    struct registry *vehicles;    /* for their models; may be NULL */
+    struct quality_desk *quality; /* starts NULL */
     stream_counters counters;
 
     /* Scratch space, which starts zeroed. */

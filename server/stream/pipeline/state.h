@@ -6,6 +6,7 @@
 #include "server/stream/chain_cursor.h"
 #include "server/stream/pipeline/pieces.h"
 #include "server/stream/pipeline/pipeline.h"
+#include "server/stream/pipeline/quality.h"
 #include "server/stream/pipeline/reorder.h"
 #include "server/stream/pipeline/tracks.h"
 
@@ -49,6 +50,7 @@ struct pipeline {
     ARRAY(lane *) lanes;
     query_watch *queries; /* NULL while it has none */
     uint64_t query_revision;
+    vehicle_quality *quality;
 
     bool is_unsaved;
     size_t unsaved_bytes;
