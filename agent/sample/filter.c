@@ -12,6 +12,8 @@
 enum { MIN_STEPS_SEEN = FILTER_RING / 2 };
 /* And it may really cross its guessed noise, there and back, in this long. */
 #define GUESSED_REVERSAL_S 0.25
+/* Samples further apart than this do not judge each other. */
+#define LONGEST_PATIENCE_US (15 * SECOND_US)
 
 filter_limits filter_limits_of(const signal_def *signal)
 {
@@ -117,6 +119,10 @@ static bool is_spike(const filter *self, const filter_limits *limits, const valu
 {
     double before_s = seconds_between(held->sample.time_us, self->last_us);
     double after_s = seconds_between(after->sample.time_us, held->sample.time_us);
+    /* Where the signal was before a long silence, or is after one, says nothing of it. */
+    if (held->sample.time_us - self->last_us > LONGEST_PATIENCE_US ||
+        after->sample.time_us - held->sample.time_us > LONGEST_PATIENCE_US)
+        return false;
     double share = before_s + after_s > 0 ? before_s / (before_s + after_s) : 0.5;
     double net = difference(limits, after->value, self->last_value);
     double height = fabs(difference(limits, held->value, self->last_value) - net * share);
@@ -234,7 +240,7 @@ void filter_expire(filter *self, const filter_limits *limits, int64_t now_us, fi
 {
     if (!self->held_count)
         return;
-    int64_t wait_us = CLAMP(self->interval_us * 5 / 2, SECOND_US, 15 * SECOND_US);
+    int64_t wait_us = CLAMP(self->interval_us * 5 / 2, SECOND_US, LONGEST_PATIENCE_US);
     if (now_us > self->held[self->held_count - 1].sample.time_us + wait_us)
         judge_held(self, limits, NULL, out);
 }

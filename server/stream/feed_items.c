@@ -1,6 +1,6 @@
 /* A run is its catalog's hash, then for each sample these varints: the signal, with flags below it;
- * the step in time, zigzagged; the sender, where flagged; and the raw value, zigzagged.
- * A note is varints of its id and its two times, then its body.
+ * the step in time, zigzagged; the sender, where flagged; an outlier's flaw; and the raw value,
+ * zigzagged. A note is varints of its id and its two times, then its body.
  */
 #include "server/stream/feed_items.h"
 
@@ -23,6 +23,8 @@ void feed_write_sample(sample_run *run, const sample *item, sample_standing stan
     buffer_append_varint(payload, zigzag(item->time_us - run->time_us));
     if (has_sender)
         buffer_append_varint(payload, item->sender);
+    if (item->quality == QUALITY_OUTLIER)
+        buffer_append_varint(payload, item->flaw);
     buffer_append_varint(payload, zigzag((int64_t)item->raw));
     run->time_us = item->time_us;
 }
@@ -36,17 +38,19 @@ bool feed_take_run(bytes *payload, sample_run *run)
 
 bool feed_take_sample(bytes *payload, sample_run *run, sample *item, sample_standing *standing)
 {
-    uint64_t head, step, sender = SENDER_NONE, raw;
+    uint64_t head, step, sender = SENDER_NONE, flaw = FLAW_NONE, raw;
     if (!bytes_take_varint(payload, &head) || !bytes_take_varint(payload, &step) ||
         ((head & HAS_SENDER) && !bytes_take_varint(payload, &sender)) ||
-        !bytes_take_varint(payload, &raw))
+        ((head & TWO_BITS) == QUALITY_OUTLIER && !bytes_take_varint(payload, &flaw)) ||
+        flaw > FLAW_STUCK || !bytes_take_varint(payload, &raw))
         return false;
     run->time_us = (int64_t)((uint64_t)run->time_us + (uint64_t)unzigzag(step));
     *item = (sample){.time_us = run->time_us,
                      .raw = (uint64_t)unzigzag(raw),
                      .signal = (uint32_t)(head >> SIGNAL_SHIFT),
                      .sender = (uint16_t)sender,
-                     .quality = head & TWO_BITS};
+                     .quality = head & TWO_BITS,
+                     .flaw = (uint8_t)flaw};
     *standing = (sample_standing)(head >> STANDING_SHIFT & TWO_BITS);
     return true;
 }

@@ -4,7 +4,7 @@
 #include "common/base/clock.h"
 
 typedef struct {
-    int64_t reorder_wait_us; /* how long data waits for what should have come before it */
+    int64_t reorder_wait_us; /* the longest that data waits for what should have come before it */
     int64_t fill_limit_us;   /* a longer gap stays a gap; 0 fills none */
     int64_t checkpoint_us;   /* a vehicle's state is saved about this often */
     int64_t feed_age_us;     /* the live feed keeps no more than this, and than its size */

@@ -1,5 +1,6 @@
 #include "server/stream/shelf.h"
 
+#include "server/stream/repair/role.h"
 #include <endian.h>
 #include <pthread.h>
 #include <search.h>
@@ -46,6 +47,7 @@ static void free_view(shelved *view)
 {
     catalog_free((catalog *)view->catalog);
     free((void *)view->keys);
+    free((void *)view->roles);
     *view = (shelved){0};
 }
 
@@ -126,9 +128,13 @@ static shelved load_view(history *store, const content_hash *hash)
     if (view.catalog) {
         view.signals = &view.catalog->signals;
         uint64_t *keys = memory_new(view.signals->count + 1, sizeof *keys);
-        for (size_t i = 0; i < view.signals->count; i++)
+        uint8_t *roles = memory_new(view.signals->count + 1, sizeof *roles);
+        for (size_t i = 0; i < view.signals->count; i++) {
             keys[i] = key_of(&view.signals->items[i], &scratch);
+            roles[i] = (uint8_t)role_of(view.signals->items[i].name);
+        }
         view.keys = keys;
+        view.roles = roles;
     }
     buffer_free(&scratch);
     return view;

@@ -13,6 +13,7 @@ typedef struct {
     const catalog *catalog;
     /* For each signal. The same name and interface have the same key in every catalog. */
     const uint64_t *keys;
+    const uint8_t *roles; /* for each signal, its signal_role */
 } shelved;
 
 shelf *shelf_open(history *store, error *err);

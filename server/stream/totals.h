@@ -34,6 +34,8 @@
     ROW(samples_late, "Samples published after their turn") \
     ROW(samples_future, "Samples dated in the future") \
     ROW(samples_untracked, "Samples left out of latest state, for too many signals") \
+    ROW(samples_flawed, "Samples published as outliers by the server's own verdict") \
+    ROW(repair_restarts, "Times that repair took its state from history, after late data") \
     ROW(samples_filled, "Filled samples published") \
     ROW(samples_retracted, "Filled samples taken back") \
     ROW(events, "Events published") \

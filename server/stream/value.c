@@ -29,6 +29,12 @@ size_t sample_format(const signal_def *signal, const sample *item, char text[NUM
     return format_signal_value(signal, item->raw, text);
 }
 
+const char *flaw_name(sample_flaw flaw)
+{
+    static const char *const NAMES[] = {"", "no_fix", "jump", "repeat", "drift", "stuck"};
+    return NAMES[flaw];
+}
+
 bool sample_repeats(const signal_def *signal, const sample *item, const signal_def *other_signal,
                     const sample *other)
 {

@@ -9,6 +9,9 @@ size_t sample_format(const signal_def *signal, const sample *item, char text[NUM
 /* For a value that the server worked out, whose last digits would only be rounding noise. */
 size_t format_computed(double value, char text[NUMBER_TEXT_SIZE]);
 
+/* "" for none. */
+const char *flaw_name(sample_flaw flaw);
+
 /* For two samples of one signal, sender and time, from different epochs: whether one repeats the
  * other. Their catalogs may scale the signal differently. */
 bool sample_repeats(const signal_def *signal, const sample *item, const signal_def *other_signal,

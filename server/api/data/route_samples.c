@@ -115,6 +115,7 @@ void route_samples(request *call)
         .from_us = self->history.from_us,
         .to_us = self->history.to_us,
         .signals = format->needs.count ? format->needs : patterns_of(&self->patterns),
+        .cleans = !only_sent,
     };
     if (self->qualities & QUALITY_BIT(QUALITY_FILLED))
         self->query.fill_limit_us =

@@ -94,6 +94,7 @@ void put_sample_members(buffer *out, spelling_list *spellings, const selection *
     put_text(out, ",\"quality\":\"");
     put_text(out, quality_name(item->quality));
     put_text(out, "\"");
+    put_text_member(out, ",\"flaw\":", flaw_name(item->flaw));
 }
 
 void put_event_members(buffer *out, const Wire__Event *event, int64_t time_us, bool as_iso)

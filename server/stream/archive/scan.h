@@ -1,5 +1,6 @@
-/* One vehicle's history, as users see it: by time, then sender, then signal; each sample once; and
- * short gaps filled. It streams in bounded memory, and holds no snapshot between calls.
+/* One vehicle's history, as users see it: by time, then sender, then signal; each sample once;
+ * cleaned; and short gaps filled. It streams in bounded memory, and holds no snapshot between
+ * calls.
  */
 #pragma once
 
@@ -15,6 +16,7 @@ typedef struct {
     name_patterns signals;
     int64_t fill_limit_us; /* 0 fills nothing */
     bool cleans;           /* else, and with no filling, it gives just what was sent */
+    bool stops_at_end;     /* it repairs as if nothing came after the stretch */
 } scan_query;
 
 typedef struct scan scan;
@@ -33,5 +35,6 @@ typedef enum { SCAN_MORE, SCAN_DONE, SCAN_FAILED } scan_result;
 /* Gives up to `most` samples, and perhaps none: each call does a bounded amount of work. */
 scan_result scan_next(scan *self, size_t most, sample_span *samples, error *err);
 
-/* What the samples' signal numbers mean. It grows as the scan goes on. */
+/* What the samples' signal numbers mean. It grows as the scan goes on, and may hold signals that
+ * only repair reads. */
 const selection *scan_signals(const scan *self);

@@ -64,3 +64,10 @@ const uint32_t *selection_numbers(selection *self, const shelved *taken)
     array_push(&self->catalogs, (selected_catalog){shelf_share(taken), numbers});
     return numbers;
 }
+
+uint32_t selection_identity(const selection *self, uint64_t key)
+{
+    selected_signal **first =
+        tfind(&(selected_signal){.key = key}, &self->identities, compare_keys);
+    return first ? (*first)->identity : SIGNAL_UNWANTED;
+}

@@ -35,3 +35,5 @@ void selection_free(selection *self);
 
 /* For each of the catalog's signals its number here, or SIGNAL_UNWANTED; NULL if none is wanted. */
 const uint32_t *selection_numbers(selection *self, const shelved *taken);
+/* The identity of the signal with that key, or SIGNAL_UNWANTED. */
+uint32_t selection_identity(const selection *self, uint64_t key);

@@ -5,33 +5,13 @@
 #include "common/record/message.h"
 #include "proto/checkpoint.pb-c.h"
 #include "server/stream/lane_state.h"
+#include "server/stream/pipeline/track_state.h"
 
 #include <string.h>
 
 enum { TOTAL_COUNT = sizeof(vehicle_totals) / sizeof(uint64_t), KEPT_LANES = 16 };
 
 #define IDLE_US (2 * MINUTE_US)
-
-static bool restore_track(pipeline *self, const Saved__Vehicle *vehicle, const Saved__Track *saved)
-{
-    content_hash hash;
-    if (saved->catalog >= vehicle->n_catalogs || saved->quality > QUALITY_INVALID ||
-        !hash_from(from_binary(vehicle->catalogs[saved->catalog]), &hash))
-        return false;
-    const shelved *taken = shelf_take(self->host->catalogs, self->host->store, &hash);
-    if (!taken || saved->signal >= taken->signals->count) {
-        shelf_return(taken);
-        return false;
-    }
-    tracks_restore(&self->tracks,
-                   (track){.catalog = taken,
-                           .epoch = saved->epoch,
-                           .latest = {saved->time_us, saved->raw, saved->signal,
-                                      (uint16_t)saved->sender, (uint8_t)saved->quality},
-                           .fill.interval_us = saved->interval_us,
-                           .fill.interval_before_us = saved->interval_before_us});
-    return true;
-}
 
 static bool restore(pipeline *self, bytes state)
 {
@@ -47,9 +27,10 @@ static bool restore(pipeline *self, bytes state)
     status->health = health_copy(saved->health);
     status->health_us = saved->health_us;
     status->received_us = self->now_us = saved->received_us;
-    bool restored = quality_restore(self, from_binary(saved->quality));
-    for (size_t i = 0; restored && i < saved->n_tracks; i++)
-        restored = restore_track(self, saved, saved->tracks[i]);
+    if (saved->patience.len == sizeof self->patience)
+        memcpy(&self->patience, saved->patience.data, sizeof self->patience);
+    bool restored = quality_restore(self, from_binary(saved->quality)) &&
+                    tracks_load(&self->tracks, self->host, saved);
     for (size_t i = 0; i < saved->n_pieces; i++)
         piece_box_add(&self->pieces, saved->pieces[i], &self->host->encoded);
     saved__vehicle__free_unpacked(saved, NULL);
@@ -96,38 +77,6 @@ void pipeline_free(pipeline *self)
     free(self);
 }
 
-static uint32_t list_catalog(Saved__Vehicle *saved, const shelved *taken)
-{
-    bytes hash = hash_view(&taken->catalog->hash);
-    uint32_t index = 0;
-    while (index < saved->n_catalogs && saved->catalogs[index].data != hash.data)
-        index++;
-    if (index == saved->n_catalogs)
-        saved->catalogs[saved->n_catalogs++] = to_binary(hash);
-    return index;
-}
-
-static void list_tracks(const track_table *table, Saved__Vehicle *saved, arena *scratch)
-{
-    size_t count = table->tracks.count;
-    saved->catalogs = arena_take(scratch, count * sizeof *saved->catalogs);
-    saved->tracks = arena_take(scratch, count * sizeof *saved->tracks);
-    for (size_t i = 0; i < count; i++) {
-        const track *along = &table->tracks.items[i];
-        Saved__Track *next = saved->tracks[saved->n_tracks++] = arena_take(scratch, sizeof *next);
-        saved__track__init(next);
-        next->catalog = list_catalog(saved, along->catalog);
-        next->signal = along->latest.signal;
-        next->sender = along->latest.sender;
-        next->quality = along->latest.quality;
-        next->time_us = along->latest.time_us;
-        next->raw = along->latest.raw;
-        next->interval_us = along->fill.interval_us;
-        next->interval_before_us = along->fill.interval_before_us;
-        next->epoch = along->epoch;
-    }
-}
-
 static void save_state(pipeline *self)
 {
     pipeline_host *host = self->host;
@@ -144,7 +93,8 @@ static void save_state(pipeline *self)
     saved.n_pieces = self->pieces.pieces.count;
     saved.pieces = self->pieces.pieces.items;
     arena_clear(&host->chain_arena);
-    list_tracks(&self->tracks, &saved, &host->chain_arena);
+    saved.patience = to_binary((bytes){(const uint8_t *)&self->patience, sizeof self->patience});
+    tracks_save(&self->tracks, &saved, &host->chain_arena);
     buffer_clear(&host->encoded);
     message_append(&saved.base, &host->encoded);
     history_put_vehicle(host->store, self->vehicle, self->saved_through,
@@ -194,7 +144,7 @@ static void save_removals(pipeline *self)
                               &from_us, &to_us);
         if (from_us > to_us)
             continue;
-        stretch_set_include(&self->tracks.revised, from_us, to_us);
+        tracks_revise(&self->tracks, self->host->settings, from_us, to_us);
         queries_lose_samples(self, from_us, to_us);
     }
     self->removed_sources.count = 0;

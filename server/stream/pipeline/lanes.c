@@ -51,7 +51,10 @@ void pass_on(pipeline *self, const batch *next)
 
 void lane_release(pipeline *self, lane *from, bool all)
 {
-    int64_t wait_us = all ? 0 : self->host->settings->reorder_wait_us;
+    if (from->order.waiting.count == 0)
+        return;
+    int64_t limit_us = self->host->settings->reorder_wait_us;
+    int64_t wait_us = all ? 0 : patience_wait_us(&self->patience, limit_us);
     for (batch due; reorder_pop(&from->order, &from->seen, self->now_us, wait_us, &due);) {
         pass_on(self, &due);
         batch_free(&due);

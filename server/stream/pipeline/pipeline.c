@@ -2,6 +2,7 @@
 #include "server/stream/pipeline/state.h"
 
 #include "server/stream/import.h"
+#include "server/stream/lane_state.h"
 
 enum { MAX_UNSAVED_BYTES = 1 << 20, MAX_LANES = 64, MAX_CHAINS = 256, MAX_ITEMS = 1024 };
 
@@ -85,6 +86,8 @@ static void take_record(pipeline *self, const journal_entry *entry, bytes encode
     }
     from->received_us = entry->received_us;
     from->is_unsaved = true;
+    patience_note(&self->patience, &from->overtaken, numbers.first, mark_highest(&from->seen),
+                  entry->received_us, host->settings->reorder_wait_us);
     chain *grown = needs_chain(record) ? chain_add(self, from, record, encoded) : NULL;
     mark_add(&from->seen, numbers);
     if (grown)

@@ -4,6 +4,7 @@
 #include "common/signal/event.h"
 #include "server/journal/mark.h"
 #include "server/stream/chain_cursor.h"
+#include "server/stream/pipeline/patience.h"
 #include "server/stream/pipeline/pieces.h"
 #include "server/stream/pipeline/pipeline.h"
 #include "server/stream/pipeline/quality.h"
@@ -26,6 +27,7 @@ typedef struct {
     bool is_stored; /* else history has none of its chains */
     ARRAY(chain *) chains;
     reorder order;
+    overtakings overtaken;
 } lane;
 
 /* An event, or an entry that this server cannot read, until it is saved. */
@@ -45,6 +47,7 @@ struct pipeline {
     int64_t now_us;
 
     vehicle_status status;
+    patience patience;
     track_table tracks;
     piece_box pieces;
     ARRAY(lane *) lanes;

@@ -1,5 +1,6 @@
 #include "server/stream/pipeline/tracks.h"
 
+#include "server/stream/archive/scan_repair.h"
 #include "server/stream/feed_items.h"
 #include "server/stream/import.h"
 #include "server/stream/value.h"
@@ -8,12 +9,16 @@
 
 enum { MAX_GAPS = 64 };
 
-/* One batch on its way to the feed. */
+/* Samples of one catalog on their way to the feed. */
 typedef struct {
     track_table *table;
     pipeline_host *host;
-    const batch *batch;
+    uint32_t vehicle;
+    const shelved *catalog;
+    bool is_imported;
     sample_run run;
+    size_t empty_size;
+    stretch upset; /* the times of samples that were out of order */
 } passage;
 
 void track_table_free(track_table *self)
@@ -22,6 +27,8 @@ void track_table_free(track_table *self)
         shelf_return(self->tracks.items[i].catalog);
     free(self->tracks.items);
     free(self->gaps.items);
+    shelf_return(self->gap_catalog);
+    repairer_free(&self->repair);
 }
 
 static uint64_t key_of(const shelved *taken, const sample *item)
@@ -59,33 +66,59 @@ static track *open_track(track_table *self, uint64_t key)
 void tracks_restore(track_table *self, track saved)
 {
     saved.key = key_of(saved.catalog, &saved.latest);
-    saved.fill.has_last = saved.latest.quality != QUALITY_INVALID;
-    saved.fill.last_us = saved.latest.time_us;
-    saved.fill.last_value = sample_value(signal_of(saved.catalog, &saved.latest), &saved.latest);
+    int64_t seen_us = saved.repair.seen_us;
+    self->newest_us = self->tracks.count ? MAX(self->newest_us, seen_us) : seen_us;
     array_push(&self->tracks, saved);
 }
 
 void tracks_forget(track_table *self, uint64_t source)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < self->tracks.count; i++) {
+    size_t count = self->tracks.count;
+    self->tracks.count = 0;
+    for (size_t i = 0; i < count; i++) {
         if (import_source(self->tracks.items[i].epoch) == source)
             shelf_return(self->tracks.items[i].catalog);
         else
-            self->tracks.items[kept++] = self->tracks.items[i];
+            tracks_restore(self, self->tracks.items[i]);
     }
-    self->tracks.count = kept;
+}
+
+void tracks_revise(track_table *self, const stream_settings *settings, int64_t from_us,
+                   int64_t to_us)
+{
+    int64_t reached_us = to_us + repair_memory_us(settings->fill_limit_us);
+    int64_t given_us = self->tracks.count ? MAX(self->newest_us, to_us) : to_us;
+    stretch_include(&self->unsure, from_us, reached_us);
+    stretch_set_include(&self->revised, from_us - repair_foresight_us(settings->fill_limit_us),
+                        MIN(reached_us, given_us));
+}
+
+static void open_passage(passage *self)
+{
+    feed_write_run(&self->run, &self->catalog->catalog->hash, &self->host->payload);
+    self->empty_size = self->host->payload.size;
+}
+
+static void close_passage(passage *self)
+{
+    pipeline_host *host = self->host;
+    if (self->upset.exists)
+        tracks_revise(self->table, host->settings, self->upset.from_us, self->upset.to_us);
+    if (host->payload.size > self->empty_size)
+        feed_append(host->feed,
+                    &(feed_entry){FEED_SAMPLES, self->vehicle, buffer_bytes(&host->payload)});
 }
 
 /* An import is announced as one revision, so that it cannot push live data out of the feed. */
 static void publish(passage *self, const sample *item, sample_standing standing)
 {
-    array_push(&self->host->repaired, (repaired_sample){*item, self->batch->catalog, standing});
-    if (self->batch->is_imported)
+    array_push(&self->host->repaired, (repaired_sample){*item, self->catalog, standing});
+    if (self->is_imported)
         return;
     feed_write_sample(&self->run, item, standing, &self->host->payload);
     stream_counters *counters = &self->host->counters;
     counters->samples += item->quality != QUALITY_FILLED;
+    counters->samples_flawed += item->flaw != FLAW_NONE;
     counters->samples_filled += item->quality == QUALITY_FILLED && standing == SAMPLE_IN_TURN;
     counters->samples_late += standing == SAMPLE_LATE;
     counters->samples_future += standing == SAMPLE_FUTURE;
@@ -100,92 +133,209 @@ static void drop_gap(track_table *self, size_t index)
 
 static void retract_gap(passage *self, uint64_t key, const sample *late)
 {
+    repairer_cancel(&self->table->repair, key, late->time_us);
     for (size_t i = 0; i < self->table->gaps.count; i++) {
-        filled_gap gap = self->table->gaps.items[i];
-        if (gap.key != key || late->time_us <= gap.from_us || late->time_us >= gap.to_us)
+        filled_gap known = self->table->gaps.items[i];
+        if (known.key != key || late->time_us <= known.from_us || late->time_us >= known.to_us)
             continue;
         sample made = {.signal = late->signal, .sender = late->sender, .quality = QUALITY_FILLED};
-        for (made.time_us = gap.from_us + gap.beat_us;
-             fill_fits(made.time_us, gap.to_us, gap.beat_us); made.time_us += gap.beat_us)
+        for (made.time_us = known.from_us + known.beat_us;
+             gap_fits(made.time_us, known.to_us, known.beat_us); made.time_us += known.beat_us)
             publish(self, &made, SAMPLE_RETRACTED);
-        stretch_set_include(&self->table->revised, gap.from_us, gap.to_us);
         drop_gap(self->table, i);
         return;
     }
 }
 
-static void fill_up_to(passage *self, track *along, const sample *next)
+static bool is_unsure(const track_table *self, int64_t time_us)
 {
+    return self->unsure.exists && time_us <= self->unsure.to_us;
+}
+
+static void fill_due(passage *self, int64_t time_us)
+{
+    track_table *table = self->table;
     sample_list *filled = &self->host->filled;
     filled->count = 0;
-    filled_gap gap = {along->key, along->fill.last_us, next->time_us};
-    gap.beat_us = fill_before(&along->fill, signal_of(self->batch->catalog, next), next,
-                              self->host->settings->fill_limit_us, filled);
-    if (filled->count == 0 || self->batch->is_imported)
+    for (gap done; repairer_fill(&table->repair, time_us, &done, filled); filled->count = 0) {
+        for (size_t i = 0; i < filled->count; i++)
+            publish(self, &filled->items[i], SAMPLE_IN_TURN);
+        if (repairer_was_upset(&table->repair) || self->is_imported ||
+            is_unsure(table, done.from_us))
+            stretch_set_include(&table->revised, done.from_us, done.to_us);
+        if (self->is_imported)
+            continue;
+        if (table->gaps.count == MAX_GAPS)
+            drop_gap(table, 0);
+        array_push(&table->gaps, (filled_gap){done.track, done.from_us, done.to_us, done.beat_us});
+    }
+}
+
+/* Should more come that bears on them, they are revised. */
+static void fill_all(track_table *self, pipeline_host *host, uint32_t vehicle)
+{
+    passage passing = {self, host, vehicle, self->gap_catalog, self->are_gaps_imported};
+    if (self->repair.pending.count == 0)
         return;
-    for (size_t i = 0; i < filled->count; i++)
-        publish(self, &filled->items[i], SAMPLE_IN_TURN);
-    if (self->table->gaps.count == MAX_GAPS)
-        drop_gap(self->table, 0);
-    array_push(&self->table->gaps, gap);
+    open_passage(&passing);
+    fill_due(&passing, INT64_MAX);
+    close_passage(&passing);
 }
 
 static bool repeats_latest(const track *along, const batch *from, const sample *item)
 {
-    return item->time_us == along->latest.time_us && from->epoch != along->epoch &&
+    return item->time_us == along->latest.time_us &&
            sample_repeats(signal_of(from->catalog, item), item,
                           signal_of(along->catalog, &along->latest), &along->latest);
 }
 
-static void take_sample(passage *self, const sample *item)
+static void take_in_turn(passage *self, const batch *from, const instant *now, track *along,
+                         sample item)
 {
-    const batch *from = self->batch;
-    if (item->time_us > from->received_us + FUTURE_TOLERANCE_US) {
-        publish(self, item, SAMPLE_FUTURE);
+    repair_track repaired = {along->key, &along->repair, signal_of(from->catalog, &item),
+                             from->catalog->roles[item.signal]};
+    repairer_take(&self->table->repair, &repaired, now, self->host->settings->fill_limit_us, &item);
+    publish(self, &item, SAMPLE_IN_TURN);
+    along->epoch = from->epoch;
+    if (item.quality == QUALITY_OUTLIER && along->catalog)
         return;
+    if (along->catalog != from->catalog) {
+        shelf_return(along->catalog);
+        along->catalog = shelf_share(from->catalog);
     }
+    along->latest = item.quality != QUALITY_OUTLIER
+                        ? item
+                        : (sample){item.time_us, 0, item.signal, item.sender, QUALITY_INVALID};
+}
+
+static void take_sample(passage *self, const batch *from, const instant *now, const sample *item)
+{
+    track_table *table = self->table;
     if (item->quality == QUALITY_OUTLIER) {
         publish(self, item, SAMPLE_IN_TURN);
         return;
     }
-    track *along = open_track(self->table, key_of(from->catalog, item));
+    table->newest_us = table->tracks.count ? MAX(table->newest_us, item->time_us) : item->time_us;
+    track *along = open_track(table, key_of(from->catalog, item));
     if (!along) {
         self->host->counters.samples_untracked++;
         publish(self, item, SAMPLE_IN_TURN);
-    } else if (along->catalog && item->time_us < along->latest.time_us) {
+        return;
+    }
+    int64_t seen_us = along->repair.seen_us;
+    if (!along->catalog || item->time_us > seen_us ||
+        (item->time_us == seen_us && from->epoch == along->epoch)) {
+        take_in_turn(self, from, now, along, *item);
+    } else if (item->time_us < seen_us || !repeats_latest(along, from, item)) {
         if (!from->is_imported)
             retract_gap(self, along->key, item);
-        stretch_set_include(&self->table->revised, item->time_us, item->time_us);
+        stretch_include(&self->upset, item->time_us, item->time_us);
         publish(self, item, SAMPLE_LATE);
-    } else if (!along->catalog || !repeats_latest(along, from, item)) {
-        fill_up_to(self, along, item);
-        if (along->catalog != from->catalog) {
-            shelf_return(along->catalog);
-            along->catalog = shelf_share(from->catalog);
-        }
-        along->epoch = from->epoch;
-        along->latest = *item;
-        publish(self, item, SAMPLE_IN_TURN);
     }
+}
+
+/* Gives the first sample of the next time. */
+static const sample *take_instant(passage *self, const batch *from, const sample *first)
+{
+    instant now = {first->time_us};
+    const sample *end = first;
+    for (; end < from->samples + from->count && end->time_us == now.time_us; end++)
+        if (from->catalog->roles[end->signal] != ROLE_OTHER)
+            instant_add(&now, from->catalog->roles[end->signal], signal_of(from->catalog, end),
+                        end);
+    repairer *repair = &self->table->repair;
+    if (repair->pending.count > 0)
+        fill_due(self, now.time_us);
+    repairer_judge(repair, &now);
+    for (const sample *item = first; item < end; item++)
+        take_sample(self, from, &now, item);
+    if (repairer_was_upset(repair))
+        stretch_include(&self->upset, now.time_us, now.time_us);
+    return end;
+}
+
+static void take_future(passage *self, const batch *from, const sample *item)
+{
+    if (item->time_us < from->received_us + DAY_US)
+        stretch_include(&self->table->future, item->time_us, item->time_us);
+    publish(self, item, SAMPLE_FUTURE);
+}
+
+/* Samples were taken between those times. `before_us` was the newest until then. */
+static void check_certainty(passage *self, int64_t before_us, int64_t from_us, int64_t to_us)
+{
+    track_table *table = self->table;
+    if (is_unsure(table, from_us)) /* joined to the stretch before */
+        stretch_set_include(&table->revised, CLAMP(before_us, from_us - MINUTE_US, from_us),
+                            MIN(to_us, table->unsure.to_us));
+    stretch *future = &table->future;
+    int64_t foresight_us = repair_foresight_us(self->host->settings->fill_limit_us);
+    if (!future->exists || to_us + foresight_us < future->from_us)
+        return;
+    stretch_include(&self->upset, future->from_us, MIN(future->to_us, to_us + foresight_us));
+    future->from_us = MAX(future->from_us, to_us);
+    future->exists = future->from_us < future->to_us;
 }
 
 void tracks_take(track_table *self, pipeline_host *host, uint32_t vehicle, const batch *next)
 {
-    passage passing = {self, host, next};
     host->repaired.count = 0;
-    feed_write_run(&passing.run, &next->catalog->catalog->hash, &host->payload);
-    size_t empty_size = host->payload.size;
-    for (size_t i = 0; i < next->count; i++)
-        take_sample(&passing, &next->samples[i]);
+    if (self->gap_catalog != next->catalog || self->are_gaps_imported != next->is_imported) {
+        fill_all(self, host, vehicle);
+        shelf_return(self->gap_catalog);
+        self->gap_catalog = shelf_share(next->catalog);
+        self->are_gaps_imported = next->is_imported;
+    }
+    passage passing = {self, host, vehicle, next->catalog, next->is_imported};
+    open_passage(&passing);
+    const sample *first = next->samples, *item = first, *end = first + next->count;
+    int64_t before_us = self->tracks.count ? self->newest_us : first->time_us;
+    while (item < end && item->time_us <= next->received_us + FUTURE_TOLERANCE_US)
+        item = take_instant(&passing, next, item);
+    if (item > first)
+        check_certainty(&passing, before_us, first->time_us, item[-1].time_us);
+    for (; item < end; item++)
+        take_future(&passing, next, item);
     if (next->is_imported)
-        stretch_set_include(&self->revised, next->samples[0].time_us,
-                        next->samples[next->count - 1].time_us);
-    if (host->payload.size > empty_size)
-        feed_append(host->feed, &(feed_entry){FEED_SAMPLES, vehicle, buffer_bytes(&host->payload)});
+        stretch_set_include(&self->revised, first->time_us, end[-1].time_us);
+    close_passage(&passing);
+}
+
+/* A failure stays in the store, which fails the save. */
+static void relearn(track_table *self, pipeline_host *host, uint32_t vehicle)
+{
+    scan_query query = {.vehicle = vehicle,
+                        .from_us = self->newest_us,
+                        .to_us = self->newest_us + 1,
+                        .fill_limit_us = host->settings->fill_limit_us,
+                        .cleans = true,
+                        .stops_at_end = true};
+    scan *reading = scan_open(host->store, host->catalogs, &query);
+    sample_span ignored;
+    error err;
+    while (scan_next(reading, SIZE_MAX, &ignored, &err) == SCAN_MORE)
+        continue;
+    self->repair.state = *scan_vehicle_repair(reading);
+    for (size_t i = 0; i < self->tracks.count; i++) {
+        track *along = &self->tracks.items[i];
+        int64_t seen_us = along->repair.seen_us;
+        const track_repair *learned = scan_track_repair(
+            reading, along->catalog->keys[along->latest.signal], along->latest.sender);
+        along->repair = learned ? *learned : (track_repair){.seen_us = seen_us};
+    }
+    scan_close(reading);
+    host->counters.repair_restarts++;
 }
 
 void tracks_settle(track_table *self, pipeline_host *host, uint32_t vehicle)
 {
-    (void)self, (void)vehicle;
     host->repaired.count = 0;
+    fill_all(self, host, vehicle);
+    if (self->tracks.count == 0) {
+        self->repair.state = (vehicle_repair){0};
+        self->unsure.exists = false;
+    } else if (self->unsure.exists && self->unsure.to_us > self->newest_us) {
+        relearn(self, host, vehicle);
+        self->unsure.to_us = self->newest_us;
+    }
 }

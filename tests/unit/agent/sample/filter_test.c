@@ -132,7 +132,29 @@ TEST(a_suspect_comes_out_when_nothing_follows)
     assert_int_equal(out.items[1].sample.quality, QUALITY_MEASURED);
 }
 
-RUN_TESTS(cmocka_unit_test(an_impossible_value_is_an_outlier),
+static size_t count_spikes(const int seconds[3], const double speeds[3])
+{
+    filter_limits limits = limits_of("speed");
+    filter state = {0};
+    filter_output out = {0};
+    for (size_t i = 0; i < 3; i++)
+        filter_push(&state, &limits,
+                    &(valued_sample){{.time_us = seconds[i] * SECOND_US}, speeds[i]}, &out);
+    filter_expire(&state, &limits, INT64_MAX, &out);
+    assert_int_equal(out.count, 3);
+    return out.outliers.spike;
+}
+
+TEST(no_spike_is_judged_across_a_long_silence)
+{
+    const double speeds[] = {10, 30.5, 0.1};
+    assert_int_equal(count_spikes((int[]){0, 2, 4}, speeds), 1);
+    assert_int_equal(count_spikes((int[]){0, 2, 902}, speeds), 0);
+    assert_int_equal(count_spikes((int[]){0, 900, 902}, speeds), 0);
+}
+
+RUN_TESTS(cmocka_unit_test(no_spike_is_judged_across_a_long_silence),
+          cmocka_unit_test(an_impossible_value_is_an_outlier),
           cmocka_unit_test(a_spike_within_the_range_is_an_outlier),
           cmocka_unit_test(hard_braking_survives), cmocka_unit_test(gear_changes_survive),
           cmocka_unit_test(a_fix_that_jumps_is_an_outlier_but_a_vehicle_that_was_moved_is_followed),

@@ -131,7 +131,8 @@ TEST(a_chain_goes_on_after_a_day_and_a_restart)
     rig_crash(rig);
     rig_feed(rig);
     scene_send(&scene, 1);
-    assert_string_equal(rig_feed(rig), "2:2f 3:3 ");
+    assert_string_equal(rig_history(rig, "*"), "0:0 1:1 2:2f 3:3 ");
+    assert_string_equal(rig_feed(rig), "3:3 2:2f ");
     scene_close(&scene);
 }
 

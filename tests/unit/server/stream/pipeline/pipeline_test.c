@@ -56,11 +56,12 @@ TEST(a_later_one_takes_back_what_was_filled_in_its_place)
     scene_send(&scene, 0);
     scene_send(&scene, 2);
     rig_wait(rig, rig->settings.reorder_wait_us);
-    assert_string_equal(rig_feed(rig), "0:0 1:1 2:2f 3:3f 4:4 5:5 ");
+    assert_string_equal(rig_feed(rig), "0:0 1:1 4:4 5:5 ");
     assert_string_equal(rig_history(rig, "*"), "0:0 1:1 2:2f 3:3f 4:4 5:5 ");
+    assert_string_equal(rig_feed(rig), "2:2f 3:3f ");
     scene_send(&scene, 1);
     assert_string_equal(rig_history(rig, "*"), "0:0 1:1 2:2 3:3 4:4 5:5 ");
-    assert_string_equal(rig_feed(rig), "2:fR 3:fR 2:2L 3:3L revised:1-4 ");
+    assert_string_equal(rig_feed(rig), "2:fR 3:fR 2:2L 3:3L revised:-21-5 ");
     assert_string_equal(rig_latest(rig), "5:5 ");
     scene_close(&scene);
 }
@@ -250,7 +251,7 @@ TEST(an_import_can_be_repeated_and_replaced)
     write_import(&scene, source, 1, 3);
     rig_send_all(rig, &scene.script);
     assert_string_equal(rig_history(rig, "*"), "0:0 1:1 2:2 3:3 ");
-    assert_string_equal(rig_feed(rig), "0:0 1:1 event revised:1-3 ");
+    assert_string_equal(rig_feed(rig), "0:0 1:1 event revised:-22-3 ");
     assert_int_equal(rig_totals(rig).samples_imported, 3);
 
     array_push(&scene.script, (rig_entry){ENTRY_IMPORT, source + 5});

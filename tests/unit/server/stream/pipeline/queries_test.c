@@ -50,15 +50,17 @@ static const char *news(stream_rig *rig)
 {
     buffer entries = {0};
     buffer_clear(&rig->text);
-    assert_true(feed_read(rig->host.feed, &rig->place, 0, &entries));
-    rig->place.offset += entries.size;
-    feed_entry entry;
-    feed_note note;
-    for (bytes rest = buffer_bytes(&entries); feed_take_entry(&rest, &entry);)
-        if (entry.kind == FEED_EVENT && feed_take_note(entry.payload, &note))
-            buffer_printf(&rig->text, "%" PRId64 ":%" PRIu32 "%s ",
-                          (note.time_us - RIG_START_US) / SECOND_US, note_revision(&note),
-                          note.is_retracted ? "R" : "");
+    do {
+        assert_true(feed_read(rig->host.feed, &rig->place, 0, &entries));
+        rig->place.offset += entries.size;
+        feed_entry entry;
+        feed_note note;
+        for (bytes rest = buffer_bytes(&entries); feed_take_entry(&rest, &entry);)
+            if (entry.kind == FEED_EVENT && feed_take_note(entry.payload, &note))
+                buffer_printf(&rig->text, "%" PRId64 ":%" PRIu32 "%s ",
+                              (note.time_us - RIG_START_US) / SECOND_US, note_revision(&note),
+                              note.is_retracted ? "R" : "");
+    } while (entries.size > 0);
     buffer_free(&entries);
     return buffer_text(&rig->text);
 }
