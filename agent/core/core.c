@@ -35,6 +35,7 @@ core *core_new(const core_settings *settings, int *status, error *err)
     self->intake.recorder = recorder_new(self->spool);
     self->place = state_place_of(self->plan->config);
     self->orders.keys = state_load_keys(&self->place, &self->plan->config->key);
+    self->driving.events = (event_sink){intake_take_event, self};
     remote_config_resume(self);
     queries_start(self);
     spending_start(self);
@@ -49,6 +50,7 @@ void core_free(core *self)
     spending_save(self, 0);
     intake_free(&self->intake);
     queries_stop(self);
+    driving_watch_free(&self->driving);
     spool_close(self->spool);
     exchange_free(self->exchange);
     plan_free(self->plan);
@@ -73,11 +75,12 @@ void core_adopt_plan(core *self)
     plan *next = self->plan;
     onboard *queries = self->queries.onboard;
     onboard_place(queries, next->config, decoder_signals(next->decoder));
-    signal_taps taps = onboard_taps(queries);
+    signal_taps taps = driving_watch_place(&self->driving, next->config, onboard_taps(queries));
     if (next->slowdown != self->spending.verdict.slowdown || taps.queries.count > 0 ||
         next->chosen.catalog->queries.count > 0)
         plan_choose_again(next, self->spending.verdict.slowdown, taps);
     onboard_use(queries, next->chosen.catalog, (uint32_t)next->config->tick_us);
+    driving_watch_use(&self->driving, next->chosen.catalog);
     recorder_use(self->intake.recorder, &self->plan->chosen, (uint32_t)self->plan->config->tick_us);
     self->plan_version++;
     announce(self);

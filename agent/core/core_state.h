@@ -6,6 +6,7 @@
 
 #include "agent/clock/timekeeper.h"
 #include "agent/core/core.h"
+#include "agent/driving/watch.h"
 #include "agent/query/onboard.h"
 #include "agent/record/recorder.h"
 #include "agent/state/state_files.h"
@@ -94,6 +95,7 @@ struct core {
     intake_state intake;
     order_state orders;
     query_orders queries;
+    driving_watch driving;
     spending_state spending;
 };
 

@@ -87,6 +87,7 @@ static void feed_queries(core *self)
     tapped_list *tapped = collector_tapped(self->plan->collector);
     onboard_moment now = moment_at(self, self->intake.input_us);
     onboard_take(self->queries.onboard, tapped, &now);
+    driving_watch_take(&self->driving, tapped);
     tapped->count = 0;
 }
 
@@ -98,6 +99,7 @@ static void expire(core *self, int64_t now_us)
     if (intake->position == 0)
         return;
     feed_queries(self);
+    driving_watch_advance(&self->driving, now_us);
     onboard_moment now = moment_at(self, MAX(intake->input_us, now_us - UNREAD_US));
     if (now_us == INT64_MAX)
         onboard_drain(self->queries.onboard);

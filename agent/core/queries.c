@@ -57,7 +57,7 @@ static bool change_to(core *self, const content_hash *hash, error *err)
         return false;
     bytes verdicts = onboard_verdicts(self->queries.onboard);
     log_info("queries from the server: %zu, of which %zu can run here", verdicts.size,
-             self->plan->chosen.catalog->queries.count);
+             onboard_taps(self->queries.onboard).queries.count);
     if (!state_save_queries(&self->place, hash, err))
         log_warning("%s", err->text);
     return true;

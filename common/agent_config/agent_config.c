@@ -19,6 +19,7 @@ static const ini_section SECTIONS[] = {
     {"obd", .keys = OBD_KEYS},
     {"uds", "NAME", open_uds_section, UDS_KEYS},
     {"capture", .keys = CAPTURE_KEYS},
+    {"driving", .keys = DRIVING_KEYS},
     {0},
 };
 
@@ -36,6 +37,7 @@ agent_config *agent_config_new(void)
         .power = {.scale = 1, .sleep_below_v = 11.8, .wake_above_v = 12.8},
         .gnss.baud = 9600,
         .trouble_code_period_us = MINUTE_US,
+        .harsh = HARSH_DEFAULTS,
     };
     return memory_copy(&defaults, sizeof defaults);
 }

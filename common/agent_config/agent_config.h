@@ -4,6 +4,7 @@
 #include "common/agent_config/id_filter.h"
 #include "common/agent_config/source_settings.h"
 #include "common/decode/decoder.h"
+#include "common/driving/limits.h"
 #include "common/record/limits.h"
 
 enum { CONFIG_MAX_SECTIONS = 4096 }; /* of [signal] and of [uds] */
@@ -45,6 +46,7 @@ typedef struct {
 
 typedef enum { SYSTEM_CLOCK_SYNCED, SYSTEM_CLOCK_TRUST, SYSTEM_CLOCK_IGNORE } system_clock_use;
 typedef enum { J1939_AUTO, J1939_ON, J1939_OFF } j1939_use;
+typedef enum { DETECTION_AUTO, DETECTION_ON, DETECTION_OFF } detection_use;
 
 typedef struct {
     char *voltage_path; /* a file that holds a number; NULL leaves the battery unwatched */
@@ -80,6 +82,8 @@ typedef struct {
     ARRAY(signal_rule) rules;
     bool capture_always;
     id_filter capture_ids;
+    detection_use detection; /* of harsh manoeuvres */
+    harsh_limits harsh;
 
     unsigned layer_count;
 } agent_config;

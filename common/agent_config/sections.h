@@ -25,7 +25,7 @@ typedef struct {
 
 extern const ini_key VEHICLE_KEYS[], UPLINK_KEYS[], SPOOL_KEYS[], BUDGET_KEYS[], CLOCK_KEYS[];
 extern const ini_key CAN_KEYS[], GNSS_KEYS[], J1939_KEYS[], OBD_KEYS[], CAPTURE_KEYS[];
-extern const ini_key POWER_KEYS[], SIGNAL_KEYS[], UDS_KEYS[];
+extern const ini_key POWER_KEYS[], SIGNAL_KEYS[], UDS_KEYS[], DRIVING_KEYS[];
 
 void *open_can_section(void *context, const ini_entry *header, error *err);
 void *open_signal_section(void *context, const ini_entry *header, error *err);

@@ -57,6 +57,7 @@ typedef struct {
     double value;
     uint8_t signal;  /* a view_signal */
     uint8_t quality; /* measured, filled or invalid */
+    bool is_watched; /* the vehicle itself looked for manoeuvres in it, at its full rate */
 } view_sample;
 
 /* What a derived figure was worked out from. */
