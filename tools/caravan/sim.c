@@ -4,6 +4,7 @@
 #include "tools/sim/drive_files.h"
 #include "tools/sim/fleet/enrolment.h"
 #include "tools/sim/fleet_drive.h"
+#include "tools/sim/incident_script.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -20,6 +21,7 @@ typedef struct {
     const char *vehicles, *server, *speed, *prefix, *timeout;
     const char *log, *dbc;
     bool taxi;
+    incident_script script;
     client api;
 } sim_flags;
 
@@ -97,7 +99,8 @@ static int drive_into_server(const command_spec *spec, sim_flags *flags)
 {
     error err;
     fleet_settings fleet = {.speed = 1, .timeout_us = MINUTE_US};
-    if (!read_fleet(flags, &fleet, &err))
+    if (!read_fleet(flags, &fleet, &err) ||
+        !incident_script_read(&flags->script, fleet.vehicle_count, &err))
         return options_refuse(spec, "%s", err.text);
 
     const char *prefix = flags->prefix ? flags->prefix : "sim";
@@ -113,12 +116,15 @@ static int drive_into_server(const command_spec *spec, sim_flags *flags)
     /* No sample of a fast drive may lie in the future. */
     if (!flags->start)
         fleet.plan.start_us = clock_utc_us() - (fleet.speed > 1 ? fleet.plan.duration_us : 0);
-    bool done = fleet_drive(fleet, flags->truth, &err);
+    fleet.plan.incidents = &flags->script.plan;
+    bool done = incident_script_open(&flags->script, prefix, fleet.plan.start_us, &err) &&
+                fleet_drive(fleet, flags->truth, &err);
+    done &= incident_script_close(&flags->script, &err);
     free(vehicles);
     return exit_code(done, &err);
 }
 
-static int drive_into_files(const command_spec *spec, const sim_flags *flags)
+static int drive_into_files(const command_spec *spec, sim_flags *flags)
 {
     error err;
     drive_plan plan = {.start_us = LOG_START_US};
@@ -126,11 +132,14 @@ static int drive_into_files(const command_spec *spec, const sim_flags *flags)
         flags->taxi)
         return options_refuse(spec, "--log and --dbc write one vehicle's files, and cannot go with "
                                     "--vehicles, --server, --speed, --prefix, --timeout or --taxi");
-    if (!read_plan(flags, &plan, &err))
+    if (!read_plan(flags, &plan, &err) || !incident_script_read(&flags->script, 1, &err))
         return options_refuse(spec, "%s", err.text);
-    drive_files files = {plan.seed,  plan.start_us, plan.duration_us,
-                         flags->log, flags->dbc,    flags->truth};
-    return exit_code(drive_files_write(&files, &err), &err);
+    drive_files files = {plan.seed,  plan.start_us, plan.duration_us,   flags->log,
+                         flags->dbc, flags->truth,  &flags->script.plan};
+    bool done = incident_script_open(&flags->script, "sim", plan.start_us, &err) &&
+                drive_files_write(&files, &err);
+    done &= incident_script_close(&flags->script, &err);
+    return exit_code(done, &err);
 }
 
 int command_sim(int argc, char **argv)
@@ -148,6 +157,11 @@ int command_sim(int argc, char **argv)
         {"timeout", "D", "give up on a server that stores nothing; 1min by default",
          .text = &flags.timeout},
         {"taxi", NULL, "work in shifts, and report drivers, orders and fares", .flag = &flags.taxi},
+        {"incidents", NULL, "add driver styles, slopes, hard stops, thefts and leaks",
+         .flag = &flags.script.plan.by_chance},
+        {"stage", "N:KIND@D", "give vehicle N a hard-stop, theft, leak or refuel after D",
+         .list = &flags.script.stages},
+        {"incident-truth", "FILE", "write those as CSV", .text = &flags.script.truth.path},
         {"truth", "FILE", "write every value as CSV", .text = &flags.truth},
         {"log", "FILE", "write one vehicle's candump log, with no server", .text = &flags.log},
         {"dbc", "FILE", "write its DBC", .text = &flags.dbc},

@@ -34,6 +34,7 @@ static void write_drive(const drive_files *files, sim_output *log, sim_output *t
         fputs("time,signal,value\n", truth->file);
     progress line = {0};
     sim_bus bus = sim_bus_start(files->seed, files->start_us);
+    sim_incidents_start(&bus.vehicle, files->incidents, 0);
     while (bus.vehicle.elapsed_us < files->duration_us && !has_failed(log) && !has_failed(truth)) {
         sim_frame frames[SIM_MESSAGE_COUNT];
         size_t count = sim_bus_tick(&bus, frames);

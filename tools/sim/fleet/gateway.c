@@ -86,6 +86,7 @@ gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch)
     self->index = vehicle;
     self->epoch = epoch;
     self->vehicle = sim_vehicle_start(plan->seed, vehicle);
+    sim_incidents_start(&self->vehicle, plan->incidents, vehicle);
     self->sensors = sim_sensors_start(&self->vehicle);
 
     /* A fleet's flushes are spread evenly, and each comes just after a reading. */

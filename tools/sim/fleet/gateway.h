@@ -9,6 +9,7 @@
 #include "agent/uplink/exchange.h"
 #include "common/base/clock.h"
 #include "common/record/catalog.h"
+#include "tools/sim/model/incidents.h"
 
 #define GATEWAY_SAMPLE_PERIOD_US SECOND_US
 #define GATEWAY_FLUSH_US (2 * SECOND_US)
@@ -25,7 +26,8 @@ typedef struct {
     /* Sees every sample as it is taken. May be NULL. */
     void (*witness)(void *context, uint32_t vehicle, const sample *samples, size_t count);
     void *context;
-    const char *taxi_fleet; /* the vehicles work as taxis of this name; may be NULL */
+    const char *taxi_fleet;         /* the vehicles work as taxis of this name; may be NULL */
+    const incident_plan *incidents; /* may be NULL */
 } drive_plan;
 
 /* Of SIM_SIGNALS. */

@@ -41,6 +41,7 @@ static void read_motion(sim_sensors *self, const sim_vehicle *vehicle, double *v
     values[SIM_ODOMETER] = vehicle->odometer_m / 1000;
 
     double slosh = 1.5 * vehicle->accel_mps2 + lateral_mps2 + noise_normal(&self->random, shake);
+    slosh += vehicle->incidents.tilt_percent;
     values[SIM_FUEL_LEVEL] = MIN(100 * vehicle->engine.tank_l / POWERTRAIN_TANK_L + slosh, 100);
 }
 

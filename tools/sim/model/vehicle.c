@@ -45,8 +45,11 @@ static void step(sim_vehicle *self, int64_t step_us)
 {
     double step_s = (double)step_us / SECOND_US;
     self->elapsed_us += step_us;
-    move(self, driver_step(&self->person, &self->way, self->speed_mps, self->elapsed_us, step_s),
-         step_s);
+    double wanted_mps2 =
+        driver_step(&self->person, &self->way, self->speed_mps, self->elapsed_us, step_s);
+    if (self->incidents.plan)
+        wanted_mps2 = sim_incidents_step(self, wanted_mps2, step_us);
+    move(self, wanted_mps2, step_s);
     powertrain_load load = {
         .ignition = sim_vehicle_ignition(self),
         .in_gear = self->person.activity == DRIVER_DRIVING,

@@ -6,9 +6,10 @@
 #pragma once
 
 #include "tools/sim/model/driver.h"
+#include "tools/sim/model/incidents.h"
 #include "tools/sim/model/powertrain.h"
 
-typedef struct {
+struct sim_vehicle {
     int64_t elapsed_us;
     route way;
     driver person;
@@ -18,7 +19,8 @@ typedef struct {
     double speed_mps, accel_mps2;
     double odometer_m;
     uint64_t sensor_seed;
-} sim_vehicle;
+    sim_incidents incidents;
+};
 
 /* Parked and cold, with a trip about to start. `index` tells the vehicles of one fleet apart. */
 sim_vehicle sim_vehicle_start(uint64_t seed, uint32_t index);
