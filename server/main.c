@@ -52,11 +52,18 @@ static bool read_settings(int argc, char **argv, server_config *config, error *e
            override(config, "public_address", public_address, "--public-address", err);
 }
 
+/* Before the token is written, so that whoever has read it finds the port open. */
+static bool claim(server *self, const server_config *config, error *err)
+{
+    if (!data_folder_claim(config->data_folder, err))
+        return false;
+    self->http = http_listen(&config->http, err);
+    return self->http != NULL;
+}
+
 static bool open_storage(services *parts, const server_config *config, error *err)
 {
     const char *folder = config->data_folder;
-    if (!data_folder_claim(folder, err))
-        return false;
     parts->registry = registry_open(folder, err);
     if (!parts->registry || !data_folder_provide_token(folder, parts->registry, err))
         return false;
@@ -84,8 +91,7 @@ static bool open_ports(server *self, const server_config *config, error *err)
     endpoint bound = ingest_address(parts->ingest);
     parts->public_url = server_public_url(config, &bound, &parts->public_url_is_guess);
     parts->console = &config->console;
-    self->http = http_start(&config->http, &config->https, parts, err);
-    if (!self->http)
+    if (!http_serve(self->http, &config->https, parts, err))
         return false;
     char *coap_url = url_of("coaps", bound.host, bound.port);
     char *http_url = url_of(*config->https.certificate ? "https" : "http", config->http.host,
@@ -146,7 +152,8 @@ int main(int argc, char **argv)
     sigset_t stop_signals = block_stop_signals();
 
     server self = {.parts.started_us = clock_utc_us()};
-    bool ok = open_storage(&self.parts, &config, &err) && open_ports(&self, &config, &err);
+    bool ok = claim(&self, &config, &err) && open_storage(&self.parts, &config, &err) &&
+              open_ports(&self, &config, &err);
     if (ok) {
         sigwait(&stop_signals, &(int){0});
         log_info("stopping");

@@ -17,6 +17,7 @@ enum {
 };
 
 struct http_server {
+    int listener;
     struct MHD_Daemon *daemon;
     const services *services;
     atomic_bool stopping;
@@ -157,7 +158,7 @@ static bool read_certificate(http_server *self, const https_files *https, error 
            file_read(https->key, MAX_PEM_SIZE, &self->key, err);
 }
 
-static struct MHD_Daemon *start_daemon(http_server *self, int listener, bool is_secure)
+static struct MHD_Daemon *start_daemon(http_server *self, bool is_secure)
 {
     struct MHD_OptionItem tls[] = {
         {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)buffer_text(&self->certificate)},
@@ -170,7 +171,7 @@ static struct MHD_Daemon *start_daemon(http_server *self, int listener, bool is_
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
             (is_secure ? MHD_USE_TLS : 0),
         0, NULL, NULL, on_request, self,
-        MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_LISTEN_SOCKET, self->listener,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)HTTP_MAX_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
@@ -181,27 +182,30 @@ static struct MHD_Daemon *start_daemon(http_server *self, int listener, bool is_
     /* clang-format on */
 }
 
-http_server *http_start(const endpoint *listen, const https_files *https, const services *parts,
-                        error *err)
+http_server *http_listen(const endpoint *listen, error *err)
 {
-    http_server *self = memory_new(1, sizeof *self);
+    int listener = open_listener(listen, err);
+    if (listener < 0)
+        return NULL;
+    return memory_copy(&(http_server){.listener = listener, .tries = tries_new()},
+                       sizeof(http_server));
+}
+
+bool http_serve(http_server *self, const https_files *https, const services *parts, error *err)
+{
     self->services = parts;
-    self->tries = tries_new();
-    int listener = read_certificate(self, https, err) ? open_listener(listen, err) : -1;
-    if (listener >= 0) {
-        self->daemon = start_daemon(self, listener, *https->certificate);
-        if (self->daemon)
-            return self;
-        if (*https->certificate)
-            error_format(err,
-                         "cannot serve HTTPS: expected a PEM certificate in %s, and its key, "
-                         "without a password, in %s",
-                         https->certificate, https->key);
-        else
-            error_format(err, "cannot start the HTTP server");
-    }
-    http_stop(self);
-    return NULL;
+    if (!read_certificate(self, https, err))
+        return false;
+    self->daemon = start_daemon(self, *https->certificate);
+    self->listener = -1; /* the daemon's now */
+    if (self->daemon)
+        return true;
+    if (!*https->certificate)
+        return error_set(err, "cannot start the HTTP server");
+    return error_set(err,
+                     "cannot serve HTTPS: expected a PEM certificate in %s, and its key, without a "
+                     "password, in %s",
+                     https->certificate, https->key);
 }
 
 void http_stop(http_server *self)
@@ -211,6 +215,8 @@ void http_stop(http_server *self)
     self->stopping = true;
     if (self->daemon)
         MHD_stop_daemon(self->daemon);
+    if (self->listener >= 0)
+        close(self->listener);
     tries_free(self->tries);
     buffer_free(&self->certificate);
     buffer_free(&self->key);

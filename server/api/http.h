@@ -16,9 +16,9 @@ typedef struct {
     char certificate[PATH_MAX], key[PATH_MAX];
 } https_files;
 
-/* Port 0 picks a free one. */
-http_server *http_start(const endpoint *listen, const https_files *https, const services *parts,
-                        error *err);
+/* Takes the port; 0 picks a free one. Clients that come before http_serve wait for it. */
+http_server *http_listen(const endpoint *listen, error *err);
+bool http_serve(http_server *self, const https_files *https, const services *parts, error *err);
 /* Waits for the handlers that are running, and cuts streams off. Takes NULL. */
 void http_stop(http_server *self);
 
