@@ -4,6 +4,7 @@
 #include "server/api/http.h"
 #include "server/config.h"
 #include "server/data_folder.h"
+#include "server/fence/book.h"
 #include "server/fleet/dispatcher.h"
 #include "server/query/book.h"
 #include "server/tracking/fleet_table.h"
@@ -68,7 +69,8 @@ static bool open_storage(services *parts, const server_config *config, error *er
     if (!parts->registry || !data_folder_provide_token(folder, parts->registry, err))
         return false;
     parts->fleet = fleet_table_new(config->silent_after_us);
-    parts->queries = query_book_open(parts->registry, err);
+    parts->fences = fence_book_open(parts->registry, err);
+    parts->queries = parts->fences ? query_book_open(parts->registry, err) : NULL;
     parts->journal = parts->queries ? journal_open(folder, err) : NULL;
     if (!parts->journal)
         return false;
@@ -114,6 +116,7 @@ static void stop(server *self)
         journal_close(self->parts.journal);
     query_book_close(self->parts.queries);
     fleet_table_free(self->parts.fleet);
+    fence_book_close(self->parts.fences);
     registry_close(self->parts.registry);
     free((char *)self->parts.public_url);
 }

@@ -1,40 +1,8 @@
 #include "common/geo/fence.h"
 
-#include "common/base/memory.h"
+#include "common/geo/fence_rings.h"
 
 #include <math.h>
-
-#define HALF_TURN (INT64_C(180) * FENCE_UNITS_PER_DEGREE)
-#define TURN (2 * HALF_TURN)
-
-enum { EDGES_PER_RUN = 32 };
-
-typedef struct {
-    double x, y; /* longitude, unwrapped so that it has no jump, and latitude */
-} vertex;
-
-typedef struct {
-    double low, high;
-} extent;
-
-typedef struct {
-    bool is_hole;
-    size_t edge_count;
-    vertex *vertices; /* the first one also ends them */
-    extent *runs;     /* the latitudes of each run of edges */
-    extent x, y;
-} ring;
-
-struct fence {
-    ARRAY(ring) rings;
-};
-
-static const extent NO_EXTENT = {INFINITY, -INFINITY};
-
-static void extend(extent *self, double value)
-{
-    *self = (extent){MIN(self->low, value), MAX(self->high, value)};
-}
 
 /* An edge from -180 to 180 goes all the way round, unless the ring only changes sides there. */
 static int64_t shorter_way(int64_t step, bool keeps_turns)
@@ -84,17 +52,23 @@ static bool is_band(const Wire__Fence__Ring *shape)
     return on_side == shape->n_steps / 2;
 }
 
+static void include(box *self, vertex point)
+{
+    extend(&self->x, point.x);
+    extend(&self->y, point.y);
+}
+
 static void index_ring(ring *self)
 {
-    self->x = self->y = NO_EXTENT;
+    const box nothing = {{INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
+    self->bounds = nothing;
     for (size_t i = 0; i < self->edge_count; i++) {
-        extent *run = &self->runs[i / EDGES_PER_RUN];
+        box *run = &self->runs[i / EDGES_PER_RUN];
         if (i % EDGES_PER_RUN == 0)
-            *run = NO_EXTENT;
-        extend(run, self->vertices[i].y);
-        extend(run, self->vertices[i + 1].y);
-        extend(&self->x, self->vertices[i].x);
-        extend(&self->y, self->vertices[i].y);
+            *run = nothing;
+        include(run, self->vertices[i]);
+        include(run, self->vertices[i + 1]);
+        include(&self->bounds, self->vertices[i]);
     }
 }
 
@@ -106,7 +80,7 @@ static bool add_ring(fence *self, const Wire__Fence__Ring *shape, error *err)
         return error_set(err, "a hole comes before its polygon");
     size_t count = shape->n_steps / 2;
     array_push(&self->rings, (ring){shape->is_hole, count, memory_new(count + 1, sizeof(vertex)),
-                                    memory_new(count / EDGES_PER_RUN + 1, sizeof(extent))});
+                                    memory_new(count / EDGES_PER_RUN + 1, sizeof(box))});
     ring *added = &self->rings.items[self->rings.count - 1];
     if (!unwrap(added, shape->steps, is_band(shape)) && !unwrap(added, shape->steps, true))
         return error_set(err, "a ring goes round a pole; close it along longitude 180");
@@ -159,16 +133,16 @@ static bool crosses(const vertex *from, const vertex *to, vertex point)
 
 static bool ring_contains(const ring *self, vertex point)
 {
-    if (point.y < self->y.low || point.y > self->y.high)
+    if (point.y < self->bounds.y.low || point.y > self->bounds.y.high)
         return false;
-    if (point.x < self->x.low || point.x >= self->x.high)
-        point.x -= (double)TURN * floor((point.x - self->x.low) / (double)TURN);
-    if (point.x >= self->x.high)
+    if (point.x < self->bounds.x.low || point.x >= self->bounds.x.high)
+        point.x -= (double)TURN * floor((point.x - self->bounds.x.low) / (double)TURN);
+    if (point.x >= self->bounds.x.high)
         return false;
     bool is_inside = false;
     for (size_t first = 0; first < self->edge_count; first += EDGES_PER_RUN) {
-        const extent *run = &self->runs[first / EDGES_PER_RUN];
-        if (point.y < run->low || point.y > run->high)
+        const box *run = &self->runs[first / EDGES_PER_RUN];
+        if (point.y < run->y.low || point.y > run->y.high || point.x > run->x.high)
             continue;
         for (size_t i = first; i < MIN(first + EDGES_PER_RUN, self->edge_count); i++)
             is_inside ^= crosses(&self->vertices[i], &self->vertices[i + 1], point);

@@ -17,3 +17,13 @@ double globe_distance_m(const globe_point *a, const globe_point *b)
     double half_chord = sqrt(x * x + y * y + z * z) / 2;
     return 2 * EARTH_RADIUS_M * asin(half_chord > 1 ? 1 : half_chord);
 }
+
+degree_lengths globe_degree_lengths(double latitude)
+{
+    const double equator_m = 6378137, eccentricity_squared = 6.69437999014e-3;
+    double cosine = cos(latitude * RADIANS_PER_DEGREE);
+    double flattened = 1 - eccentricity_squared * (1 - cosine * cosine);
+    double across_m = equator_m / sqrt(flattened) * RADIANS_PER_DEGREE;
+    return (degree_lengths){fmax(across_m * cosine, 1),
+                            across_m * (1 - eccentricity_squared) / flattened};
+}

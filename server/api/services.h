@@ -13,6 +13,7 @@ typedef struct {
     stream *stream;
     ingest *ingest;
     struct fleet_table *fleet; /* server/tracking/fleet_table.h */
+    struct fence_book *fences; /* server/fence/book.h */
     const console_settings *console;
     const char *public_url;   /* coaps://HOST:PORT, as vehicles reach the server */
     bool public_url_is_guess; /* loopback, for want of a public_address */

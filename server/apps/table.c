@@ -1,12 +1,10 @@
 /* The applications, in the order in which they run. */
 #include "server/apps/app.h"
 #include "server/apps/driving.h"
+#include "server/apps/fences/fences.h"
 #include "server/apps/fuel.h"
 #include "server/apps/tracking.h"
 
 const application *const APPLICATIONS[] = {
-    &TRACKING_APP,
-    &FUEL_APP,
-    &DRIVING_APP,
-    NULL,
+    &TRACKING_APP, &FUEL_APP, &DRIVING_APP, &FENCES_APP, NULL,
 };

@@ -1,6 +1,7 @@
 #include "server/query/book.h"
 
 #include "common/agent_config/id_filter.h"
+#include "server/store/registry/fences.h"
 
 #include <pthread.h>
 #include <strings.h>
@@ -184,17 +185,9 @@ registry_result query_book_remove(query_book *self, const char *name, error *err
     return end_change(self, registry_delete_query(self->registry, name, err), err);
 }
 
-registry_result query_book_put_fences(query_book *self, Wire__Fence *const *fences, size_t count,
+registry_result query_book_put_fences(query_book *self, Saved__Fence *const *fences, size_t count,
                                       int64_t now_us, error *err)
 {
-    for (size_t i = 0; i < count; i++) {
-        fence *trial = fence_new(fences[i], err);
-        if (!trial) {
-            error_format_prefix(err, "the fence \"%s\"", fences[i]->name);
-            return REGISTRY_INVALID;
-        }
-        fence_free(trial);
-    }
     pthread_mutex_lock(&self->changing);
     return end_change(self, registry_put_fences(self->registry, fences, count, now_us, err), err);
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "proto/stored_fence.pb-c.h"
 #include "server/query/edition.h"
 #include "server/query/roster.h"
 
@@ -30,8 +31,8 @@ registry_result query_book_put(query_book *self, const Saved__Query *saved, int6
                                error *err);
 registry_result query_book_remove(query_book *self, const char *name, error *err);
 
-/* Queries that name a fence follow its new shape. */
-registry_result query_book_put_fences(query_book *self, Wire__Fence *const *fences, size_t count,
+/* Their outlines must be valid. Queries that name a fence follow its new shape. */
+registry_result query_book_put_fences(query_book *self, Saved__Fence *const *fences, size_t count,
                                       int64_t now_us, error *err);
 /* Refuses one that a query names. */
 registry_result query_book_remove_fence(query_book *self, const char *name, error *err);

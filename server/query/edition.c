@@ -1,15 +1,20 @@
 #include "server/query/edition.h"
 
+#include "server/store/registry/fences.h"
+
 #include <strings.h>
 
 static registry_result load_fences(registry *source, const operand_names *names, Wire__Query *whole,
                                    error *err)
 {
     for (size_t i = 0; i < names->count; i++) {
-        Wire__Fence *shape = NULL;
-        registry_result result = registry_get_fence(source, names->items[i].name, &shape, err);
-        if (shape)
-            whole->fences[whole->n_fences++] = shape;
+        Saved__Fence *saved = NULL;
+        registry_result result = registry_get_fence(source, names->items[i].name, &saved, err);
+        if (saved) {
+            whole->fences[whole->n_fences++] = saved->outline;
+            saved->outline = NULL;
+            saved__fence__free_unpacked(saved, NULL);
+        }
         if (result == REGISTRY_FAILED)
             return result;
     }

@@ -224,7 +224,7 @@ def test_fences_come_from_geojson_as_people_save_it(server):
             ({"type": "Polygon", "coordinates": [[[987000, 212000]] * 5]}, "WGS 84"),
             ({"type": "Polygon", "coordinates": [SQUARE[:2]]}, "three points"),
             ({"type": "Polygon", "coordinates": [[[0, 80], [120, 80], [-120, 80]]]}, "pole"),
-            ({"type": "Point", "coordinates": [1, 2]}, "distance()"), ([], "Polygon")]:
+            ({"type": "Point", "coordinates": [1, 2]}, "radius_m"), ([], "Polygon")]:
         answer = server.request("POST", "/api/v1/fences?name=x", shape)
         assert answer.status == 400 and complaint in answer.json["error"]
 

@@ -15,7 +15,7 @@
     ROW(export, "write a vehicle's samples, track or raw captures") \
     ROW(events, "list a vehicle's events") \
     ROW(query, "add, try and explain continuous queries") \
-    ROW(fence, "add, list and remove the areas that queries test") \
+    ROW(fence, "manage geofences, and the zones of demand") \
     ROW(erase, "delete all of a vehicle's data") \
     ROW(decode, "turn CAN and NMEA logs into CSV") \
     ROW(import, "load CSV files and CAN logs into a vehicle's history") \

@@ -50,7 +50,7 @@ static const char SCHEMA[] =
     "CREATE TABLE queries(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE,"
     "  body BLOB NOT NULL);"
     "CREATE TABLE fences(name TEXT PRIMARY KEY COLLATE NOCASE, points INTEGER NOT NULL,"
-    "  changed_us INTEGER NOT NULL, shape BLOB NOT NULL);"
+    "  is_zone INTEGER NOT NULL, changed_us INTEGER NOT NULL, body BLOB NOT NULL);"
     "CREATE TABLE onboard(vehicle INTEGER PRIMARY KEY, is_able INTEGER NOT NULL,"
     "  queries BLOB NOT NULL, verdicts BLOB NOT NULL);";
 

@@ -1,6 +1,5 @@
 #include "server/store/registry/queries.h"
 
-#include "common/geo/fence.h"
 #include "common/record/message.h"
 #include "server/store/registry/database.h"
 
@@ -48,65 +47,6 @@ registry_result registry_list_queries(registry *self, saved_query_list *queries,
                             sql_column_text(row, 1));
     }
     return registry_end_read(self, result, err);
-}
-
-registry_result registry_put_fences(registry *self, Wire__Fence *const *fences, size_t count,
-                                    int64_t now_us, error *err)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!check_text("a fence's name", fences[i]->name, EXPRESSION_MAX_NAME, err))
-            return REGISTRY_INVALID;
-    sql *db = registry_begin_change(self);
-    buffer shape = {0};
-    for (size_t i = 0; i < count; i++) {
-        buffer_clear(&shape);
-        message_append(&fences[i]->base, &shape);
-        sql_run(db, "REPLACE INTO fences VALUES (?, ?, ?, ?)", sql_text(fences[i]->name),
-                sql_uint(fence_count_points(fences[i])), sql_int(now_us),
-                sql_blob(buffer_bytes(&shape)));
-    }
-    buffer_free(&shape);
-    return registry_end_change(self, REGISTRY_OK, err);
-}
-
-static registry_result lack_fence(const char *name, error *err)
-{
-    return refuse(REGISTRY_NOT_FOUND, err, "no fence is called \"%s\"", name);
-}
-
-registry_result registry_delete_fence(registry *self, const char *name, error *err)
-{
-    bool found = sql_run(registry_begin_change(self),
-                         "DELETE FROM fences WHERE name = ? RETURNING 1", sql_text(name));
-    return registry_end_change(self, found ? REGISTRY_OK : lack_fence(name, err), err);
-}
-
-registry_result registry_get_fence(registry *self, const char *name, Wire__Fence **shape,
-                                   error *err)
-{
-    sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, "SELECT shape FROM fences WHERE name = ?", sql_text(name));
-    registry_result result = lack_fence(name, err);
-    for (*shape = NULL; sql_next(db, row);) {
-        bytes packed = sql_column_bytes(row, 0);
-        *shape = wire__fence__unpack(NULL, packed.size, packed.data);
-        result = *shape ? REGISTRY_OK
-                        : refuse(REGISTRY_FAILED, err, "the fence \"%s\" is damaged", name);
-    }
-    return registry_end_read(self, result, err);
-}
-
-registry_result registry_list_fences(registry *self, fence_info_list *fences, error *err)
-{
-    sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, "SELECT name, points, changed_us FROM fences ORDER BY name");
-    while (sql_next(db, row)) {
-        fence_info info = {.points = sqlite3_column_int64(row, 1),
-                           .changed_us = sqlite3_column_int64(row, 2)};
-        COPY_COLUMN(info.name, row, 0);
-        array_push(fences, info);
-    }
-    return registry_end_read(self, REGISTRY_OK, err);
 }
 
 registry_result registry_last_onboard(registry *self, uint32_t vehicle, onboard_queries *onboard,

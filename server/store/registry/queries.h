@@ -1,4 +1,4 @@
-/* Queries and fences, and what vehicles say about the queries that they were given. Names match in
+/* Queries, and what vehicles say about the queries that they were given. Names match in
  * either ASCII letter case. Whoever changes these checks their content: see server/query/book.h.
  */
 #pragma once
@@ -16,23 +16,6 @@ registry_result registry_put_query(registry *self, const Saved__Query *saved, er
 registry_result registry_delete_query(registry *self, const char *name, error *err);
 /* Appends them all, oldest first. */
 registry_result registry_list_queries(registry *self, saved_query_list *queries, error *err);
-
-typedef struct {
-    char name[EXPRESSION_MAX_NAME + 1];
-    int64_t points, changed_us;
-} fence_info;
-
-typedef ARRAY(fence_info) fence_info_list;
-
-/* Adds them, or replaces those of their names. */
-registry_result registry_put_fences(registry *self, Wire__Fence *const *fences, size_t count,
-                                    int64_t now_us, error *err);
-registry_result registry_delete_fence(registry *self, const char *name, error *err);
-/* Free it with wire__fence__free_unpacked. */
-registry_result registry_get_fence(registry *self, const char *name, Wire__Fence **shape,
-                                   error *err);
-/* Appends them all, by name. */
-registry_result registry_list_fences(registry *self, fence_info_list *fences, error *err);
 
 /* As the vehicle last reported them; zeroed if it never has. */
 registry_result registry_last_onboard(registry *self, uint32_t vehicle, onboard_queries *onboard,
