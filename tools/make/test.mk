@@ -35,7 +35,7 @@ lint-format:
 	@clang-format --dry-run --Werror $(call tracked,'*.c' '*.h')
 
 lint-scripts:
-	@shellcheck $(call tracked,'*.sh' .ci/run)
+	@shellcheck $(call tracked,'*.sh' '*.bash' '*/debian/p*' .ci/run)
 	@$(PYTHON) -m flake8 $(call tracked,'*.py')
 	@$(if $(call tracked,'tools/*.py'),$(PYTHON) -m mypy $(call tracked,'tools/*.py'))
 
