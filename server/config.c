@@ -121,6 +121,13 @@ static bool read_size(const char *text, int64_t min, int64_t *size, error *err)
             error_set(err, "expected at least %dkB, got \"%s\"", (int)(min / 1000), text));
 }
 
+static bool read_off(const char *text, bool *is_off, error *err)
+{
+    bool is_on = true, ok = parse_switch(text, &is_on, err);
+    *is_off = !is_on;
+    return ok;
+}
+
 /* Defines set_NAME, which reads `text` into `to`, the stream's settings. */
 #define STREAM_SETTER(name, reading)                                                               \
     static bool set_##name(void *target, const ini_entry *entry, error *err)                       \
@@ -140,6 +147,7 @@ STREAM_SETTER(compact_after, read_time(text, 0, 30 * DAY_US, "0 to 30d", &to->co
 STREAM_SETTER(keep_captures, read_retention(text, &to->keep_captures_us, err))
 STREAM_SETTER(keep_samples, read_retention(text, &to->keep_samples_us, err))
 STREAM_SETTER(keep_results, read_retention(text, &to->keep_results_us, err))
+STREAM_SETTER(applications, read_off(text, &to->applications_are_off, err))
 STREAM_SETTER(disk_reserve, read_size(text, 0, &to->disk_reserve, err))
 
 #define KEY(name) {#name, set_##name}
@@ -148,7 +156,8 @@ static const ini_key SERVER_KEYS[] = {
     {0}};
 static const ini_key CONSOLE_KEYS[] = {KEY(tile_url), KEY(tile_credit), {0}};
 static const ini_key STREAM_KEYS[] = {
-    KEY(reorder_wait), KEY(fill_limit), KEY(checkpoint), KEY(feed_age), KEY(feed_size), {0}};
+    KEY(reorder_wait), KEY(fill_limit), KEY(checkpoint), KEY(feed_age), KEY(feed_size),
+    KEY(applications), {0}};
 static const ini_key HISTORY_KEYS[] = {
     KEY(compact_after), KEY(keep_captures), KEY(keep_samples), KEY(keep_results), KEY(disk_reserve),
     {0}};
@@ -156,12 +165,9 @@ static const ini_key TRACKING_KEYS[] = {KEY(silent_after), {0}};
 /* clang-format on */
 
 static const ini_section SECTIONS[] = {
-    {"server", .keys = SERVER_KEYS},
-    {"console", .keys = CONSOLE_KEYS},
-    {"stream", .keys = STREAM_KEYS},
-    {"history", .keys = HISTORY_KEYS},
-    {"tracking", .keys = TRACKING_KEYS},
-    {0},
+    {"server", .keys = SERVER_KEYS},     {"console", .keys = CONSOLE_KEYS},
+    {"stream", .keys = STREAM_KEYS},     {"history", .keys = HISTORY_KEYS},
+    {"tracking", .keys = TRACKING_KEYS}, {0},
 };
 
 bool server_config_read(server_config *self, const char *path, error *err)

@@ -2,6 +2,8 @@
 #include "common/cli/options.h"
 #include "common/version.h"
 #include "server/api/http.h"
+#include "server/apps/fences/fences.h"
+#include "server/apps/tracking.h"
 #include "server/config.h"
 #include "server/data_folder.h"
 #include "server/fence/book.h"
@@ -74,8 +76,10 @@ static bool open_storage(services *parts, const server_config *config, error *er
     parts->journal = parts->queries ? journal_open(folder, err) : NULL;
     if (!parts->journal)
         return false;
-    parts->stream =
-        stream_start(folder, &config->stream, parts->journal, parts->queries, parts->registry, err);
+    app_environment_share(&parts->apps, &TRACKING_APP, parts->fleet);
+    app_environment_share(&parts->apps, &FENCES_APP, parts->fences);
+    parts->stream = stream_start(folder, &config->stream, parts->journal, parts->queries,
+                                 parts->registry, &parts->apps, err);
     return parts->stream != NULL;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     query_book *queries;
     journal *journal;
     stream *stream;
+    app_environment apps;
     ingest *ingest;
     struct fleet_table *fleet; /* server/tracking/fleet_table.h */
     struct fence_book *fences; /* server/fence/book.h */

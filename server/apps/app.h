@@ -33,7 +33,7 @@ typedef struct {
  * and is the report's column. It is kept to a millionth. */
 typedef struct {
     const char *name;
-    int decimals; /* shown */
+    int decimals; /* shown; negative for a sum that is no column */
 } app_total;
 
 typedef struct {

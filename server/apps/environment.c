@@ -9,6 +9,13 @@ void app_environment_share(app_environment *self, const application *app, void *
             self->shared[i] = shared;
 }
 
+void app_environment_show(const app_environment *self, uint32_t vehicle, const vehicle_view *view)
+{
+    for (size_t i = 0; APPLICATIONS[i]; i++)
+        if (APPLICATIONS[i]->watch && self->shared[i])
+            APPLICATIONS[i]->watch(self->shared[i], vehicle, view);
+}
+
 const app_setting *app_setting_named(const char *name)
 {
     for (const application *const *app = APPLICATIONS; *app; app++)

@@ -32,12 +32,17 @@ static void take_input(fusion *self, const fusion_input *input)
     const view_sample *next = &input->sample;
     view_value *value = &self->view.signals[next->signal];
     int64_t interval_us = next->time_us - value->time_us;
+    if (value->is_known && input->sender > value->sender &&
+        interval_us <= fresh_for_us(self, next->signal))
+        return; /* of several units that report it, the lowest address counts */
+    bool is_held = input->is_drift && value->is_known;
+    double held = next->signal == VIEW_GNSS_SPEED ? 0 : value->value;
     bool has_rhythm = value->is_known && interval_us <= 2 * VIEW_SILENCE_US;
     int64_t rhythm_us = has_rhythm ? MIN(interval_us * 5 / 2, VIEW_SILENCE_US) : 0;
     int64_t fresh_us = MAX(MAX(rhythm_us, MIN(input->silence_us, DAY_US) * 3 / 2), LEAST_FRESH_US);
     self->fresh_for_ms[next->signal] = (uint32_t)(fresh_us / MILLISECOND_US);
     value->is_known = next->quality != QUALITY_INVALID && isfinite(next->value);
-    value->value = value->is_known ? next->value : 0;
+    value->value = is_held ? held : value->is_known ? next->value : 0;
     value->time_us = next->time_us;
     value->sender = input->sender;
     value->quality = next->quality;

@@ -7,6 +7,7 @@
 typedef struct {
     view_sample sample;
     uint16_t sender;
+    bool is_drift;      /* the fix of a parked vehicle: it says only that nothing has changed */
     int64_t silence_us; /* the period, or under a dead band the longest silence; 0 if unknown */
 } fusion_input;
 

@@ -1,5 +1,7 @@
 #include "server/apps/motion.h"
 
+#include "server/apps/usage.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -12,6 +14,7 @@ enum {
 
 #define DENSE_US (30 * SECOND_US) /* speeds further apart say little about the way between */
 #define LONGEST_BRIDGE_US HOUR_US
+#define SLOSH_US (2 * MINUTE_US)
 
 static const counter_limits ODOMETER_KM = {.per_hour = 250, .slack = 1.001, .largest = 3000};
 static const counter_limits FUEL_USED_L = {.per_hour = 300, .slack = 1.001, .largest = 1500};
@@ -19,11 +22,6 @@ static const counter_limits FUEL_USED_L = {.per_hour = 300, .slack = 1.001, .lar
 static double fresh_value(const vehicle_view *view, view_signal signal)
 {
     return view->signals[signal].is_fresh ? view->signals[signal].value : NAN;
-}
-
-static double hours_of(int64_t duration_us)
-{
-    return (double)duration_us / HOUR_US;
 }
 
 static bool is_drive(double distance_m, int64_t elapsed_us)
@@ -215,4 +213,11 @@ void motion_step(motion_state *self, vehicle_view *view, bool is_near)
     judge_engine(view, is_moving);
     view->motion = is_moving ? MOTION_MOVING : view->is_engine_on ? MOTION_IDLE : MOTION_PARKED;
     count_time(view, is_near, was_moving, was_engine_on);
+
+    double tank_pct = level_use_take(&self->tank, &view->signals[VIEW_FUEL_LEVEL], SLOSH_US);
+    double battery_pct = level_use_take(&self->battery, &view->signals[VIEW_SOC], 0);
+    if (view->motion != MOTION_PARKED || view->step.moving_us > 0) {
+        view->step.tank_pct = tank_pct;
+        view->step.battery_pct = battery_pct;
+    }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/apps/counter.h"
+#include "server/apps/level_use.h"
 #include "server/apps/travel.h"
 #include "server/apps/view.h"
 
@@ -9,6 +10,7 @@
 typedef struct {
     travel_state travel;
     counter_state odometer, fuel_used;
+    level_use tank, battery;
     double wheel_kmh, fuel_rate_lph; /* in the view before */
     bool had_wheels, had_fuel_rate;
     double wheels_since_fix_m; /* counted from the speed since the last chord */

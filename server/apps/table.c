@@ -3,8 +3,18 @@
 #include "server/apps/driving.h"
 #include "server/apps/fences/fences.h"
 #include "server/apps/fuel.h"
+#include "server/apps/profit.h"
 #include "server/apps/tracking.h"
+#include "server/apps/trips.h"
 
+/* clang-format off */
 const application *const APPLICATIONS[] = {
-    &TRACKING_APP, &FUEL_APP, &DRIVING_APP, &FENCES_APP, NULL,
+    &TRIPS_APP,
+    &PROFIT_APP,
+    &TRACKING_APP,
+    &FUEL_APP,
+    &DRIVING_APP,
+    &FENCES_APP,
+    NULL,
 };
+/* clang-format on */

@@ -101,6 +101,7 @@ typedef struct {
     struct {
         double distance_m;
         double fuel_l; /* from the counter or the rate; a tank's level is not used here */
+        double tank_pct, battery_pct; /* what the levels fell by while it ran, refills aside */
         int64_t moving_us, idle_us, engine_us;
         view_source distance_source, fuel_source;
     } step;

@@ -1,5 +1,6 @@
 /* DIR/history.db: its schema and transactions, catalogs and checkpoints. */
 #include "server/store/history_db.h"
+#include "server/store/results_schema.h"
 
 #include <sys/stat.h>
 
@@ -62,6 +63,10 @@ static const char SCHEMA[] =
     "CREATE TABLE versions(vehicle INTEGER, kind INTEGER, time_us INTEGER, version TEXT,"
     "  received_us INTEGER, UNIQUE(vehicle, kind, time_us, version));"
     "CREATE INDEX versions_by_receipt ON versions(received_us);"
+
+    /* clang-format off */
+    RESULTS_SCHEMA
+    /* clang-format on */
 
     "CREATE TABLE unknown(vehicle INTEGER, epoch INTEGER, source INTEGER, kind INTEGER,"
     "  received_us INTEGER, payload BLOB NOT NULL);"

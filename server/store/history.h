@@ -185,7 +185,7 @@ typedef struct {
 size_t history_expire(history *self, const receipt_limits *limits);
 /* A vehicle's data. Its own lanes and clocks stay, which say only what has come. */
 size_t history_erase(history *self, uint32_t vehicle);
-/* All of an import. Widens `from_us` and `to_us` to the stretch that it had samples in. */
+/* All of an import. Widens `from_us` and `to_us` to the stretch that it had data in. */
 void history_remove_source(history *self, uint32_t vehicle, uint64_t source, int64_t *from_us,
                            int64_t *to_us);
 

@@ -2,6 +2,7 @@
  * the WAL, so large deletions come in slices that a nearly full disk still has room for.
  */
 #include "server/store/history_db.h"
+#include "server/store/results.h"
 
 #define DELETE_SOME(table, key, condition, most)                                                   \
     "DELETE FROM " table " WHERE (" key ") IN (SELECT " key " FROM " table " WHERE " condition     \
@@ -36,6 +37,7 @@ size_t history_expire(history *self, const receipt_limits *limits)
     sql_run(self->db, DELETE_SOME("clocks", "vehicle, boot", "received_us < ?", 1024), samples);
     sql_run(self->db, DELETE_SOME("retractions", "rowid", "received_us < ?", 1024), results);
     count += expire_quality(self, samples, results);
+    count += history_expire_results(self, limits);
     /* An import can be made again once its samples are gone. */
     sql_run(
         self->db,
@@ -53,6 +55,7 @@ size_t history_erase(history *self, uint32_t vehicle)
     count += delete_rows(self, DELETE_SOME("unknown", "rowid", "vehicle = ?", 1024), id);
     count += delete_rows(self, DELETE_SOME("quality_sheets", "rowid", "vehicle = ?", 1024), id);
     sql_run(self->db, "DELETE FROM versions WHERE vehicle = ?", id);
+    count += history_erase_results(self, vehicle);
     sql_run(self->db, "DELETE FROM retractions WHERE vehicle = ?", id);
     sql_run(self->db, "DELETE FROM lanes WHERE vehicle = ? AND source != 0", id);
     return count;
@@ -65,7 +68,8 @@ void history_remove_source(history *self, uint32_t vehicle, uint64_t source, int
     sql_value id = sql_int(vehicle), import = sql_uint(source);
     sqlite3_stmt *row = sql_query(self->db,
                                   "SELECT from_us, to_us FROM chains" OF_SOURCE " AND samples > 0"
-                                  " UNION ALL SELECT from_us, to_us FROM segments" OF_SOURCE,
+                                  " UNION ALL SELECT from_us, to_us FROM segments" OF_SOURCE
+                                  " UNION ALL SELECT time_us, time_us FROM events" OF_SOURCE,
                                   id, import);
     while (sql_next(self->db, row)) {
         *from_us = MIN(*from_us, sqlite3_column_int64(row, 0));

@@ -10,6 +10,8 @@
 bool stream_latest(stream *self, uint32_t vehicle, latest_list *latest, error *err);
 /* A connection to history, in which the vehicle is saved up to now. Close it before the stream. */
 history *stream_history(stream *self, uint32_t vehicle, error *err);
+/* The same for all vehicles of a fleet of up to 2,000. A larger one is as its checkpoints are. */
+history *stream_fleet_history(stream *self, error *err);
 /* Saves every vehicle, so that nothing received so far is processed again after a crash. */
 bool stream_save_all(stream *self, error *err);
 /* Deletes the vehicle's samples, captures, events and state from every file and from the feed. */

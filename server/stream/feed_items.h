@@ -10,6 +10,7 @@ typedef enum {
     FEED_EVENT = 2,   /* a note whose body is an Event */
     FEED_HEALTH = 3,  /* a note whose body is a Health */
     FEED_REVISED = 4, /* a note without a body: history has changed between its two times */
+    FEED_RESULT = 5,  /* a note whose body is an Event; `retractions` counts all its changes */
 } feed_kind;
 
 typedef enum {

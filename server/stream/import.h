@@ -15,6 +15,7 @@
 typedef enum {
     IMPORT_RECORD = 1, /* a Record */
     IMPORT_REMOVE = 2, /* nothing; removes every import of the same source as the entry's epoch */
+    IMPORT_RECOMPUTE = 8, /* two times; see recompute.h */
 } import_action;
 
 /* How history names the source of an import's epoch. Never 0, which is the vehicle itself. */

@@ -3,6 +3,8 @@
 
 #include "common/base/clock.h"
 
+#include <stdbool.h>
+
 typedef struct {
     int64_t reorder_wait_us; /* the longest that data waits for what should have come before it */
     int64_t fill_limit_us;   /* a longer gap stays a gap; 0 fills none */
@@ -13,6 +15,7 @@ typedef struct {
     /* From receipt; 0 keeps for ever. */
     int64_t keep_captures_us, keep_samples_us, keep_results_us;
     int64_t disk_reserve; /* with fewer bytes free, the disk is nearly full */
+    bool applications_are_off;
 } stream_settings;
 
 #define STREAM_DEFAULTS                                                                            \

@@ -11,6 +11,8 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
+enum { SMALL_FLEET = 2000 };
+
 #define TICK_US (50 * MILLISECOND_US)
 #define RETRY_US SECOND_US
 #define PATIENCE_US MINUTE_US
@@ -120,7 +122,8 @@ static bool open_parts(stream *self, error *err)
 }
 
 stream *stream_start(const char *folder, const stream_settings *settings, journal *source,
-                     query_book *queries, struct registry *vehicles, error *err)
+                     query_book *queries, struct registry *vehicles, const app_environment *apps,
+                     error *err)
 {
     stream *self = memory_new(1, sizeof *self);
     self->folder = text_copy(folder);
@@ -128,6 +131,8 @@ stream *stream_start(const char *folder, const stream_settings *settings, journa
     self->journal = source;
     self->host.queries = queries;
     self->host.vehicles = vehicles;
+    self->host.apps = apps;
+    self->host.apps_are_deferred = settings->applications_are_off;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->moved, NULL);
     if (open_parts(self, err))
@@ -225,13 +230,59 @@ bool stream_latest(stream *self, uint32_t vehicle, latest_list *latest, error *e
     return true;
 }
 
+/* With the lock. For one vehicle, or with NULL for all. */
+static bool wait_for_applications(stream *self, const uint32_t *vehicle, error *err)
+{
+    for (int64_t deadline_us = clock_boot_us() + PATIENCE_US; self->worker;) {
+        if (!(vehicle ? pipeline_is_behind(worker_pipeline(self->worker, *vehicle))
+                      : worker_is_behind(self->worker)))
+            return true;
+        if (clock_boot_us() > deadline_us)
+            return error_set(
+                err, "results are still being recomputed after a minute's wait; try again later");
+        wait_on(&self->moved, &self->lock, TICK_US);
+    }
+    return error_set(err, "processing has stopped for now: %s", self->failure.text);
+}
+
 history *stream_history(stream *self, uint32_t vehicle, error *err)
 {
     if (!catch_up(self, err))
         return NULL;
-    bool is_saved = worker_save(self->worker, vehicle, err) || fail(self, err);
+    bool is_saved = (worker_save(self->worker, vehicle, err) || fail(self, err)) &&
+                    wait_for_applications(self, &vehicle, err);
     pthread_mutex_unlock(&self->lock);
     return is_saved ? stream_connect(self, err) : NULL;
+}
+
+history *stream_fleet_history(stream *self, error *err)
+{
+    if (!catch_up(self, err))
+        return NULL;
+    bool is_saved = worker_count_vehicles(self->worker) > SMALL_FLEET ||
+                    ((worker_save_all(self->worker, err) || fail(self, err)) &&
+                     wait_for_applications(self, NULL, err));
+    pthread_mutex_unlock(&self->lock);
+    return is_saved ? stream_connect(self, err) : NULL;
+}
+
+void stream_defer_applications(stream *self, bool defer)
+{
+    error err;
+    pthread_mutex_lock(&self->lock);
+    self->host.apps_are_deferred = defer || self->settings.applications_are_off;
+    if (self->worker &&
+        !worker_defer_applications(self->worker, self->host.apps_are_deferred, &err))
+        fail(self, &err);
+    pthread_mutex_unlock(&self->lock);
+}
+
+bool stream_defers_applications(stream *self)
+{
+    pthread_mutex_lock(&self->lock);
+    bool defers = self->host.apps_are_deferred;
+    pthread_mutex_unlock(&self->lock);
+    return defers;
 }
 
 bool stream_save_all(stream *self, error *err)

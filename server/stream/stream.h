@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/base/hash.h"
+#include "server/apps/environment.h"
 #include "server/journal/journal.h"
 #include "server/stream/settings.h"
 #include "server/stream/totals.h"
@@ -15,8 +16,13 @@ struct registry;
 /* Opens FOLDER/history.db, and goes on in the journal from where it was. Stop it before the
  * journal is closed, and after the last call to it. */
 stream *stream_start(const char *folder, const stream_settings *settings, journal *source,
-                     query_book *queries, struct registry *vehicles, error *err);
+                     query_book *queries, struct registry *vehicles, const app_environment *apps,
+                     error *err);
 void stream_stop(stream *self);
+
+/* Under overload. Deferred applications later catch up from history. */
+void stream_defer_applications(stream *self, bool defer);
+bool stream_defers_applications(stream *self);
 
 /* Neither waits for the pipelines. While the disk is nearly full, nothing more may be journaled. */
 bool stream_has_catalog(stream *self, const content_hash *hash);

@@ -36,3 +36,10 @@ void stretch_set_include(stretch_set *self, int64_t from_us, int64_t to_us)
         join_next(self, nearest);
     }
 }
+
+stretch stretch_set_take_first(stretch_set *self)
+{
+    stretch first = self->items[0];
+    memmove(self->items, self->items + 1, --self->count * sizeof first);
+    return first;
+}

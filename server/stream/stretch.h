@@ -22,3 +22,5 @@ typedef struct {
 } stretch_set;
 
 void stretch_set_include(stretch_set *self, int64_t from_us, int64_t to_us);
+/* It must have one. */
+stretch stretch_set_take_first(stretch_set *self);

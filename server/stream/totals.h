@@ -43,6 +43,8 @@
     ROW(query_evaluations, "Evaluations of a query on samples that came in order") \
     ROW(query_reruns, "Stretches of history that queries were run on again") \
     ROW(quality_recounts, "Saves at which quality windows were counted again from history") \
+    ROW(views, "Views that applications were given as data came in order") \
+    ROW(application_reruns, "Stretches of history that applications were run on again") \
     ROW(cursors_expired, "Gap notices given to subscribers") \
     ROW(checkpoints, "Vehicle checkpoints written") \
     ROW(samples_archived, "Samples compacted into columns") \

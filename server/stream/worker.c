@@ -1,6 +1,10 @@
 #include "server/stream/worker.h"
 
+#include "server/store/results.h"
 #include "server/stream/pipeline/quality.h"
+
+/* The samples that the late path reads before live data has its turn again. */
+enum { APPS_ALLOWANCE = 1 << 19 };
 
 #define SLICE_US SECOND_US       /* between the sweep's commits */
 #define CLOCK_PATIENCE_US DAY_US /* until a boot without a Clock gets an estimate */
@@ -62,6 +66,8 @@ worker *worker_open(pipeline_host *host, journal *source, error *err)
     self->position = self->covered = self->sweep.covers = history_covered(host->store);
     vehicle_list waiting = {0};
     history_list_waiting_vehicles(host->store, &waiting);
+    if (!host->apps_are_deferred)
+        history_list_behind(host->store, &waiting);
     for (size_t i = 0; i < waiting.count; i++)
         load(self, waiting.items[i]);
     free(waiting.items);
@@ -160,8 +166,9 @@ static void tend_watched(worker *self, int64_t now_us)
         slot *place = &self->slots.items[self->watched.items[i]];
         if (pipeline_needs_waking(place->pipeline) || pipeline_needs_saving(place->pipeline))
             save(self, place->pipeline);
-        place->is_watched =
-            pipeline_tick(place->pipeline, now_us) || pipeline_lacks_catalog(place->pipeline);
+        place->is_watched = pipeline_tick(place->pipeline, now_us) ||
+                            pipeline_lacks_catalog(place->pipeline) ||
+                            pipeline_is_behind(place->pipeline);
         if (place->is_watched)
             self->watched.items[kept++] = self->watched.items[i];
     }
@@ -179,6 +186,8 @@ static void sweep_vehicle(worker *self, slot *place, int64_t now_us)
     else
         save(self, place->pipeline);
     pipeline_tidy(place->pipeline, now_us);
+    if (pipeline_is_behind(place->pipeline))
+        watch(self, (uint32_t)(place - self->slots.items));
 }
 
 /* Only with nothing left in the journal, where the true Clock could be. */
@@ -222,6 +231,7 @@ bool worker_tend(worker *self, moment now, error *err)
     /* Behind the journal, time is that of its entries, so a replay waits as the first run did. */
     bool is_behind = self->position < journal_end(self->journal) && self->received_us != 0;
     int64_t now_us = is_behind ? self->received_us : now.utc_us;
+    self->host->apps_allowance = APPS_ALLOWANCE;
     tend_watched(self, now_us);
     sweep_on(self, now.steady_us, now_us);
     return finish_writing(self, err);
@@ -229,14 +239,21 @@ bool worker_tend(worker *self, moment now, error *err)
 
 bool worker_save(worker *self, uint32_t vehicle, error *err)
 {
+    self->host->apps_allowance = APPS_ALLOWANCE;
     save(self, load(self, vehicle));
+    watch(self, vehicle);
     return finish_writing(self, err);
 }
 
 bool worker_save_all(worker *self, error *err)
 {
-    for (size_t i = 0; i < self->slots.count; i++)
-        save(self, self->slots.items[i].pipeline);
+    self->host->apps_allowance = APPS_ALLOWANCE;
+    for (uint32_t vehicle = 0; vehicle < self->slots.count; vehicle++) {
+        pipeline *saved = self->slots.items[vehicle].pipeline;
+        save(self, saved);
+        if (saved && pipeline_is_behind(saved))
+            watch(self, vehicle);
+    }
     cover(self, self->position);
     return finish_writing(self, err);
 }
@@ -250,6 +267,35 @@ bool worker_erase(worker *self, uint32_t vehicle, error *err)
         continue;
     history_put_vehicle(store, vehicle, self->position, (bytes){0});
     pipeline_free(self->slots.items[vehicle].pipeline);
+    if (self->host->apps)
+        app_environment_show(self->host->apps, vehicle, &(vehicle_view){0});
     self->slots.items[vehicle].pipeline = pipeline_load(self->host, vehicle);
     return finish_writing(self, err);
+}
+
+size_t worker_count_vehicles(const worker *self)
+{
+    return self->slots.count;
+}
+
+bool worker_is_behind(const worker *self)
+{
+    for (size_t i = 0; i < self->watched.count; i++)
+        if (pipeline_is_behind(self->slots.items[self->watched.items[i]].pipeline))
+            return true;
+    return false;
+}
+
+bool worker_defer_applications(worker *self, bool defer, error *err)
+{
+    self->host->apps_are_deferred = defer;
+    vehicle_list behind = {0};
+    if (!defer)
+        history_list_behind(self->host->store, &behind);
+    for (size_t i = 0; i < behind.count; i++) {
+        load(self, behind.items[i]);
+        watch(self, behind.items[i]);
+    }
+    free(behind.items);
+    return history_check(self->host->store, err);
 }

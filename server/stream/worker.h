@@ -31,3 +31,10 @@ bool worker_save(worker *self, uint32_t vehicle, error *err);
 bool worker_save_all(worker *self, error *err);
 /* Deletes the vehicle's data and state, up to the position. */
 bool worker_erase(worker *self, uint32_t vehicle, error *err);
+
+/* At least as many as are loaded. */
+size_t worker_count_vehicles(const worker *self);
+/* Whether the applications of any vehicle have history left to run over. */
+bool worker_is_behind(const worker *self);
+/* Deferred applications cost next to nothing, and later catch up through the late path. */
+bool worker_defer_applications(worker *self, bool defer, error *err);

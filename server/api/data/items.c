@@ -9,7 +9,7 @@
 
 enum { MAX_SELECTED_SIGNALS = 1 << 17, MAX_SELECTED_CATALOGS = 256 };
 
-const char *const ITEM_KIND_NAMES[] = {"sample", "event", "health", "revised", NULL};
+const char *const ITEM_KIND_NAMES[] = {"sample", "event", "health", "revised", "result", NULL};
 
 static void forget_signals(item_reader *self)
 {
@@ -98,10 +98,15 @@ bool item_reader_read(item_reader *self, feed_entry entry, item_taker *take, voi
 
 static void put_note_members(buffer *out, feed_kind kind, const feed_note *note)
 {
-    Wire__Event *event =
-        kind == FEED_EVENT ? wire__event__unpack(NULL, note->body.size, note->body.data) : NULL;
+    Wire__Event *event = kind == FEED_EVENT || kind == FEED_RESULT
+                             ? wire__event__unpack(NULL, note->body.size, note->body.data)
+                             : NULL;
     if (event) {
         put_event_members(out, event, note->time_us, false);
+        if (kind == FEED_RESULT) {
+            put_text(out, ",\"end\":");
+            put_time(out, note->to_us, false);
+        }
         wire__event__free_unpacked(event, NULL);
         return;
     }

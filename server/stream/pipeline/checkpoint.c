@@ -33,6 +33,7 @@ static bool restore(pipeline *self, bytes state)
                     tracks_load(&self->tracks, self->host, saved);
     for (size_t i = 0; i < saved->n_pieces; i++)
         piece_box_add(&self->pieces, saved->pieces[i], &self->host->encoded);
+    apps_restore(self, saved->applications);
     saved__vehicle__free_unpacked(saved, NULL);
     return restored;
 }
@@ -72,6 +73,7 @@ void pipeline_free(pipeline *self)
     piece_box_free(&self->pieces);
     quality_free(self);
     queries_free(self);
+    apps_free(self);
     track_table_free(&self->tracks);
     vehicle_status_free(&self->status);
     free(self);
@@ -95,6 +97,7 @@ static void save_state(pipeline *self)
     arena_clear(&host->chain_arena);
     saved.patience = to_binary((bytes){(const uint8_t *)&self->patience, sizeof self->patience});
     tracks_save(&self->tracks, &saved, &host->chain_arena);
+    saved.applications = apps_save(self, &host->chain_arena);
     buffer_clear(&host->encoded);
     message_append(&saved.base, &host->encoded);
     history_put_vehicle(host->store, self->vehicle, self->saved_through,
@@ -188,9 +191,11 @@ void pipeline_save(pipeline *self, journal_position position)
     drop_lanes(self, INT64_MIN);
     tracks_settle(&self->tracks, self->host, self->vehicle);
     quality_take(self, NULL);
+    apps_take(self, false);
     save_items(self);
     quality_settle(self);
     queries_settle(self);
+    apps_settle(self);
     save_state(self);
     publish_revision(self);
     self->is_unsaved = false;

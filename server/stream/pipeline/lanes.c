@@ -46,6 +46,7 @@ void pass_on(pipeline *self, const batch *next)
 {
     tracks_take(&self->tracks, self->host, self->vehicle, next);
     quality_take(self, next);
+    apps_take(self, next->is_imported);
     queries_take(self, next);
 }
 

@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static uint64_t id_of(const pipeline *self, int64_t time_us, bytes body)
+uint64_t note_id(const pipeline *self, int64_t time_us, bytes body)
 {
     buffer *named = &self->host->payload;
     buffer_clear(named);
@@ -30,10 +30,10 @@ static feed_note note_of(const pipeline *self, const ProtobufCMessage *message, 
     buffer *body = &self->host->encoded;
     buffer_clear(body);
     message_append(message, body);
-    return (feed_note){id_of(self, time_us, buffer_bytes(body)), time_us, 0, buffer_bytes(body)};
+    return (feed_note){note_id(self, time_us, buffer_bytes(body)), time_us, 0, buffer_bytes(body)};
 }
 
-static void publish_note(pipeline *self, feed_kind kind, const feed_note *note)
+void publish_note(pipeline *self, feed_kind kind, const feed_note *note)
 {
     feed_write_note(note, &self->host->payload);
     feed_append(self->host->feed,
@@ -45,7 +45,7 @@ void publish_revision(pipeline *self)
     stretch_set *revised = &self->tracks.revised;
     for (const stretch *at = revised->items; at < revised->items + revised->count; at++) {
         int64_t parts[] = {at->to_us, self->saved_through};
-        uint64_t id = id_of(self, at->from_us, (bytes){(const uint8_t *)parts, sizeof parts});
+        uint64_t id = note_id(self, at->from_us, (bytes){(const uint8_t *)parts, sizeof parts});
         publish_note(self, FEED_REVISED, &(feed_note){id, at->from_us, at->to_us});
     }
     revised->count = 0;
@@ -67,19 +67,22 @@ static bool is_known(const pipeline *self, const stored_event *event)
     return history_has_event(self->host->store, event);
 }
 
-static uint64_t take_event(pipeline *self, const lane_name *from, const Wire__Event *event,
-                           int64_t time_us)
+uint64_t take_event(pipeline *self, const lane_name *from, const Wire__Event *event,
+                    int64_t time_us)
 {
     quality_take_event(self, event, time_us);
     feed_note note = note_of(self, &event->base, time_us);
     stored_event stored = {self->vehicle, time_us, note.id, from->source};
-    if (!is_known(self, &stored)) {
+    bool is_new = !is_known(self, &stored);
+    if (is_new) {
         self->status.totals.events_stored++;
         self->host->counters.events++;
         note.retractions = history_count_retractions(self->host->store, &stored);
         publish_note(self, FEED_EVENT, &note);
     }
     keep(self, (unsaved_item){.is_event = true, .from = *from, .event = stored}, note.body);
+    if (is_new)
+        apps_take_event(self, event, time_us, from->source);
     return note.id;
 }
 

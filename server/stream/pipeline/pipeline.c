@@ -3,6 +3,7 @@
 
 #include "server/stream/import.h"
 #include "server/stream/lane_state.h"
+#include "server/stream/recompute.h"
 
 enum { MAX_UNSAVED_BYTES = 1 << 20, MAX_LANES = 64, MAX_CHAINS = 256, MAX_ITEMS = 1024 };
 
@@ -133,6 +134,7 @@ void pipeline_take(pipeline *self, const journal_entry *entry, journal_position 
     pipeline_tick(self, entry->received_us);
 
     bytes rest = entry->payload, action = {0};
+    int64_t from_us, to_us;
     bool is_import = entry->kind == ENTRY_IMPORT && bytes_take(&rest, 1, &action);
     if (entry->kind == ENTRY_RECORD) {
         self->status.received_us = entry->received_us;
@@ -147,6 +149,9 @@ void pipeline_take(pipeline *self, const journal_entry *entry, journal_position 
         take_record(self, entry, rest, import_source(entry->epoch));
     } else if (is_import && action.data[0] == IMPORT_REMOVE) {
         remove_source(self, import_source(entry->epoch));
+    } else if (is_import && action.data[0] == IMPORT_RECOMPUTE &&
+               recompute_read(rest, &from_us, &to_us)) {
+        apps_recompute(self, from_us, to_us);
     } else {
         take_unknown(self, &(lane_name){.vehicle = self->vehicle, .epoch = entry->epoch}, entry);
     }
@@ -165,7 +170,7 @@ bool pipeline_tick(pipeline *self, int64_t now_us)
 
 bool pipeline_is_saved(const pipeline *self)
 {
-    return !self->is_unsaved;
+    return !self->is_unsaved && !pipeline_is_behind(self);
 }
 
 journal_position pipeline_unsaved_since(const pipeline *self)
@@ -180,7 +185,7 @@ bool pipeline_needs_saving(const pipeline *self)
         chains += self->lanes.items[i]->chains.count;
     return self->unsaved_bytes > MAX_UNSAVED_BYTES || self->lanes.count > MAX_LANES ||
            chains > MAX_CHAINS || self->items.count + self->clocks.count > MAX_ITEMS ||
-           quality_wants_saving(self) || queries_want_saving(self);
+           quality_wants_saving(self) || apps_want_saving(self) || queries_want_saving(self);
 }
 
 bool pipeline_needs_waking(const pipeline *self)

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "common/record/arena.h"
+#include "server/apps/environment.h"
 #include "server/journal/journal.h"
 #include "server/stream/feed.h"
 #include "server/stream/repaired.h"
@@ -29,6 +30,9 @@ typedef struct {
     int64_t early_saves_us;       /* the time up to which queries have used their share of saves */
     struct registry *vehicles;    /* for their models; may be NULL */
     struct quality_desk *quality; /* starts NULL */
+    const app_environment *apps;  /* NULL runs none */
+    bool apps_are_deferred;       /* they only note what they have missed */
+    int64_t apps_allowance;       /* samples that the late path may still read in this turn */
     stream_counters counters;
 
     /* Scratch space, which starts zeroed. */
@@ -66,6 +70,8 @@ bool pipeline_is_saved(const pipeline *self);
 journal_position pipeline_unsaved_since(const pipeline *self);
 /* So much is unsaved that it should not wait for its turn. */
 bool pipeline_needs_saving(const pipeline *self);
+/* Its applications have more history to run over, and each save does some of that. */
+bool pipeline_is_behind(const pipeline *self);
 /* What some chain waited for may have come. */
 bool pipeline_needs_waking(const pipeline *self);
 /* Whether another vehicle's catalog could wake it. */

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "common/signal/event.h"
+#include "proto/checkpoint.pb-c.h"
 #include "server/journal/mark.h"
 #include "server/stream/chain_cursor.h"
+#include "server/stream/feed_items.h"
 #include "server/stream/pipeline/patience.h"
 #include "server/stream/pipeline/pieces.h"
 #include "server/stream/pipeline/pipeline.h"
@@ -39,6 +41,7 @@ typedef struct {
 } unsaved_item;
 
 typedef struct query_watch query_watch;
+typedef struct vehicle_apps vehicle_apps;
 
 struct pipeline {
     pipeline_host *host;
@@ -54,6 +57,7 @@ struct pipeline {
     query_watch *queries; /* NULL while it has none */
     uint64_t query_revision;
     vehicle_quality *quality;
+    vehicle_apps *apps; /* NULL until it has data for them */
 
     bool is_unsaved;
     size_t unsaved_bytes;
@@ -92,6 +96,10 @@ void take_unknown(pipeline *self, const lane_name *from, const journal_entry *en
 bool find_clock(pipeline *self, uint64_t boot, int64_t *offset_us);
 /* For what the server itself has to say about a vehicle. Gives the event's id. */
 uint64_t raise_event(pipeline *self, const lane_name *from, const vehicle_event *event);
+uint64_t take_event(pipeline *self, const lane_name *from, const Wire__Event *event,
+                    int64_t time_us);
+uint64_t note_id(const pipeline *self, int64_t time_us, bytes body);
+void publish_note(pipeline *self, feed_kind kind, const feed_note *note);
 /* Takes a saved event back. Only while saving. */
 void retract_event(pipeline *self, const event_key *key);
 /* Tells subscribers where history has changed since the last call. */
@@ -104,6 +112,20 @@ bool queries_want_saving(const pipeline *self);
 /* While saving, once history has all the samples and events: runs the dirty stretches again. */
 void queries_settle(pipeline *self);
 void queries_free(pipeline *self);
+
+/* apps.c */
+/* What the tracks have just given out. */
+void apps_take(pipeline *self, bool is_imported);
+/* One that was not known before. */
+void apps_take_event(pipeline *self, const Wire__Event *message, int64_t time_us, uint64_t source);
+void apps_recompute(pipeline *self, int64_t from_us, int64_t to_us);
+bool apps_want_saving(const pipeline *self);
+/* While saving, once history has all the samples and events, and the tracks have settled. */
+void apps_settle(pipeline *self);
+Saved__Applications *apps_save(const pipeline *self, arena *scratch);
+/* Takes NULL. */
+void apps_restore(pipeline *self, const Saved__Applications *saved);
+void apps_free(pipeline *self);
 
 /* checkpoint.c: writes the unsaved items. */
 void save_items(pipeline *self);
