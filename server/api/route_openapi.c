@@ -10,6 +10,7 @@
     PART(import) \
     PART(posts) \
     PART(data) \
+    PART(results) \
     PART(orders) \
     PART(queries) \
     PART(fences) \

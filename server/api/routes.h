@@ -42,6 +42,9 @@ enum { FOR_GROUPS = 0x100 };
     ROW(GET, "/api/v1/vehicles/{name}/samples", ROLE_READ, NO_BODY, samples) \
     ROW(GET, "/api/v1/vehicles/{name}/frames", ROLE_READ, NO_BODY, frames) \
     ROW(GET, "/api/v1/vehicles/{name}/events", ROLE_READ, NO_BODY, events) \
+    ROW(GET, "/api/v1/vehicles/{name}/results/{type}", ROLE_READ, NO_BODY, results) \
+    ROW(POST, "/api/v1/vehicles/{name}/recompute", ROLE_WRITE, NO_BODY, recompute) \
+    ROW(GET, "/api/v1/reports", ROLE_READ | FOR_GROUPS, NO_BODY, report) \
     ROW(DELETE, "/api/v1/vehicles/{name}/data", ROLE_ADMIN, NO_BODY, erase) \
     ROW(POST, "/api/v1/vehicles/{name}/capture", ROLE_ADMIN, SMALL_BODY, order_capture) \
     ROW(POST, "/api/v1/rotations", ROLE_ADMIN, SMALL_BODY, rotate_keys) \

@@ -16,6 +16,15 @@ void app_environment_show(const app_environment *self, uint32_t vehicle, const v
             APPLICATIONS[i]->watch(self->shared[i], vehicle, view);
 }
 
+const app_result_kind *app_result_named(const char *type)
+{
+    for (const application *const *app = APPLICATIONS; *app; app++)
+        for (const app_result_kind *next = (*app)->results; next && next->type; next++)
+            if (strcmp(next->type, type) == 0)
+                return next;
+    return NULL;
+}
+
 const app_setting *app_setting_named(const char *name)
 {
     for (const application *const *app = APPLICATIONS; *app; app++)

@@ -31,6 +31,9 @@ void app_environment_share(app_environment *self, const application *app, void *
 /* To the applications that watch. A zeroed view says that the vehicle was erased. */
 void app_environment_show(const app_environment *self, uint32_t vehicle, const vehicle_view *view);
 
+/* NULL where no application has results of that type. */
+const app_result_kind *app_result_named(const char *type);
+
 /* The settings of all applications, each name once. NULL past the last, or for an unknown name. */
 const app_setting *app_setting_at(size_t index);
 const app_setting *app_setting_named(const char *name);

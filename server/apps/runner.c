@@ -9,7 +9,6 @@
 /* One pass over the applications. */
 typedef struct {
     app_runner *runner;
-    const application *app;
     size_t first_total;
     int64_t made_us;
     bool is_under_way;
@@ -124,10 +123,8 @@ static void take_event(const app_call *call, int64_t time_us, const char *type,
 static void take_result(const app_call *call, const app_result *result)
 {
     const turn *now = call->outlet_context;
-    const app_result_kind *kind = now->app->results;
-    while (kind->type && strcmp(kind->type, result->type) != 0)
-        kind++;
-    assert(kind->type);
+    const app_result_kind *kind = app_result_named(result->type);
+    assert(kind);
     app_result named = *result;
     named.type = kind->type;
     named.lapses_us = !now->is_under_way ? 0 : result->lapses_us ? result->lapses_us : INT64_MAX;
@@ -147,10 +144,9 @@ static void call_applications(turn now, const vehicle_view *view)
     const app_runner *self = now.runner;
     uint8_t *state = self->memory.states + state_room(sizeof(fusion));
     for (size_t i = 0; APPLICATIONS[i]; state += state_room(APPLICATIONS[i++]->state_size)) {
-        now.app = APPLICATIONS[i];
+        const application *app = APPLICATIONS[i];
         now.first_total = starts.totals[i];
-        void (*call)(const app_call *) =
-            now.is_under_way ? now.app->report_under_way : now.app->step;
+        void (*call)(const app_call *) = now.is_under_way ? app->report_under_way : app->step;
         if (call)
             call(&(app_call){self->vehicle, view, state, self->settings + starts.settings[i],
                              self->environment->shared[i], &OUTLET, &now});

@@ -49,6 +49,12 @@ void history_read_totals(history *self, uint32_t vehicle, int64_t from_us, int64
                                        sql_column_text(row, 1), sql_column_bytes(row, 2)});
 }
 
+int64_t history_newest_bucket(history *self, uint32_t vehicle)
+{
+    return sql_run(self->db, "SELECT max(bucket_us) FROM totals WHERE vehicle = ?",
+                   sql_int(vehicle));
+}
+
 void history_read_reported_events(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                                   void (*take)(void *context, const stored_event *event),
                                   void *context)

@@ -49,6 +49,9 @@ typedef struct {
 void history_read_totals(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                          void (*take)(void *context, const stored_totals *totals), void *context);
 
+/* 0 where there is none. */
+int64_t history_newest_bucket(history *self, uint32_t vehicle);
+
 /* Those that no application emitted, in order of time. */
 void history_read_reported_events(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                                   void (*take)(void *context, const stored_event *event),

@@ -14,6 +14,10 @@
     ROW(tail, "follow the live stream") \
     ROW(export, "write a vehicle's samples, track or raw captures") \
     ROW(events, "list a vehicle's events") \
+    ROW(trips, "list a vehicle's trips or stops") \
+    ROW(profit, "list what a vehicle's rides or shifts earned") \
+    ROW(report, "sum distance, fuel, hours and events by day, week or month") \
+    ROW(recompute, "run the applications again over a vehicle's history") \
     ROW(query, "add, try and explain continuous queries") \
     ROW(fence, "manage geofences, and the zones of demand") \
     ROW(erase, "delete all of a vehicle's data") \

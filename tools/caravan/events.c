@@ -1,4 +1,3 @@
-#include "common/base/log.h"
 #include "tools/caravan/commands.h"
 #include "tools/caravan/fleet_command.h"
 #include "tools/caravan/time_range.h"
@@ -18,12 +17,7 @@ static bool show_events(fleet_command *self, bool times_are_spelled)
         return true;
     }
     url_query(&self->path, "format", self->format == LISTING_CSV ? "csv" : "json");
-    error err;
-    bool is_whole =
-        client_stream(&self->server, buffer_text(&self->path), body_to_stdout, NULL, &err);
-    if (!is_whole)
-        log_error("%s", err.text);
-    return is_whole;
+    return fleet_pass_on(self);
 }
 
 int command_events(int argc, char **argv)

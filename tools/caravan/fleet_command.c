@@ -45,6 +45,16 @@ long long integer_at(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+bool fleet_pass_on(fleet_command *self)
+{
+    error err;
+    bool is_whole =
+        client_stream(&self->server, buffer_text(&self->path), body_to_stdout, NULL, &err);
+    if (!is_whole)
+        log_error("%s", err.text);
+    return is_whole;
+}
+
 bool fleet_fetch_vehicles(fleet_command *self, const char *group, bool with_status)
 {
     json_t *all = json_array();

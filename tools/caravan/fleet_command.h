@@ -21,6 +21,8 @@ int fleet_command_end(fleet_command *self, bool ok);
 
 /* Calls `path`, and keeps the answer. Takes `body`, which may be NULL. */
 bool fleet_call(fleet_command *self, const char *method, json_t *body);
+/* Copies the answer to a GET of `path` to standard output, as it comes. */
+bool fleet_pass_on(fleet_command *self);
 /* Keeps, as the answer, the array of all vehicles, or of a group's. An unknown group is an error.
  */
 bool fleet_fetch_vehicles(fleet_command *self, const char *group, bool with_status);
