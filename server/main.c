@@ -77,7 +77,7 @@ static bool open_storage(services *parts, const server_config *config, error *er
     if (!parts->journal)
         return false;
     app_environment_share(&parts->apps, &TRACKING_APP, parts->fleet);
-    app_environment_share(&parts->apps, &FENCES_APP, parts->fences);
+    app_environment_share(&parts->apps, &FENCES_APP, fence_book_shelf(parts->fences));
     parts->stream = stream_start(folder, &config->stream, parts->journal, parts->queries,
                                  parts->registry, &parts->apps, err);
     return parts->stream != NULL;
