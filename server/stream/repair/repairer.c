@@ -100,8 +100,10 @@ static double trend_s_of(const habit *learned, const gap *hole)
     bool is_place = hole->kind == SIGNAL_LATITUDE || hole->kind == SIGNAL_LONGITUDE;
     bool is_speed = hole->role == ROLE_SPEED || hole->role == ROLE_GNSS_SPEED;
     double persistence = habit_persistence(learned, is_place ? 0.9 : is_speed ? 0.5 : 0);
-    /* A slight one is chance, and a line does better. */
-    return persistence < 0.2 ? 0 : -(double)hole->beat_us / SECOND_US / log(persistence);
+    /* A slight one may be chance, unless mass stands behind it, and a line then does better. */
+    if (persistence < (is_place || is_speed ? 0.2 : 0.45))
+        return 0;
+    return -(double)hole->beat_us / SECOND_US / log(persistence);
 }
 
 static void add_pending(repairer *self, const repair_track *along, gap *found)
