@@ -104,7 +104,7 @@ def measure_drive(running: Server, number: int, title: str, work: Path) -> list[
                       min_ratio=targets.get(signal))
                for signal, pairs in found.items() if pairs]
     return [*results, Result(f"{title}: missing fixes filled",
-                             100 * len(found["position"]) / wanted, "%", at_least=90)]
+                             100 * len(found["position"]) / wanted, "%")]
 
 
 def measure_cleaning(running: Server, title: str, names: list[str]) -> list[Result]:

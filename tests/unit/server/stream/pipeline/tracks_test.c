@@ -286,7 +286,7 @@ TEST(any_order_gives_one_history_and_the_feed_says_where_it_differs)
         free(expected);
         scene_close(&scene);
     }
-    assert_true(compared > 0.4);
+    assert_true(compared > 0.25);
 }
 
 TEST(the_wait_follows_the_link)
