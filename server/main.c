@@ -8,6 +8,7 @@
 #include "server/data_folder.h"
 #include "server/fence/book.h"
 #include "server/fleet/dispatcher.h"
+#include "server/learning/learners.h"
 #include "server/query/book.h"
 #include "server/tracking/fleet_table.h"
 
@@ -78,6 +79,9 @@ static bool open_storage(services *parts, const server_config *config, error *er
         return false;
     app_environment_share(&parts->apps, &TRACKING_APP, parts->fleet);
     app_environment_share(&parts->apps, &FENCES_APP, fence_book_shelf(parts->fences));
+    if (!(parts->learners = learners_start(folder, parts->journal, err)))
+        return false;
+    app_environment_share(&parts->apps, &LEARNING_APP, learners_feed(parts->learners));
     parts->stream = stream_start(folder, &config->stream, parts->journal, parts->queries,
                                  parts->registry, &parts->apps, err);
     return parts->stream != NULL;
@@ -116,6 +120,7 @@ static void stop(server *self)
     dispatcher_free(self->dispatcher);
     if (self->parts.stream)
         stream_stop(self->parts.stream);
+    learners_stop(self->parts.learners);
     if (self->parts.journal)
         journal_close(self->parts.journal);
     query_book_close(self->parts.queries);

@@ -13,6 +13,7 @@
     PART(results) \
     PART(orders) \
     PART(queries) \
+    PART(driving) \
     PART(fences) \
     /* end */
 /* clang-format on */

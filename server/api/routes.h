@@ -45,6 +45,10 @@ enum { FOR_GROUPS = 0x100 };
     ROW(GET, "/api/v1/vehicles/{name}/results/{type}", ROLE_READ, NO_BODY, results) \
     ROW(POST, "/api/v1/vehicles/{name}/recompute", ROLE_WRITE, NO_BODY, recompute) \
     ROW(GET, "/api/v1/reports", ROLE_READ | FOR_GROUPS, NO_BODY, report) \
+    ROW(POST, "/api/v1/vehicles/{name}/events/{event}/verdict", ROLE_WRITE, SMALL_BODY, verdict) \
+    ROW(GET, "/api/v1/events", ROLE_READ | FOR_GROUPS, NO_BODY, fleet_events) \
+    ROW(GET, "/api/v1/scores", ROLE_READ | FOR_GROUPS, NO_BODY, scores) \
+    ROW(GET, "/api/v1/learning", ROLE_READ | FOR_GROUPS, NO_BODY, learning) \
     ROW(DELETE, "/api/v1/vehicles/{name}/data", ROLE_ADMIN, NO_BODY, erase) \
     ROW(POST, "/api/v1/vehicles/{name}/capture", ROLE_ADMIN, SMALL_BODY, order_capture) \
     ROW(POST, "/api/v1/rotations", ROLE_ADMIN, SMALL_BODY, rotate_keys) \

@@ -12,6 +12,7 @@ typedef struct {
     journal *journal;
     stream *stream;
     app_environment apps;
+    struct learners *learners; /* server/learning/learners.h */
     ingest *ingest;
     struct fleet_table *fleet; /* server/tracking/fleet_table.h */
     struct fence_book *fences; /* server/fence/book.h */

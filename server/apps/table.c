@@ -3,6 +3,7 @@
 #include "server/apps/driving.h"
 #include "server/apps/fences/fences.h"
 #include "server/apps/fuel.h"
+#include "server/apps/learning.h"
 #include "server/apps/profit.h"
 #include "server/apps/tracking.h"
 #include "server/apps/trips.h"
@@ -14,6 +15,7 @@ const application *const APPLICATIONS[] = {
     &TRACKING_APP,
     &FUEL_APP,
     &DRIVING_APP,
+    &LEARNING_APP,
     &FENCES_APP,
     NULL,
 };

@@ -1,5 +1,6 @@
 /* DIR/history.db: its schema and transactions, catalogs and checkpoints. */
 #include "server/store/history_db.h"
+#include "server/store/learned.h"
 #include "server/store/results_schema.h"
 
 #include <sys/stat.h>
@@ -65,7 +66,7 @@ static const char SCHEMA[] =
     "CREATE INDEX versions_by_receipt ON versions(received_us);"
 
     /* clang-format off */
-    RESULTS_SCHEMA
+    RESULTS_SCHEMA LEARNED_SCHEMA
     /* clang-format on */
 
     "CREATE TABLE unknown(vehicle INTEGER, epoch INTEGER, source INTEGER, kind INTEGER,"

@@ -35,6 +35,8 @@ size_t history_expire(history *self, const receipt_limits *limits)
     count += delete_rows(self, DELETE_SOME("unknown", "rowid", "received_us < ?", 1024), samples);
     count += delete_rows(self, DELETE_SOME("events", "rowid", "received_us < ?", 1024), results);
     sql_run(self->db, DELETE_SOME("clocks", "vehicle, boot", "received_us < ?", 1024), samples);
+    sql_run(self->db, DELETE_SOME("learners", "rowid", "vehicle != 0 AND received_us < ?", 1024),
+            results);
     sql_run(self->db, DELETE_SOME("retractions", "rowid", "received_us < ?", 1024), results);
     count += expire_quality(self, samples, results);
     count += history_expire_results(self, limits);
@@ -56,6 +58,7 @@ size_t history_erase(history *self, uint32_t vehicle)
     count += delete_rows(self, DELETE_SOME("quality_sheets", "rowid", "vehicle = ?", 1024), id);
     sql_run(self->db, "DELETE FROM versions WHERE vehicle = ?", id);
     count += history_erase_results(self, vehicle);
+    sql_run(self->db, "DELETE FROM learners WHERE vehicle = ?", id);
     sql_run(self->db, "DELETE FROM retractions WHERE vehicle = ?", id);
     sql_run(self->db, "DELETE FROM lanes WHERE vehicle = ? AND source != 0", id);
     return count;

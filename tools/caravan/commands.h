@@ -18,6 +18,11 @@
     ROW(profit, "list what a vehicle's rides or shifts earned") \
     ROW(report, "sum distance, fuel, hours and events by day, week or month") \
     ROW(recompute, "run the applications again over a vehicle's history") \
+    ROW(review, "list the fleet's events, and confirm or dismiss them") \
+    ROW(fuel, "list refuels, thefts and leaks") \
+    ROW(driving, "list harsh manoeuvres, speeding and long idling") \
+    ROW(scores, "score drivers for safety and economy") \
+    ROW(learning, "show the learned driving styles, and how well alerts are judged") \
     ROW(query, "add, try and explain continuous queries") \
     ROW(fence, "manage geofences, and the zones of demand") \
     ROW(erase, "delete all of a vehicle's data") \

@@ -3,9 +3,7 @@
 #include "server/api/data/export_format.h"
 #include "server/api/data/query.h"
 #include "server/api/results/current.h"
-#include "server/report/report.h"
-
-#include <string.h>
+#include "server/api/results/report_choice.h"
 
 static bool read_time(request *call, const time_zone *zone, const char *name, int64_t *time_us)
 {
@@ -14,31 +12,6 @@ static bool read_time(request *call, const time_zone *zone, const char *name, in
     *time_us = REPORT_DEFAULT_US;
     return !text || time_zone_parse(zone, text, time_us, &err) ||
            reply_error(call, HTTP_BAD_REQUEST, "%s: %s", name, err.text);
-}
-
-static bool choose_vehicles(request *call, report_vehicles *vehicles)
-{
-    const char *name = request_query(call, "vehicle"), *group = request_query(call, "group");
-    if (name && group)
-        return reply_error(call, HTTP_BAD_REQUEST, "give a vehicle or a group, not both");
-    if (name) {
-        vehicle_info vehicle;
-        if (!request_vehicle(call, name, &vehicle))
-            return false;
-        array_push(vehicles, (report_vehicle){vehicle.id});
-        memcpy(vehicles->items->name, vehicle.name, NAME_SIZE);
-        return true;
-    }
-    error err;
-    if (!report_list_vehicles(request_services(call)->registry, group, vehicles, &err))
-        return reply_error(call, HTTP_INTERNAL_ERROR, "%s", err.text);
-    size_t kept = 0;
-    for (size_t i = 0; i < vehicles->count; i++)
-        if (request_may_see(call, vehicles->items[i].id))
-            vehicles->items[kept++] = vehicles->items[i];
-    vehicles->count = kept;
-    return !group || kept > 0 ||
-           reply_error(call, HTTP_NOT_FOUND, "no vehicle is in the group \"%.80s\"", group);
 }
 
 static bool read_query(request *call, report_query *query)
@@ -55,21 +28,16 @@ static bool read_query(request *call, report_query *query)
     if (query->to_us != REPORT_DEFAULT_US && query->from_us >= query->to_us)
         return reply_error(call, HTTP_BAD_REQUEST,
                            "from: it must be before to, which is not included");
-    return choose_vehicles(call, &query->vehicles);
+    return report_choose_vehicles(call, &query->vehicles);
 }
 
 static void answer(request *call, const report_query *query, report_format format)
 {
     static const char *const TYPES[] = {"application/json", CSV_TYPE, "text/html; charset=utf-8"};
-    stream *source = request_services(call)->stream;
-    error err;
-    history *store = query->vehicles.count == 1
-                         ? stream_history(source, query->vehicles.items->id, &err)
-                         : stream_fleet_history(source, &err);
-    if (!store) {
-        reply_error(call, HTTP_UNAVAILABLE, "%s", err.text);
+    history *store = report_history(call, &query->vehicles);
+    if (!store)
         return;
-    }
+    error err;
     report made;
     buffer text = {0};
     if (report_build(&made, store, query, &err)) {

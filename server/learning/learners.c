@@ -1,0 +1,192 @@
+#include "server/learning/learners.h"
+
+#include "common/base/log.h"
+#include "common/base/wait.h"
+#include "common/record/event_record.h"
+#include "server/store/learned.h"
+#include "server/stream/posted.h"
+
+#include <stdio.h>
+
+#define STYLES_NAME "styles 1"
+#define SAVE_EVERY_US (2 * SECOND_US)
+
+enum { MAX_WAITING_TRIPS = 1 << 17 };
+
+typedef struct {
+    drift_trip trip;
+    uint32_t vehicle;
+    bool is_electric;
+} waiting_trip;
+
+typedef ARRAY(waiting_trip) trip_list;
+
+struct learners {
+    learner_feed feed;
+    history *store;
+    journal *events;
+    pthread_t thread;
+    trip_list taken; /* the thread's, until they are committed */
+    uint64_t saved_styles;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t stop;
+    kmeans styles;
+    trip_list trips;
+    uint64_t trips_dropped;
+    bool is_stopping;
+};
+
+static void take_style(void *context, const kmeans_point *style)
+{
+    learners *self = context;
+    pthread_mutex_lock(&self->lock);
+    kmeans_learn(&self->styles, style);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void take_trip(void *context, uint32_t vehicle, const drift_trip *trip, bool is_electric)
+{
+    learners *self = context;
+    pthread_mutex_lock(&self->lock);
+    if (self->trips.count < MAX_WAITING_TRIPS)
+        array_push(&self->trips, (waiting_trip){*trip, vehicle, is_electric});
+    else
+        self->trips_dropped++;
+    pthread_mutex_unlock(&self->lock);
+}
+
+/* Raised again after a failed commit, it is the same event. */
+static bool raise_alarm(learners *self, const waiting_trip *last, const drift_alarm *alarm,
+                        error *err)
+{
+    char change[32], now[32], usual[32], distance[32];
+    snprintf(change, sizeof change, "%.0f",
+             100 * (alarm->now_per_100km / alarm->usual_per_100km - 1));
+    snprintf(now, sizeof now, "%.1f", alarm->now_per_100km);
+    snprintf(usual, sizeof usual, "%.1f", alarm->usual_per_100km);
+    snprintf(distance, sizeof distance, "%.0f", alarm->distance_km);
+    vehicle_event event = {last->trip.end_us,
+                           "consumption_drift",
+                           {{"change_pct", change},
+                            {"now", now},
+                            {"usual", usual},
+                            {"unit", last->is_electric ? "kWh/100km" : "L/100km"},
+                            {"over_km", distance}}};
+    Wire__Record head = WIRE__RECORD__INIT;
+    head.lane = WIRE__LANE__EVENTS;
+    head.time_us = event.time_us;
+    buffer record = {0};
+    event_record_append(head, &event, &record);
+    journal_entry entry = {ENTRY_POSTED, last->vehicle, POSTED_EPOCH, clock_utc_us(),
+                           buffer_bytes(&record)};
+    bool ok = journal_append(self->events, &entry, 1, err);
+    buffer_free(&record);
+    return ok;
+}
+
+static bool learn_trip(learners *self, const waiting_trip *next, error *err)
+{
+    drift detector;
+    drift_alarm alarm;
+    const learner_row row = {next->vehicle, next->is_electric ? "energy drift 1" : "fuel drift 1",
+                             &detector, sizeof detector};
+    history_get_learner(self->store, &row);
+    bool departs = drift_learn(&detector, &next->trip, &alarm);
+    history_put_learner(self->store, &row, clock_utc_us());
+    return !departs || raise_alarm(self, next, &alarm, err);
+}
+
+static void save(learners *self, kmeans *styles)
+{
+    error err;
+    bool ok = true;
+    history_begin(self->store);
+    for (size_t i = 0; ok && i < self->taken.count; i++)
+        ok = learn_trip(self, &self->taken.items[i], &err);
+    if (styles->count != self->saved_styles)
+        history_put_learner(self->store, &(learner_row){0, STYLES_NAME, styles, sizeof *styles},
+                            clock_utc_us());
+    if (!ok)
+        history_rollback(self->store);
+    if (!ok || !history_commit(self->store, &err)) {
+        log_warning("learning: %s; trying again", err.text);
+        return;
+    }
+    self->taken.count = 0;
+    self->saved_styles = styles->count;
+}
+
+static void *run(void *context)
+{
+    learners *self = context;
+    for (bool is_last = false; !is_last;) {
+        pthread_mutex_lock(&self->lock);
+        if (!self->is_stopping)
+            wait_on(&self->stop, &self->lock, SAVE_EVERY_US);
+        is_last = self->is_stopping;
+        kmeans styles = self->styles;
+        uint64_t dropped = self->trips_dropped;
+        self->trips_dropped = 0;
+        if (self->taken.count == 0) {
+            trip_list empty = self->taken;
+            self->taken = self->trips;
+            self->trips = empty;
+        }
+        pthread_mutex_unlock(&self->lock);
+        if (dropped)
+            log_warning("learning: %llu trips came too fast to be learned",
+                        (unsigned long long)dropped);
+        if (self->taken.count > 0 || styles.count != self->saved_styles)
+            save(self, &styles);
+    }
+    return NULL;
+}
+
+learners *learners_start(const char *folder, journal *events, error *err)
+{
+    learners *self = memory_new(1, sizeof *self);
+    self->feed = (learner_feed){take_style, take_trip, self};
+    self->events = events;
+    self->store = history_open(folder, err);
+    if (self->store)
+        history_get_learner(self->store,
+                            &(learner_row){0, STYLES_NAME, &self->styles, sizeof self->styles});
+    self->saved_styles = self->styles.count;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->stop, NULL);
+    if (self->store && history_check(self->store, err) &&
+        (pthread_create(&self->thread, NULL, run, self) == 0 ||
+         error_set(err, "cannot start the learners' thread")))
+        return self;
+    history_close(self->store);
+    free(self);
+    return NULL;
+}
+
+void learners_stop(learners *self)
+{
+    if (!self)
+        return;
+    pthread_mutex_lock(&self->lock);
+    self->is_stopping = true;
+    pthread_cond_signal(&self->stop);
+    pthread_mutex_unlock(&self->lock);
+    pthread_join(self->thread, NULL);
+    history_close(self->store);
+    free(self->taken.items);
+    free(self->trips.items);
+    free(self);
+}
+
+learner_feed *learners_feed(learners *self)
+{
+    return &self->feed;
+}
+
+void learners_copy_styles(learners *self, kmeans *styles)
+{
+    pthread_mutex_lock(&self->lock);
+    *styles = self->styles;
+    pthread_mutex_unlock(&self->lock);
+}
