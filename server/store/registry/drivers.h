@@ -1,0 +1,49 @@
+/* Drivers, and who had which vehicle when. Names match in either ASCII letter case. */
+#pragma once
+
+#include "common/base/memory.h"
+#include "server/store/registry.h"
+
+enum { MAX_DRIVERS = 500000 };
+
+/* The end of a period that has none. */
+#define OPEN_END_US INT64_MAX
+
+typedef struct {
+    char name[NAME_SIZE], contact[DETAIL_SIZE], note[DETAIL_SIZE];
+} driver_info;
+
+typedef ARRAY(driver_info) driver_list;
+
+/* Adds the driver, or changes what is not NULL. */
+registry_result registry_put_driver(registry *self, const char *name, const char *contact,
+                                    const char *note, error *err);
+registry_result registry_find_driver(registry *self, const char *name, driver_info *driver,
+                                     error *err);
+/* Appends up to `limit`, by name. */
+registry_result registry_list_drivers(registry *self, const char *after, size_t limit,
+                                      driver_list *drivers, error *err);
+/* Deletes the driver with their assignments and driver's tokens, blanks the lines of the log of
+ * changes that name them, and leaves no copy in the files. */
+registry_result registry_erase_driver(registry *self, const char *name, error *err);
+
+typedef struct {
+    uint32_t vehicle;
+    int64_t from_us, to_us; /* `to_us` is not included */
+    char driver[NAME_SIZE]; /* "" for nobody */
+} assignment;
+
+typedef ARRAY(assignment) assignment_list;
+
+/* A vehicle has one driver at a time, so each in turn replaces what it overlaps. Drivers who are new
+ * are added. Where one is refused, none is made, and `*refused` is its index. */
+registry_result registry_assign(registry *self, const assignment *list, size_t count,
+                                size_t *refused, error *err);
+
+/* Appends up to `limit` of those that overlap the period of `like`, by vehicle and time. A vehicle of
+ * 0 and an empty driver stand for any. */
+registry_result registry_list_assignments(registry *self, const assignment *like, size_t limit,
+                                          assignment_list *found, error *err);
+/* The vehicle's assignment at that time, or the time until its next, with nobody. */
+registry_result registry_assignment_at(registry *self, uint32_t vehicle, int64_t time_us,
+                                       assignment *found, error *err);
