@@ -1,6 +1,7 @@
 /* Gives vehicles their keys, and takes them away. */
 #include "server/api/details_json.h"
 #include "server/api/json_values.h"
+#include "server/api/people/changes.h"
 #include "server/api/routes.h"
 #include "server/api/vehicle_json.h"
 #include "server/store/registry/keys.h"
@@ -128,7 +129,7 @@ void route_enrol(request *call)
         return;
     }
     enrolment *list = memory_new(count, sizeof *list);
-    if (enrol_all(call, entries, list, count))
+    if (enrol_all(call, entries, list, count) && people_refresh(call))
         report_enrolments(call, list, count);
     free(list);
 }

@@ -8,6 +8,7 @@
     PART(console) \
     PART(fleet) \
     PART(import) \
+    PART(people) \
     PART(posts) \
     PART(data) \
     PART(results) \

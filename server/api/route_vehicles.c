@@ -1,6 +1,7 @@
 /* Lists, shows and edits vehicles. */
 #include "server/api/details_json.h"
 #include "server/api/json_values.h"
+#include "server/api/people/changes.h"
 #include "server/api/routes.h"
 #include "server/api/vehicle_json.h"
 
@@ -73,7 +74,7 @@ void route_edit_vehicle(request *call)
         result = registry_edit_vehicle(parts->registry, vehicle.id, &details, &err);
     if (result == REGISTRY_OK)
         result = registry_get_vehicle(parts->registry, vehicle.id, &vehicle, &err);
-    if (!reply_unless_ok(call, result, &err))
+    if (!reply_unless_ok(call, result, &err) || (details.has_groups && !people_refresh(call)))
         return;
     ingest_refresh(parts->ingest, vehicle.id); /* another group may mean another config */
     reply_json(call, HTTP_OK, vehicle_json(parts, &vehicle));

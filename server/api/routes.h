@@ -37,6 +37,15 @@ enum { FOR_GROUPS = 0x100 };
     ROW(POST, "/api/v1/data", ROLE_SEND | FOR_GROUPS, MEDIUM_BODY, post_fleet_data) \
     ROW(GET, "/api/v1/osmand", ROLE_SEND | FOR_GROUPS, NO_BODY, osmand_get) \
     ROW(POST, "/api/v1/osmand", ROLE_SEND | FOR_GROUPS, MEDIUM_BODY, osmand) \
+    ROW(GET, "/api/v1/drivers", ROLE_READ | FOR_GROUPS, NO_BODY, list_drivers) \
+    ROW(POST, "/api/v1/drivers", ROLE_WRITE | FOR_GROUPS, SMALL_BODY, put_driver) \
+    ROW(GET, "/api/v1/drivers/{driver}/data", ROLE_WRITE, NO_BODY, export_driver) \
+    ROW(DELETE, "/api/v1/drivers/{driver}/data", ROLE_ADMIN, NO_BODY, erase_driver) \
+    ROW(GET, "/api/v1/assignments", ROLE_READ | FOR_GROUPS, NO_BODY, list_assignments) \
+    ROW(POST, "/api/v1/assignments", ROLE_WRITE | FOR_GROUPS, LARGE_BODY, assign) \
+    ROW(GET, "/api/v1/settings", ROLE_READ | FOR_GROUPS, NO_BODY, list_settings) \
+    ROW(POST, "/api/v1/settings", ROLE_WRITE | FOR_GROUPS, SMALL_BODY, put_settings) \
+    ROW(GET, "/api/v1/alerts", ROLE_DRIVER | FOR_GROUPS, NO_BODY, alerts) \
     ROW(GET, "/api/v1/stream", ROLE_READ | FOR_GROUPS, NO_BODY, stream) \
     ROW(GET, "/api/v1/vehicles/{name}/latest", ROLE_READ, NO_BODY, latest) \
     ROW(GET, "/api/v1/vehicles/{name}/samples", ROLE_READ, NO_BODY, samples) \

@@ -14,6 +14,8 @@ typedef struct {
     app_environment apps;
     struct learners *learners; /* server/learning/learners.h */
     ingest *ingest;
+    struct directory *people;        /* server/people/directory.h */
+    struct withholding *withholding; /* server/people/withholding.h */
     struct fleet_table *fleet; /* server/tracking/fleet_table.h */
     struct fence_book *fences; /* server/fence/book.h */
     const console_settings *console;

@@ -69,6 +69,12 @@ static const char SCHEMA[] =
     RESULTS_SCHEMA LEARNED_SCHEMA
     /* clang-format on */
 
+    "CREATE TABLE duty(vehicle INTEGER, time_us INTEGER, event_id INTEGER, is_on INTEGER NOT NULL,"
+    "  driver TEXT NOT NULL COLLATE NOCASE, PRIMARY KEY(vehicle, time_us, event_id)) WITHOUT ROWID;"
+    "CREATE INDEX duty_by_driver ON duty(driver);"
+    "CREATE TRIGGER duty_deleted AFTER DELETE ON events BEGIN DELETE FROM duty"
+    "  WHERE vehicle = old.vehicle AND time_us = old.time_us AND event_id = old.id; END;"
+    "CREATE TABLE withholding(vehicle INTEGER PRIMARY KEY);"
     "CREATE TABLE unknown(vehicle INTEGER, epoch INTEGER, source INTEGER, kind INTEGER,"
     "  received_us INTEGER, payload BLOB NOT NULL);"
     "CREATE INDEX unknown_by_receipt ON unknown(received_us);";

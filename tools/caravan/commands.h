@@ -8,6 +8,8 @@
     ROW(status, "show the state of the server and of each vehicle") \
     ROW(revoke, "shut a vehicle's gateway out") \
     ROW(token, "create, list and revoke API tokens") \
+    ROW(driver, "manage drivers, and who has which vehicle when") \
+    ROW(setting, "set tank sizes, prices and thresholds") \
     ROW(changes, "list who changed what") \
     ROW(pack, "compress a CAN log without loss") \
     ROW(unpack, "restore what pack wrote") \

@@ -16,6 +16,8 @@ typedef struct {
     operand_list vehicles;
     word_list groups, signals, kinds;
     int64_t lines_left;
+    const char *driver;
+    bool wants_alerts;
 
     buffer cursor, next_cursor; /* of the last whole event, and of the one under way */
     buffer line, data, output;
@@ -72,7 +74,8 @@ static bool take_part(void *context, bytes part, error *err)
 static void listen_once(tail_command *self, error *err)
 {
     buffer path = {0};
-    url_path(&path, "/stream");
+    url_path(&path, self->wants_alerts || self->driver ? "/alerts" : "/stream");
+    url_query(&path, "driver", self->driver);
     for (int i = 0; i < self->vehicles.count; i++)
         url_query(&path, "vehicle", self->vehicles.items[i]);
     url_query_all(&path, "group", &self->groups);
@@ -117,6 +120,8 @@ int command_tail(int argc, char **argv)
          .list = &self.signals},
         {"kind", "KIND", "sample, event, health, revised or result; may be repeated",
          .list = &self.kinds},
+        {"alerts", NULL, "with a driver's token: that driver's alerts", .flag = &self.wants_alerts},
+        {"driver", "NAME", "that driver's alerts, in whichever vehicle", .text = &self.driver},
         {"cursor", "CURSOR", "resume after the line with this cursor, or at \"oldest\"",
          .text = &cursor},
         {"count", "N", "end after so many lines", .text = &count},

@@ -28,6 +28,19 @@ bool time_range_query(const time_range *self, buffer *path, error *err)
            (from_us <= to_us || error_set(err, "--from is later than --to"));
 }
 
+bool time_to_json(json_t *object, const char *name, const char *text, error *err)
+{
+    int64_t time_us;
+    if (!text)
+        return true;
+    if (!parse_time(text, &time_us, err))
+        return error_prefix(err, "--%s", name);
+    char seconds[TIME_TEXT_SIZE];
+    format_time(time_us, seconds);
+    json_object_set_new(object, name, json_string(seconds));
+    return true;
+}
+
 void url_query_all(buffer *path, const char *name, const word_list *values)
 {
     for (size_t i = 0; i < values->count; i++)

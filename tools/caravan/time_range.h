@@ -17,4 +17,7 @@ typedef struct {
 /* Adds them to the path. Dates are read here, so one without a zone is in the user's. */
 bool time_range_query(const time_range *self, buffer *path, error *err);
 
+/* Reads the flag of that name in the same way, into a member of `object`. `text` may be NULL. */
+bool time_to_json(json_t *object, const char *name, const char *text, error *err);
+
 void url_query_all(buffer *path, const char *name, const word_list *values);

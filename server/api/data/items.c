@@ -2,6 +2,7 @@
 
 #include "server/api/vehicle_json.h"
 #include "server/stream/archive/segment.h"
+#include "server/stream/duty.h"
 #include "server/stream/value.h"
 
 #include <inttypes.h>
@@ -70,6 +71,7 @@ static bool read_samples(item_reader *self, feed_entry entry, item_taker *take, 
     const shelved *taken = shelf_take(stream_catalogs(self->stream), self->store, &run.catalog);
     const uint32_t *numbers = taken ? select_signals(self, taken) : NULL;
     stream_item item = {.kind = FEED_SAMPLES};
+    withholder guard = {self->store, entry.vehicle}; /* for a duty_off that came after them */
     while (numbers && feed_take_sample(&entry.payload, &run, &item.sample, &item.standing)) {
         item.count++;
         if (item.sample.signal >= taken->signals->count ||
@@ -77,7 +79,8 @@ static bool read_samples(item_reader *self, feed_entry entry, item_taker *take, 
             continue;
         item.sample.signal = numbers[item.sample.signal];
         describe_sample(self, entry.vehicle, &item);
-        take(context, &item);
+        if (!withholder_hides(&guard, item.time_us) || !signal_tells_position(item.signal))
+            take(context, &item);
     }
     shelf_return(taken);
     return history_check(self->store, err);

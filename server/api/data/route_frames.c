@@ -6,6 +6,7 @@
 #include "common/record/limits.h"
 #include "server/api/data/query.h"
 #include "server/stream/chain_cursor.h"
+#include "server/stream/duty.h"
 
 typedef struct {
     history_query history;
@@ -44,10 +45,13 @@ static body_result read_frames(void *context, buffer *part, error *err)
     frame_export *self = context;
     self->frames.count = 0;
     bool has_more = chain_replay_frames(&self->replay, &self->frames) || open_next_chain(self);
+    /* Any frame may hold a position. */
+    withholder guard = {self->history.store, self->history.vehicle.id};
     for (size_t i = 0; i < self->frames.count; i++) {
         const bus_frame *frame = &self->frames.items[i];
         char line[CANDUMP_LINE_SIZE];
-        if (frame->time_us >= self->history.from_us && frame->time_us < self->history.to_us)
+        if (frame->time_us >= self->history.from_us && frame->time_us < self->history.to_us &&
+            !withholder_hides(&guard, frame->time_us))
             buffer_append(part, line, candump_format(frame, line));
     }
     return !history_check(self->history.store, err) ? BODY_FAILED

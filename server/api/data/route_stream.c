@@ -8,6 +8,8 @@
 #include "common/config/quantity.h"
 #include "server/api/data/audience.h"
 #include "server/api/data/items.h"
+#include "server/people/footprint.h"
+#include "server/stream/duty.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,6 +26,7 @@ typedef struct {
     audience vehicles;
     text_list patterns;
     unsigned kinds; /* a bit for each feed_kind */
+    char *driver;   /* whose alerts alone are wanted, or NULL */
 
     feed_place place;
     uint64_t passed; /* items of the entry at `place` */
@@ -43,6 +46,7 @@ static void close_subscriber(void *context)
     buffer_free(&self->fetched);
     text_list_free(&self->patterns);
     audience_free(&self->vehicles);
+    free(self->driver);
     free(self);
 }
 
@@ -76,9 +80,29 @@ static void put_item(void *context, const stream_item *item)
     close_item(self);
 }
 
+/* An event that names no driver is of whoever had the vehicle. */
+static bool is_drivers_alert(subscriber *self, const feed_entry *entry)
+{
+    static const char *const FOR_OPERATORS[] = {"data_gap", "clock_*", "quality_*", "software_*"};
+    feed_note note;
+    Wire__Event *event = feed_take_note(entry->payload, &note)
+                             ? wire__event__unpack(NULL, note.body.size, note.body.data)
+                             : NULL;
+    bool is_theirs = false;
+    if (event && !is_business_event(event->type) &&
+        !name_is_chosen((name_patterns){FOR_OPERATORS, COUNT_OF(FOR_OPERATORS)}, event->type)) {
+        const char *named = event_field_text(event, "driver");
+        is_theirs = *named ? strcasecmp(named, self->driver) == 0
+                           : driver_had_vehicle(self->vehicles.registry, self->items.store, self->driver,
+                                                entry->vehicle, note.time_us);
+    }
+    wire__event__free_unpacked(event, NULL);
+    return is_theirs;
+}
+
 static bool put_entry(subscriber *self, const feed_entry *entry, error *err)
 {
-    if (!(self->kinds & 1u << entry->kind))
+    if (!(self->kinds & 1u << entry->kind) || (self->driver && !is_drivers_alert(self, entry)))
         return true;
     if (!(self->vehicle_name = audience_name(&self->vehicles, entry->vehicle, err)))
         return false;
@@ -173,4 +197,25 @@ void route_stream(request *call)
     }
     self->items = (item_reader){self->stream, {patterns_of(&self->patterns)}};
     reply_stream(call, "text/event-stream", (body_source){read_items, close_subscriber, self});
+}
+
+void route_alerts(request *call)
+{
+    const token_info *token = request_token(call);
+    const char *driver = token->role == ROLE_DRIVER ? token->person : request_query(call, "driver");
+    if (!driver || !*driver) {
+        reply_error(call, HTTP_BAD_REQUEST, "driver: is needed, unless the token is a driver's");
+        return;
+    }
+    subscriber *self = memory_new(1, sizeof *self);
+    self->stream = request_services(call)->stream;
+    self->vehicles = (audience){request_services(call)->registry, .token = token};
+    self->kinds = 1u << FEED_EVENT;
+    self->driver = text_copy(driver);
+    error err;
+    self->items = (item_reader){self->stream, .store = stream_connect(self->stream, &err)};
+    if ((self->items.store || reply_error(call, HTTP_UNAVAILABLE, "%s", err.text)) && read_cursor(self, call))
+        reply_stream(call, "text/event-stream", (body_source){read_items, close_subscriber, self});
+    else
+        close_subscriber(self);
 }

@@ -27,6 +27,15 @@ static const char SCHEMA[] =
     "  person TEXT NOT NULL COLLATE NOCASE, role INTEGER NOT NULL, hash BLOB NOT NULL UNIQUE,"
     "  created_us INTEGER NOT NULL, expires_us INTEGER NOT NULL, vehicle INTEGER NOT NULL,"
     "  group_names TEXT NOT NULL);"
+    "CREATE TABLE drivers(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE,"
+    "  contact TEXT NOT NULL DEFAULT '', note TEXT NOT NULL DEFAULT '');"
+    "CREATE TABLE assignments(vehicle INTEGER, from_us INTEGER, to_us INTEGER NOT NULL,"
+    "  driver TEXT NOT NULL COLLATE NOCASE, PRIMARY KEY(vehicle, from_us)) WITHOUT ROWID;"
+    "CREATE INDEX assignments_by_driver ON assignments(driver);"
+    /* For the fleet, the vehicle is 0 and the group is empty. */
+    "CREATE TABLE settings(name TEXT, vehicle INTEGER, group_name TEXT COLLATE NOCASE,"
+    "  from_us INTEGER, value REAL NOT NULL, PRIMARY KEY(name, vehicle, group_name, from_us))"
+    "  WITHOUT ROWID;"
     "CREATE TABLE changes(id INTEGER PRIMARY KEY, time_us INTEGER NOT NULL,"
     "  person TEXT NOT NULL COLLATE NOCASE, token TEXT NOT NULL, method TEXT NOT NULL,"
     "  path TEXT NOT NULL, details TEXT NOT NULL);"
@@ -132,4 +141,16 @@ registry_result registry_end_change(registry *self, registry_result result, erro
     self->changes_seen = changes;
     pthread_mutex_unlock(&self->writing);
     return result;
+}
+
+registry_result registry_scrub(registry *self, error *err)
+{
+    pthread_mutex_lock(&self->writing);
+    pthread_mutex_lock(&self->reading);
+    bool is_busy = sql_run(self->writer, "PRAGMA wal_checkpoint(TRUNCATE)");
+    bool is_scrubbed =
+        sql_check(self->writer, err) && (!is_busy || error_set(err, "the register is busy"));
+    pthread_mutex_unlock(&self->reading);
+    pthread_mutex_unlock(&self->writing);
+    return is_scrubbed ? REGISTRY_OK : REGISTRY_FAILED;
 }

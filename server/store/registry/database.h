@@ -11,6 +11,9 @@ registry_result registry_end_read(registry *self, registry_result result, error 
 sql *registry_begin_change(registry *self);
 registry_result registry_end_change(registry *self, registry_result result, error *err);
 
+/* Outside a transaction. Leaves no copy of deleted rows in any file. */
+registry_result registry_scrub(registry *self, error *err);
+
 /* As error_set, but gives `result`. */
 #define refuse(result, ...) (error_format(__VA_ARGS__), result)
 

@@ -2,6 +2,7 @@
 
 #include "common/record/limits.h"
 #include "server/stream/archive/merge.h"
+#include "server/stream/duty.h"
 #include "server/stream/posted.h"
 
 enum {
@@ -160,6 +161,21 @@ static void read_segment(window *self, plan *next, const segment_info *segment)
     shelf_return(taken);
 }
 
+static void withhold_positions(window *self)
+{
+    if (self->samples.count == 0 || !history_withholds(self->store, self->vehicle))
+        return;
+    withholder guard = {self->store, self->vehicle};
+    size_t kept = 0;
+    for (size_t i = 0; i < self->samples.count; i++) {
+        const sample *item = &self->samples.items[i];
+        if (!withholder_hides(&guard, item->time_us) ||
+            !signal_tells_position(self->signals->signals.items[item->signal].def))
+            self->samples.items[kept++] = *item;
+    }
+    self->samples.count = kept;
+}
+
 bool window_advance(window *self, error *err)
 {
     plan next = {0};
@@ -181,6 +197,7 @@ bool window_advance(window *self, error *err)
             samples_unite(&self->samples, &self->epoch, self->signals);
         }
     }
+    withhold_positions(self);
     self->next_us = next.to_us;
     free(next.chains.items);
     free(next.segments.items);

@@ -1,7 +1,8 @@
 /* Reads a vehicle's stored samples, hot and cold as one, a window of time after another.
  *
  * Each window is read in a short snapshot of its own, so compaction between two changes nothing,
- * and a slow client holds nothing open. Memory is bounded by the window, not by the stretch.
+ * and a slow client holds nothing open. Positions that are withheld off duty are left out.
+ * Memory is bounded by the window, not by the stretch.
  */
 #pragma once
 

@@ -139,7 +139,7 @@ static void strip_event(void *context, const stored_event *event)
 
 static void revise(pipeline *self, int64_t from_us, int64_t to_us)
 {
-    stretch_set_include(&self->tracks.revised, from_us, to_us);
+    tracks_revise(&self->tracks, self->host->settings, from_us, to_us);
     queries_lose_samples(self, from_us, to_us);
 }
 

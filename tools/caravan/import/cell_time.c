@@ -167,6 +167,22 @@ bool cell_time_resolve(const cell_time *self, date_order order, int64_t *time_us
     return true;
 }
 
+cell_time cell_time_next_day(cell_time time, date_order order)
+{
+    cell_time midnight = time;
+    midnight.has_zone = true;
+    midnight.clock_us = midnight.zone_us = 0;
+    int64_t midnight_us;
+    if (!cell_time_resolve(&midnight, order, &midnight_us))
+        return time;
+    calendar_time next = calendar_of(midnight_us + DAY_US);
+    time.year = next.year;
+    time.month = next.month;
+    time.day = next.day;
+    time.is_order_open = false;
+    return time;
+}
+
 void date_evidence_add(date_evidence *self, const cell_time *time)
 {
     if (!time->is_order_open)

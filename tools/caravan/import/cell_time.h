@@ -19,6 +19,8 @@ bool cell_read_time(const char *text, cell_time *time);
 /* Local time where it has no zone. Fails where there is no such day. */
 bool cell_time_resolve(const cell_time *self, date_order order, int64_t *time_us);
 
+cell_time cell_time_next_day(cell_time time, date_order order);
+
 /* What a column's dates tell of their order. Starts zeroed. */
 typedef struct {
     bool rules_out[3], runs_on[3]; /* by date_order */

@@ -253,7 +253,7 @@ static const column *find_only_dated(const table *self)
 static bool choose_time(table *self, error *err)
 {
     const column *dated = find_only_dated(self);
-    self->time = table_find(self, "time", TIME_TITLES);
+    self->time = table_find(self, "time", self->options->time_titles ? self->options->time_titles : TIME_TITLES);
     if (!self->time || (dated && !self->time->mapped && !self->time->clocks && !self->time->dates &&
                         !self->time->unix_times && dated->dates))
         self->time = dated;
@@ -265,7 +265,13 @@ static bool choose_time(table *self, error *err)
     self->lacks_times = false;
     if (self->time->clocks > self->time->dates)
         self->date = dated && dated->dates ? dated : table_find(self, "date", " date day ");
-    const date_evidence *evidence = &(self->date ? self->date : self->time)->order;
+    date_evidence all = (self->date ? self->date : self->time)->order, *evidence = &all;
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const date_evidence *other = &self->columns.items[i].order;
+        all.matters |= other->matters && self->options->time_titles;
+        for (date_order order = DATES_DAY_FIRST; order <= DATES_MONTH_FIRST; order++)
+            all.rules_out[order] |= other->rules_out[order];
+    }
     self->dates = self->options->dates ? self->options->dates : date_evidence_verdict(evidence);
     if (!self->dates)
         return error_set(err,

@@ -18,6 +18,7 @@ typedef struct {
     word_list maps;      /* COLUMN=SIGNAL[:UNIT] */
     const char *columns; /* the titles of a file that has none, with commas between */
     const char *encoding;
+    const char *time_titles; /* as title_rank_among takes them, in place of the usual ones */
     date_order dates;
     char decimal_mark;
     bool has_zone; /* TZ is the file's zone, whatever other columns say */
@@ -71,8 +72,8 @@ bool table_read(const table *self, table_visitor visitor, error *err);
 
 /* "" where `which` is NULL, or the row is short. */
 const char *table_cell(const table *self, const csv_row *row, const column *which);
-bool table_cell_time(const table *self, const csv_row *row, const column *which, int64_t *time_us,
-                     error *err);
+/* With `next_day`, the same time of day one date later. */
+bool table_cell_time(const table *self, const csv_row *row, const column *which, bool next_day, int64_t *time_us, error *err);
 /* The column that --map gives that role, else the one whose title is first among `titles`. */
 const column *table_find(const table *self, const char *role, const char *titles);
 /* Refuses a column in which "1.234" might mean either. */

@@ -61,7 +61,7 @@ static bool add_place(draft *self, const table *from, const csv_row *row, const 
                       error *err)
 {
     add_text(self, "zone", table_cell(from, row, end->zone));
-    return table_cell_time(from, row, end->time, &self->event.time_us, err) &&
+    return table_cell_time(from, row, end->time, false, &self->event.time_us, err) &&
            add_number(self, "lat", from, row, end->lat, err) &&
            add_number(self, "lon", from, row, end->lon, err);
 }

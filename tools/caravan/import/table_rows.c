@@ -76,11 +76,10 @@ static bool read_count(const column *which, cell_number cell, int64_t *time_us)
     return true;
 }
 
-bool table_cell_time(const table *self, const csv_row *row, const column *which, int64_t *time_us,
-                     error *err)
+bool table_cell_time(const table *self, const csv_row *row, const column *which, bool next_day, int64_t *time_us, error *err)
 {
     char text[128];
-    const char *date = which == self->time ? table_cell(self, row, self->date) : "";
+    const char *date = which->clocks > which->dates ? table_cell(self, row, self->date) : "";
     snprintf(text, sizeof text, "%s%s%s", date, *date ? " " : "", table_cell(self, row, which));
     cell_number number = cell_read_number(text, which->decimal_mark);
     bool is_number = number.kind == HOLDS_NUMBER && which->numbers >= which->dates + which->clocks;
@@ -98,7 +97,7 @@ bool table_cell_time(const table *self, const csv_row *row, const column *which,
     else
         is_read = cell_read_time(text, &time) &&
                   time.has_date == (self->date || which->clocks <= which->dates) &&
-                  resolve(self, time, time_us);
+                  resolve(self, next_day ? cell_time_next_day(time, self->dates) : time, time_us);
     return is_read || error_set(err,
                                 "under \"%s\", expected a time such as 2024-02-29 13:05:00, or "
                                 "seconds, got \"%s\"",
@@ -127,7 +126,7 @@ static bool take_row(void *context, const csv_row *row, error *err)
         error_format(err,
                      "%zu cells under a header of %zu; put quotes around one that holds \"%c\"",
                      row->count, from->columns.count, row->separator);
-    else if (table_cell_time(from, row, from->time, &time_us, err))
+    else if (table_cell_time(from, row, from->time, false, &time_us, err))
         return self->visitor.take(self->visitor.context, row, time_us, err);
     if (from->options->skips_bad_rows)
         return leave_out(self, row, err->text);
