@@ -254,3 +254,17 @@ def test_a_bad_query_is_refused_with_its_cause(server):
 ])
 def test_wrong_usage_is_explained_without_a_server(arguments, complaint):
     assert complaint in run("caravan", "query", *arguments, status=2).stderr
+
+
+def test_queries_read_what_was_sent_and_not_the_servers_repairs(server, tmp_path):
+    server.enroll("van")
+    server.caravan("query", "add", "jumped", "lat > 60")
+    server.caravan("query", "add", "between", "speed > 31 and speed < 49")
+    rows = [f"{START_S + second},{70 if second == 10 else 52 + second * 1e-4},13,"
+            f"{30 if second < 20 else 50}\n" for second in range(40) if not 20 <= second < 25]
+    (tmp_path / "drive.csv").write_text("time,lat,lon,speed\n" + "".join(rows))
+    server.caravan("import", "van", tmp_path / "drive.csv")
+    repaired = {(row["signal"], row["quality"]) for row in server.rows("export", "van")}
+    assert {("lat", "outlier"), ("speed", "filled")} <= repaired
+    assert matches(server, "van") == [(10, "query.jumped", "lat=70")]
+    assert server.rows("query", "try", "between") == []
