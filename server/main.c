@@ -9,6 +9,7 @@
 #include "server/fence/book.h"
 #include "server/fleet/dispatcher.h"
 #include "server/learning/learners.h"
+#include "server/people/withholding.h"
 #include "server/query/book.h"
 #include "server/tracking/fleet_table.h"
 
@@ -74,9 +75,11 @@ static bool open_storage(services *parts, const server_config *config, error *er
     parts->fleet = fleet_table_new(config->silent_after_us);
     parts->fences = fence_book_open(parts->registry, err);
     parts->queries = parts->fences ? query_book_open(parts->registry, err) : NULL;
-    parts->journal = parts->queries ? journal_open(folder, err) : NULL;
+    parts->people = parts->queries ? directory_open(parts->registry, err) : NULL;
+    parts->journal = parts->people ? journal_open(folder, err) : NULL;
     if (!parts->journal)
         return false;
+    parts->apps.directory = directory_for_apps(parts->people);
     app_environment_share(&parts->apps, &TRACKING_APP, parts->fleet);
     app_environment_share(&parts->apps, &FENCES_APP, fence_book_shelf(parts->fences));
     if (!(parts->learners = learners_start(folder, parts->journal, err)))
@@ -84,7 +87,11 @@ static bool open_storage(services *parts, const server_config *config, error *er
     app_environment_share(&parts->apps, &LEARNING_APP, learners_feed(parts->learners));
     parts->stream = stream_start(folder, &config->stream, parts->journal, parts->queries,
                                  parts->registry, &parts->apps, err);
-    return parts->stream != NULL;
+    if (!parts->stream)
+        return false;
+    parts->withholding =
+        withholding_open(parts->people, parts->registry, parts->stream, parts->journal, err);
+    return parts->withholding != NULL;
 }
 
 static bool open_ports(server *self, const server_config *config, error *err)
@@ -126,6 +133,8 @@ static void stop(server *self)
     query_book_close(self->parts.queries);
     fleet_table_free(self->parts.fleet);
     fence_book_close(self->parts.fences);
+    withholding_close(self->parts.withholding);
+    directory_close(self->parts.people);
     registry_close(self->parts.registry);
     free((char *)self->parts.public_url);
 }

@@ -44,6 +44,7 @@ pipeline *pipeline_load(pipeline_host *host, uint32_t vehicle)
     self->host = host;
     self->vehicle = vehicle;
     wire__counters__init(&self->status.reported);
+    privacy_load(self);
     self->saved_through = history_get_vehicle(host->store, vehicle, &host->encoded);
     bool is_damaged = self->saved_through > 0 && !restore(self, buffer_bytes(&host->encoded));
     if (is_damaged) /* its samples are elsewhere, so this need not stop the fleet */
@@ -73,6 +74,7 @@ void pipeline_free(pipeline *self)
     piece_box_free(&self->pieces);
     quality_free(self);
     queries_free(self);
+    privacy_free(self);
     apps_free(self);
     track_table_free(&self->tracks);
     vehicle_status_free(&self->status);
@@ -189,6 +191,7 @@ void pipeline_save(pipeline *self, journal_position position)
     for (size_t i = 0; i < self->lanes.count; i++)
         save_lane(self, self->lanes.items[i]);
     drop_lanes(self, INT64_MIN);
+    privacy_settle(self);
     tracks_settle(&self->tracks, self->host, self->vehicle);
     quality_take(self, NULL);
     apps_take(self, false);

@@ -42,8 +42,12 @@ void lane_free(lane *self)
     free(self);
 }
 
-void pass_on(pipeline *self, const batch *next)
+void pass_on(pipeline *self, const batch *whole)
 {
+    batch shown = *whole, *next = &shown;
+    privacy_sift(self, next);
+    if (next->count == 0)
+        return;
     tracks_take(&self->tracks, self->host, self->vehicle, next);
     quality_take(self, next);
     apps_take(self, next->is_imported);

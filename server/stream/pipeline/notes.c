@@ -72,6 +72,7 @@ uint64_t take_event(pipeline *self, const lane_name *from, const Wire__Event *ev
 {
     quality_take_event(self, event, time_us);
     feed_note note = note_of(self, &event->base, time_us);
+    privacy_take_event(self, event, &note);
     stored_event stored = {self->vehicle, time_us, note.id, from->source};
     bool is_new = !is_known(self, &stored);
     if (is_new) {

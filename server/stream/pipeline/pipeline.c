@@ -152,7 +152,7 @@ void pipeline_take(pipeline *self, const journal_entry *entry, journal_position 
     } else if (is_import && action.data[0] == IMPORT_RECOMPUTE &&
                recompute_read(rest, &from_us, &to_us)) {
         apps_recompute(self, from_us, to_us);
-    } else {
+    } else if (entry->kind != ENTRY_PRIVACY || !privacy_take_order(self, entry)) {
         take_unknown(self, &(lane_name){.vehicle = self->vehicle, .epoch = entry->epoch}, entry);
     }
 }
@@ -185,7 +185,7 @@ bool pipeline_needs_saving(const pipeline *self)
         chains += self->lanes.items[i]->chains.count;
     return self->unsaved_bytes > MAX_UNSAVED_BYTES || self->lanes.count > MAX_LANES ||
            chains > MAX_CHAINS || self->items.count + self->clocks.count > MAX_ITEMS ||
-           quality_wants_saving(self) || apps_want_saving(self) || queries_want_saving(self);
+           quality_wants_saving(self) || apps_want_saving(self) || queries_want_saving(self) || privacy_wants_saving(self);
 }
 
 bool pipeline_needs_waking(const pipeline *self)
@@ -214,6 +214,8 @@ void pipeline_latest(const pipeline *self, latest_list *latest)
 {
     for (size_t i = 0; i < self->tracks.tracks.count; i++) {
         const track *along = &self->tracks.tracks.items[i];
-        array_push(latest, (latest_sample){shelf_share(along->catalog), along->latest});
+        const sample *item = &along->latest;
+        if (!privacy_hides(self, &along->catalog->signals->items[item->signal], item->time_us))
+            array_push(latest, (latest_sample){shelf_share(along->catalog), *item});
     }
 }

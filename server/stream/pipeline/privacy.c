@@ -175,9 +175,10 @@ static void erase_period(pipeline *self, const privacy_order *order)
 void privacy_settle(pipeline *self)
 {
     vehicle_privacy *privacy = self->privacy;
-    if (!privacy)
+    if (!privacy_wants_saving(self))
         return;
     history *store = self->host->store;
+    save_items(self);
     while (privacy->marks.count > 0)
         history_put_duty(store, &privacy->marks.items[--privacy->marks.count]);
     if (privacy->has_new_setting)

@@ -41,6 +41,7 @@ typedef struct {
 } unsaved_item;
 
 typedef struct query_watch query_watch;
+typedef struct vehicle_privacy vehicle_privacy;
 typedef struct vehicle_apps vehicle_apps;
 
 struct pipeline {
@@ -56,6 +57,7 @@ struct pipeline {
     ARRAY(lane *) lanes;
     query_watch *queries; /* NULL while it has none */
     uint64_t query_revision;
+    vehicle_privacy *privacy; /* NULL unless it withholds positions, or has something to save */
     vehicle_quality *quality;
     vehicle_apps *apps; /* NULL until it has data for them */
 
@@ -73,12 +75,25 @@ struct pipeline {
 lane *lane_open(pipeline *self, const lane_name *name);
 void lane_free(lane *self);
 /* Hands a batch whose turn has come to the stages that follow. */
-void pass_on(pipeline *self, const batch *next);
+void pass_on(pipeline *self, const batch *whole);
 /* Publishes what is due, or all. */
 void lane_release(pipeline *self, lane *from, bool all);
 
 /* posted.c: appends an ENTRY_POSTED's record with its number. */
 bool number_posted(pipeline *self, const journal_entry *entry, buffer *numbered);
+
+/* privacy.c */
+void privacy_load(pipeline *self);
+void privacy_free(pipeline *self);
+bool privacy_hides(const pipeline *self, const signal_def *signal, int64_t time_us);
+/* Takes the withheld samples out. */
+void privacy_sift(const pipeline *self, batch *next);
+/* May replace the note's body, which is the host's `encoded`. */
+void privacy_take_event(pipeline *self, const Wire__Event *event, feed_note *note);
+bool privacy_take_order(pipeline *self, const journal_entry *entry);
+bool privacy_wants_saving(const pipeline *self);
+/* While saving, once history has all the samples, and before the tracks settle. */
+void privacy_settle(pipeline *self);
 
 /* chains.c */
 chain *chain_open(pipeline *self, lane *within, uint64_t first);

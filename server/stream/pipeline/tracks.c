@@ -71,16 +71,28 @@ void tracks_restore(track_table *self, track saved)
     array_push(&self->tracks, saved);
 }
 
-void tracks_forget(track_table *self, uint64_t source)
+static void forget(track_table *self, uint64_t source, int64_t from_us, int64_t to_us)
 {
     size_t count = self->tracks.count;
     self->tracks.count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (import_source(self->tracks.items[i].epoch) == source)
-            shelf_return(self->tracks.items[i].catalog);
+        const track *along = &self->tracks.items[i];
+        if (import_source(along->epoch) == source ||
+            (along->latest.time_us >= from_us && along->latest.time_us < to_us))
+            shelf_return(along->catalog);
         else
-            tracks_restore(self, self->tracks.items[i]);
+            tracks_restore(self, *along);
     }
+}
+
+void tracks_forget(track_table *self, uint64_t source)
+{
+    forget(self, source, 0, 0);
+}
+
+void tracks_forget_period(track_table *self, int64_t from_us, int64_t to_us)
+{
+    forget(self, 0, from_us, to_us);
 }
 
 void tracks_revise(track_table *self, const stream_settings *settings, int64_t from_us,

@@ -57,3 +57,5 @@ void tracks_revise(track_table *self, const stream_settings *settings, int64_t f
 void tracks_restore(track_table *self, track saved);
 /* Drops the tracks whose latest sample came from that import. */
 void tracks_forget(track_table *self, uint64_t source);
+/* Or from that period, without its end. */
+void tracks_forget_period(track_table *self, int64_t from_us, int64_t to_us);
