@@ -15,9 +15,9 @@ typedef int64_t journal_position;
 
 /* On disk: never renumbered. A reader skips kinds that it does not know. */
 typedef enum {
-    ENTRY_RECORD = 1, /* a Record from the vehicle, checked only for its name and size */
-    ENTRY_IMPORT = 2, /* what came over HTTP; see server/stream */
-    ENTRY_POSTED = 3, /* from a phone or a dispatch system; see server/stream/posted.h */
+    ENTRY_RECORD = 1,  /* a Record from the vehicle, checked only for its name and size */
+    ENTRY_IMPORT = 2,  /* what came over HTTP; see server/stream */
+    ENTRY_POSTED = 3,  /* from a phone or a dispatch system; see server/stream/posted.h */
     ENTRY_PRIVACY = 4, /* see server/stream/privacy_order.h */
 } entry_kind;
 

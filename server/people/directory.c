@@ -134,21 +134,25 @@ static size_t seek(const setting_rows *rows, const char *name, uint32_t vehicle)
 
 static bool is_for(const contents *self, const setting_row *row, uint32_t vehicle)
 {
-    return !*row->target.group || vehicle_set_has(&find_group(self, row->target.group)->members, vehicle);
+    return !*row->target.group ||
+           vehicle_set_has(&find_group(self, row->target.group)->members, vehicle);
 }
 
-/* Among the rows of one vehicle, or those of no vehicle: the fleet's come first, then each group's. */
+/* Among the rows of one vehicle, or those of no vehicle: the fleet's come first, then each group's.
+ */
 static const setting_row *find_among(const contents *self, uint32_t owner, uint32_t vehicle,
                                      int64_t time_us, const char *name, int64_t *until_us)
 {
     const setting_row *best = NULL;
-    for (size_t i = seek(&self->rows, name, owner), end = seek(&self->rows, name, owner + 1); i < end; i++) {
+    for (size_t i = seek(&self->rows, name, owner), end = seek(&self->rows, name, owner + 1);
+         i < end; i++) {
         const setting_row *row = &self->rows.items[i];
         if (!is_for(self, row, vehicle))
             continue;
         if (row->from_us > time_us)
             *until_us = MIN(*until_us, row->from_us);
-        else if (!best || !*best->target.group || !strcasecmp(best->target.group, row->target.group))
+        else if (!best || !*best->target.group ||
+                 !strcasecmp(best->target.group, row->target.group))
             best = row;
     }
     return best;
@@ -188,8 +192,8 @@ static uint64_t get_revision(void *context)
     return ((directory *)context)->revision;
 }
 
-static void get_driver(void *context, uint32_t vehicle, int64_t time_us, char driver[VIEW_NAME_SIZE],
-                       int64_t *until_us)
+static void get_driver(void *context, uint32_t vehicle, int64_t time_us,
+                       char driver[VIEW_NAME_SIZE], int64_t *until_us)
 {
     assignment found;
     error err;

@@ -30,7 +30,8 @@ bool driver_had_vehicle(registry *fleet, history *store, const char *driver, uin
 }
 
 /* As far as nobody is assigned. Its duty_off is among the events that name the driver. */
-static bool add_shift(footprint *self, registry *fleet, history *store, const duty_mark *start, error *err)
+static bool add_shift(footprint *self, registry *fleet, history *store, const duty_mark *start,
+                      error *err)
 {
     for (int64_t time_us = start->time_us; time_us < start->time_us + LONGEST_SHIFT_US;) {
         duty_span span = duty_at(store, start->vehicle, time_us, NULL);
@@ -102,12 +103,14 @@ static void consider_event(void *context, const stored_event *stored)
     wire__event__free_unpacked(event, NULL);
 }
 
-bool footprint_find(footprint *self, registry *fleet, history *store, const char *driver, error *err)
+bool footprint_find(footprint *self, registry *fleet, history *store, const char *driver,
+                    error *err)
 {
     assignment any = {0, INT64_MIN, INT64_MAX};
     snprintf(any.driver, sizeof any.driver, "%s", driver);
-    bool is_found = strlen(driver) >= sizeof any.driver ||
-                    registry_list_assignments(fleet, &any, INT32_MAX, &self->periods, err) == REGISTRY_OK;
+    bool is_found =
+        strlen(driver) >= sizeof any.driver ||
+        registry_list_assignments(fleet, &any, INT32_MAX, &self->periods, err) == REGISTRY_OK;
     duty_list starts = {0};
     history_list_duty_starts(store, driver, &starts);
     for (size_t i = 0; is_found && i < starts.count; i++)

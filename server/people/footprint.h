@@ -13,7 +13,8 @@ typedef struct {
 } footprint;
 
 /* History must be saved up to now. */
-bool footprint_find(footprint *self, registry *fleet, history *store, const char *driver, error *err);
+bool footprint_find(footprint *self, registry *fleet, history *store, const char *driver,
+                    error *err);
 void footprint_free(footprint *self);
 
 /* Whether that driver had the vehicle at that time. An assignment wins over a duty_on. */

@@ -30,7 +30,8 @@ bool withholding_update(withholding *self, error *err)
         bool withholds =
             directory_find(self->people, vehicle, 0, WITHHOLD_OFF_DUTY.name, &row) && row.value > 0;
         if (withholds != *told_of(self, vehicle))
-            array_push(&orders, (privacy_order){vehicle, withholds ? PRIVACY_WITHHOLD : PRIVACY_SHOW});
+            array_push(&orders,
+                       (privacy_order){vehicle, withholds ? PRIVACY_WITHHOLD : PRIVACY_SHOW});
     }
     bool is_sent = privacy_orders_send(self->log, orders.items, orders.count, err);
     for (size_t i = 0; is_sent && i < orders.count; i++)

@@ -26,19 +26,23 @@ static void add_marks(history *self, sqlite3_stmt *row, duty_list *marks)
 
 void history_list_duty_around(history *self, uint32_t vehicle, int64_t time_us, duty_list *marks)
 {
-    add_marks(self,
-              sql_query(self->db,
-                        SELECT_DUTY "WHERE vehicle = ?1 AND time_us BETWEEN coalesce("
-                        "(SELECT time_us FROM duty WHERE vehicle = ?1 AND time_us <= ?2 AND is_on = 1"
-                        " ORDER BY time_us DESC LIMIT 1), ?3) AND coalesce("
-                        "(SELECT min(time_us) FROM duty WHERE vehicle = ?1 AND time_us > ?2), ?2)",
-                        sql_int(vehicle), sql_int(time_us), sql_int(INT64_MIN)),
-              marks);
+    add_marks(
+        self,
+        sql_query(self->db,
+                  SELECT_DUTY
+                  "WHERE vehicle = ?1 AND time_us BETWEEN coalesce("
+                  "(SELECT time_us FROM duty WHERE vehicle = ?1 AND time_us <= ?2 AND is_on = 1"
+                  " ORDER BY time_us DESC LIMIT 1), ?3) AND coalesce("
+                  "(SELECT min(time_us) FROM duty WHERE vehicle = ?1 AND time_us > ?2), ?2)",
+                  sql_int(vehicle), sql_int(time_us), sql_int(INT64_MIN)),
+        marks);
 }
 
 void history_list_duty_starts(history *self, const char *driver, duty_list *marks)
 {
-    add_marks(self, sql_query(self->db, SELECT_DUTY "WHERE driver = ? AND is_on = 1", sql_text(driver)), marks);
+    add_marks(self,
+              sql_query(self->db, SELECT_DUTY "WHERE driver = ? AND is_on = 1", sql_text(driver)),
+              marks);
 }
 
 void history_set_withholding(history *self, uint32_t vehicle, bool withholds)
@@ -56,7 +60,8 @@ bool history_withholds(history *self, uint32_t vehicle)
 
 void history_list_withholding(history *self, vehicle_list *vehicles)
 {
-    for (sqlite3_stmt *row = sql_query(self->db, "SELECT vehicle FROM withholding"); sql_next(self->db, row);)
+    for (sqlite3_stmt *row = sql_query(self->db, "SELECT vehicle FROM withholding");
+         sql_next(self->db, row);)
         array_push(vehicles, (uint32_t)sqlite3_column_int64(row, 0));
 }
 
@@ -68,14 +73,16 @@ void history_search_events(history *self, const char *text,
                                   " WHERE instr(CAST(lower(body) AS BLOB), CAST(lower(?) AS BLOB))",
                                   sql_text(text));
     while (sql_next(self->db, row))
-        take(context, &(stored_event){(uint32_t)sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                                      sql_column_uint(row, 2), .body = sql_column_bytes(row, 3)});
+        take(context,
+             &(stored_event){(uint32_t)sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                             sql_column_uint(row, 2), .body = sql_column_bytes(row, 3)});
 }
 
 void history_replace_event_body(history *self, const stored_event *event)
 {
     sql_run(self->db, "UPDATE events SET body = ? WHERE vehicle = ? AND time_us = ? AND id = ?",
-            sql_blob(event->body), sql_int(event->vehicle), sql_int(event->time_us), sql_uint(event->id));
+            sql_blob(event->body), sql_int(event->vehicle), sql_int(event->time_us),
+            sql_uint(event->id));
 }
 
 void history_delete_event(history *self, const stored_event *event)
@@ -92,10 +99,12 @@ void history_list_chains_touching(history *self, uint32_t vehicle, int64_t from_
         self->db,
         "SELECT lane, epoch, source, first FROM chains WHERE vehicle = ?1 AND from_us < ?3"
         " AND to_us + CASE WHEN kind = ?4 AND readable = count THEN 0 ELSE ?5 END >= ?2",
-        sql_int(vehicle), sql_int(from_us), sql_int(to_us), sql_int(CHAIN_SAMPLES), sql_int(CHAIN_MAX_SPAN_US));
+        sql_int(vehicle), sql_int(from_us), sql_int(to_us), sql_int(CHAIN_SAMPLES),
+        sql_int(CHAIN_MAX_SPAN_US));
     while (sql_next(self->db, row))
-        array_push(chains, (chain_info){{vehicle, (uint32_t)sqlite3_column_int(row, 0), sql_column_uint(row, 1),
-                                         sql_column_uint(row, 2)}, sql_column_uint(row, 3)});
+        array_push(chains, (chain_info){{vehicle, (uint32_t)sqlite3_column_int(row, 0),
+                                         sql_column_uint(row, 1), sql_column_uint(row, 2)},
+                                        sql_column_uint(row, 3)});
 }
 
 void history_delete_events(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us)

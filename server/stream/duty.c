@@ -12,7 +12,8 @@ static int by_time(const void *a, const void *b)
     const duty_mark *left = a, *right = b;
     if (left->time_us != right->time_us)
         return left->time_us < right->time_us ? -1 : 1;
-    return left->is_on != right->is_on ? left->is_on - right->is_on : strcmp(left->driver, right->driver);
+    return left->is_on != right->is_on ? left->is_on - right->is_on
+                                       : strcmp(left->driver, right->driver);
 }
 
 duty_span duty_at(history *store, uint32_t vehicle, int64_t time_us, const duty_list *unsaved)
@@ -88,8 +89,9 @@ bool signal_tells_position(const signal_def *signal)
 
 bool is_business_event(const char *type)
 {
-    static const char *const TYPES[] = {EVENT_DUTY_ON, EVENT_DUTY_OFF, EVENT_ORDER_ACCEPTED,
-                                        EVENT_ORDER_CANCELLED, EVENT_PICKUP, EVENT_DROPOFF, EVENT_FARE};
+    static const char *const TYPES[] = {
+        EVENT_DUTY_ON, EVENT_DUTY_OFF, EVENT_ORDER_ACCEPTED, EVENT_ORDER_CANCELLED, EVENT_PICKUP,
+        EVENT_DROPOFF, EVENT_FARE};
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
         if (strcmp(type, TYPES[i]) == 0)
             return true;

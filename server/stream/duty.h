@@ -22,8 +22,8 @@ typedef struct {
 /* `unsaved` may be NULL. */
 duty_span duty_at(history *store, uint32_t vehicle, int64_t time_us, const duty_list *unsaved);
 
-/* Answers for one vehicle, and reads history only once for each span. Starts with the first two, and
- * the rest zeroed. */
+/* Answers for one vehicle, and reads history only once for each span. Starts with the first two,
+ * and the rest zeroed. */
 typedef struct {
     history *store;
     uint32_t vehicle;

@@ -6,7 +6,7 @@
 
 /* On disk: never renumbered. */
 typedef enum {
-    PRIVACY_SHOW = 1,     /* off-duty positions */
+    PRIVACY_SHOW = 1, /* off-duty positions */
     PRIVACY_WITHHOLD = 2,
     PRIVACY_ERASE = 3, /* all that was recorded in the period */
 } privacy_action;

@@ -44,7 +44,8 @@ static bool list(driver_job *self, char **words)
 
 static bool add(driver_job *self, char **words)
 {
-    json_t *body = json_pack("{ss ss* ss*}", "name", words[0], "contact", self->contact, "note", self->note);
+    json_t *body =
+        json_pack("{ss ss* ss*}", "name", words[0], "contact", self->contact, "note", self->note);
     url_path(&self->command.path, "/drivers");
     return body ? fleet_call(&self->command, "POST", body) : refuse_non_utf8();
 }
@@ -75,7 +76,8 @@ static bool assign_one(driver_job *self, const char *driver, const char *vehicle
     roster_csv roster = {json_pack("[o]", item)};
     error err;
     bool ok = ((time_to_json(item, "from", self->range.from, &err) &&
-                time_to_json(item, "to", self->range.to, &err)) || report(&err)) &&
+                time_to_json(item, "to", self->range.to, &err)) ||
+               report(&err)) &&
               post_assignments(self, &roster, NULL);
     roster_csv_free(&roster);
     return ok;
@@ -95,8 +97,10 @@ static bool import(driver_job *self, char **words)
 {
     roster_csv roster = {0};
     error err;
-    bool ok = ((file_is_regular(words[0], &err) && roster_csv_read(words[0], self->csv, &roster, &err)) || report(&err)) &&
-              post_assignments(self, &roster, words[0]);
+    bool ok =
+        ((file_is_regular(words[0], &err) && roster_csv_read(words[0], self->csv, &roster, &err)) ||
+         report(&err)) &&
+        post_assignments(self, &roster, words[0]);
     if (ok)
         log_info("%s: %zu assignments", words[0], roster.lines.count);
     roster_csv_free(&roster);
@@ -124,7 +128,8 @@ static bool export(driver_job *self, char **words)
 {
     url_path(&self->command.path, "/drivers/%s/data", words[0]);
     error err;
-    return client_stream(&self->command.server, buffer_text(&self->command.path), body_to_stdout, NULL, &err) ||
+    return client_stream(&self->command.server, buffer_text(&self->command.path), body_to_stdout,
+                         NULL, &err) ||
            report(&err);
 }
 
@@ -133,7 +138,8 @@ static bool erase(driver_job *self, char **words)
     url_path(&self->command.path, "/drivers/%s/data", words[0]);
     if (!fleet_call(&self->command, "DELETE", NULL))
         return false;
-    log_info("%s is erased, with %lld periods of driving", words[0], integer_at(self->command.answer, "periods"));
+    log_info("%s is erased, with %lld periods of driving", words[0],
+             integer_at(self->command.answer, "periods"));
     return true;
 }
 
@@ -152,11 +158,15 @@ int command_driver(int argc, char **argv)
     driver_job self = {0};
     const command_spec spec = {
         "caravan driver",
-        "[list]\nadd NAME [--contact TEXT] [--note TEXT]\nassign NAME VEHICLE [--from TIME] [--to TIME]\n"
-        "unassign VEHICLE [--from TIME] [--to TIME]\nimport FILE\nassignments [NAME] [--vehicle NAME]\n"
+        "[list]\nadd NAME [--contact TEXT] [--note TEXT]\nassign NAME VEHICLE [--from TIME] [--to "
+        "TIME]\n"
+        "unassign VEHICLE [--from TIME] [--to TIME]\nimport FILE\nassignments [NAME] [--vehicle "
+        "NAME]\n"
         "export NAME\nerase NAME --yes",
-        "Manages drivers, and who has which vehicle when. An assignment replaces what it overlaps, and\n"
-        "may lie in the past: trips and reports follow. FILE is a CSV with driver, vehicle, from and to.\n"
+        "Manages drivers, and who has which vehicle when. An assignment replaces what it overlaps, "
+        "and\n"
+        "may lie in the past: trips and reports follow. FILE is a CSV with driver, vehicle, from "
+        "and to.\n"
         "Export writes all that is kept of a driver as JSON lines; erase deletes it for good.",
         (const option_spec[]){
             {"from", "TIME", "the start (now)", .text = &self.range.from},
@@ -182,8 +192,10 @@ int command_driver(int argc, char **argv)
     if (strcmp(action, "erase") == 0 && !self.is_confirmed)
         return options_refuse(&spec, "this cannot be undone; add --yes to erase the driver's data");
     for (size_t i = 0; i < COUNT_OF(ACTIONS); i++)
-        if (strcmp(action, ACTIONS[i].name) == 0 && count >= ACTIONS[i].least && count <= ACTIONS[i].most)
+        if (strcmp(action, ACTIONS[i].name) == 0 && count >= ACTIONS[i].least &&
+            count <= ACTIONS[i].most)
             return fleet_command_end(&self.command, ACTIONS[i].run(&self, rest));
-    return options_refuse(&spec, "expected list, add NAME, assign NAME VEHICLE, unassign VEHICLE, import FILE, "
-                                 "assignments, export NAME or erase NAME");
+    return options_refuse(
+        &spec, "expected list, add NAME, assign NAME VEHICLE, unassign VEHICLE, import FILE, "
+               "assignments, export NAME or erase NAME");
 }

@@ -12,12 +12,13 @@ static json_t *row_of(const json_t *setting, const json_t *set, bool explains)
 {
     const char *vehicle = text_at(set, "vehicle"), *group = text_at(set, "group");
     return json_pack("{ss sO ss so sO? ss}", "name", text_at(setting, "name"), "value",
-                     set ? json_object_get(set, "value") : json_object_get(setting, "default"), "unit",
-                     text_at(setting, "unit"), "for",
+                     set ? json_object_get(set, "value") : json_object_get(setting, "default"),
+                     "unit", text_at(setting, "unit"), "for",
                      *vehicle ? json_sprintf("vehicle %s", vehicle)
                      : *group ? json_sprintf("group %s", group)
                               : json_string(set ? "all" : "default"),
-                     "from", json_object_get(set, "from"), "about", explains ? text_at(setting, "about") : "");
+                     "from", json_object_get(set, "from"), "about",
+                     explains ? text_at(setting, "about") : "");
 }
 
 static bool list(fleet_command *self, const char *vehicle)
@@ -29,11 +30,13 @@ static bool list(fleet_command *self, const char *vehicle)
     const json_t *settings = json_object_get(self->answer, "settings");
     json_t *rows = json_array();
     for (size_t i = 0; i < json_array_size(settings); i++) {
-        const json_t *setting = json_array_get(settings, i), *values = json_object_get(setting, "values");
+        const json_t *setting = json_array_get(settings, i),
+                     *values = json_object_get(setting, "values");
         if (!vehicle || json_array_size(values) == 0)
             json_array_append_new(rows, row_of(setting, NULL, true));
         for (size_t j = 0; j < json_array_size(values); j++)
-            json_array_append_new(rows, row_of(setting, json_array_get(values, j), vehicle != NULL));
+            json_array_append_new(rows,
+                                  row_of(setting, json_array_get(values, j), vehicle != NULL));
     }
     listing_print(self->format, COLUMNS, rows);
     json_decref(rows);
@@ -47,7 +50,8 @@ static bool add_value(json_t *values, const char *word, bool clears, error *err)
     bool is_on = false;
     if (clears == (equals != NULL))
         return error_set(err, "expected %s, got \"%s\"", clears ? "a name" : "NAME=VALUE", word);
-    if (!clears && !parse_switch(equals + 1, &is_on, err) && !parse_number(equals + 1, &number, err))
+    if (!clears && !parse_switch(equals + 1, &is_on, err) &&
+        !parse_number(equals + 1, &number, err))
         return error_prefix(err, "%s", word);
     return json_object_setn_new(values, word, strcspn(word, "="),
                                 clears ? json_null() : json_real(is_on ? 1 : number)) == 0 ||
@@ -61,7 +65,8 @@ static int change(fleet_command *self, const command_spec *spec, operand_list wo
         return options_refuse(spec, "say for which: --vehicle NAME, --group GROUP or --all");
     json_t *body = target_to_json(target), *values = json_object();
     error err = {"an argument is not UTF-8 text"};
-    bool ok = json_object_set_new(body, "values", values) == 0 && time_to_json(body, "from", from, &err);
+    bool ok =
+        json_object_set_new(body, "values", values) == 0 && time_to_json(body, "from", from, &err);
     for (int i = 1; ok && i < words.count; i++)
         ok = add_value(values, words.items[i], strcmp(words.items[0], "clear") == 0, &err);
     if (!ok) {
@@ -79,10 +84,13 @@ int command_setting(int argc, char **argv)
     const char *from = NULL;
     const command_spec spec = {
         "caravan setting",
-        "[list] [--vehicle NAME]\nset NAME=VALUE... --vehicle NAME|--group GROUP|--all [--from TIME]\n"
+        "[list] [--vehicle NAME]\nset NAME=VALUE... --vehicle NAME|--group GROUP|--all [--from "
+        "TIME]\n"
         "clear NAME... --vehicle NAME|--group GROUP|--all",
-        "Shows and changes what applications go by: tank sizes, prices, thresholds. A vehicle's value goes\n"
-        "before its groups', and theirs before the fleet's. A first value holds for the past too, and a\n"
+        "Shows and changes what applications go by: tank sizes, prices, thresholds. A vehicle's "
+        "value goes\n"
+        "before its groups', and theirs before the fleet's. A first value holds for the past too, "
+        "and a\n"
         "later one from now on, unless --from says otherwise.",
         (const option_spec[]){{"vehicle", "NAME", "for one vehicle", .text = &target.vehicle},
                               TARGET_OPTIONS(&target),

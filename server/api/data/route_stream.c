@@ -93,8 +93,8 @@ static bool is_drivers_alert(subscriber *self, const feed_entry *entry)
         !name_is_chosen((name_patterns){FOR_OPERATORS, COUNT_OF(FOR_OPERATORS)}, event->type)) {
         const char *named = event_field_text(event, "driver");
         is_theirs = *named ? strcasecmp(named, self->driver) == 0
-                           : driver_had_vehicle(self->vehicles.registry, self->items.store, self->driver,
-                                                entry->vehicle, note.time_us);
+                           : driver_had_vehicle(self->vehicles.registry, self->items.store,
+                                                self->driver, entry->vehicle, note.time_us);
     }
     wire__event__free_unpacked(event, NULL);
     return is_theirs;
@@ -214,7 +214,8 @@ void route_alerts(request *call)
     self->driver = text_copy(driver);
     error err;
     self->items = (item_reader){self->stream, .store = stream_connect(self->stream, &err)};
-    if ((self->items.store || reply_error(call, HTTP_UNAVAILABLE, "%s", err.text)) && read_cursor(self, call))
+    if ((self->items.store || reply_error(call, HTTP_UNAVAILABLE, "%s", err.text)) &&
+        read_cursor(self, call))
         reply_stream(call, "text/event-stream", (body_source){read_items, close_subscriber, self});
     else
         close_subscriber(self);

@@ -7,8 +7,10 @@ bool people_refresh(request *call)
 {
     const services *parts = request_services(call);
     error err;
-    return (directory_reload(parts->people, &err) && withholding_update(parts->withholding, &err)) ||
-           reply_error(call, HTTP_INTERNAL_ERROR, "the change is stored, but not yet in force; repeat it: %s", err.text);
+    return (directory_reload(parts->people, &err) &&
+            withholding_update(parts->withholding, &err)) ||
+           reply_error(call, HTTP_INTERNAL_ERROR,
+                       "the change is stored, but not yet in force; repeat it: %s", err.text);
 }
 
 bool people_read_time(const json_t *value, int64_t *time_us, error *err)
@@ -24,5 +26,6 @@ json_t *people_time_json(int64_t time_us)
 {
     if (time_us == INT64_MIN || time_us == INT64_MAX)
         return json_null();
-    return time_us % SECOND_US ? json_real((double)time_us / SECOND_US) : json_integer(time_us / SECOND_US);
+    return time_us % SECOND_US ? json_real((double)time_us / SECOND_US)
+                               : json_integer(time_us / SECOND_US);
 }

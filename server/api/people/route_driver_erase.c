@@ -13,11 +13,13 @@ bool driver_data_open(driver_data *self, request *call)
     const services *parts = request_services(call);
     self->name = request_path(call, "driver");
     error err;
-    if (!stream_save_all(parts->stream, &err) || !(self->store = stream_connect(parts->stream, &err)) ||
+    if (!stream_save_all(parts->stream, &err) ||
+        !(self->store = stream_connect(parts->stream, &err)) ||
         !footprint_find(&self->found, parts->registry, self->store, self->name, &err))
         return reply_error(call, HTTP_UNAVAILABLE, "%s", err.text);
     registry_result result = registry_find_driver(parts->registry, self->name, &self->driver, &err);
-    return (result == REGISTRY_NOT_FOUND && self->found.vehicles.count > 0) || reply_unless_ok(call, result, &err);
+    return (result == REGISTRY_NOT_FOUND && self->found.vehicles.count > 0) ||
+           reply_unless_ok(call, result, &err);
 }
 
 void driver_data_close(driver_data *self)
@@ -30,7 +32,8 @@ static bool erase_records(const services *parts, const driver_data *self, error 
 {
     const footprint *found = &self->found;
     ARRAY(privacy_order) orders = {0};
-    for (const assignment *at = found->periods.items; at < found->periods.items + found->periods.count; at++)
+    for (const assignment *at = found->periods.items;
+         at < found->periods.items + found->periods.count; at++)
         array_push(&orders, (privacy_order){at->vehicle, PRIVACY_ERASE, at->from_us, at->to_us});
     bool is_sent = privacy_orders_send(parts->journal, orders.items, orders.count, err);
     free(orders.items);
@@ -44,19 +47,22 @@ static bool erase_records(const services *parts, const driver_data *self, error 
         to_us = MAX(to_us, found->events.items[i].time_us);
     }
     return history_commit(self->store, err) &&
-           (from_us > to_us ||
-            recompute_vehicles(parts->journal, found->vehicles.items, found->vehicles.count, from_us, to_us, err));
+           (from_us > to_us || recompute_vehicles(parts->journal, found->vehicles.items,
+                                                  found->vehicles.count, from_us, to_us, err));
 }
 
-/* Results whose samples have expired are not recomputed, and a retraction holds what it retracts. */
-static bool erase_traces(const services *parts, const driver_data *self, uint32_t vehicle, error *err)
+/* Results whose samples have expired are not recomputed, and a retraction holds what it retracts.
+ */
+static bool erase_traces(const services *parts, const driver_data *self, uint32_t vehicle,
+                         error *err)
 {
     history *store = stream_history(parts->stream, vehicle, err);
     if (!store)
         return false;
     history_begin(store);
     history_delete_driver_results(store, vehicle, self->name);
-    bool is_erased = history_commit(store, err) && feed_erase(stream_feed(parts->stream), vehicle, err);
+    bool is_erased =
+        history_commit(store, err) && feed_erase(stream_feed(parts->stream), vehicle, err);
     history_close(store);
     return is_erased;
 }
@@ -66,8 +72,8 @@ static bool erase(const services *parts, const driver_data *self, error *err)
     bool is_erased = erase_records(parts, self, err);
     for (size_t i = 0; is_erased && i < self->found.vehicles.count; i++)
         is_erased = erase_traces(parts, self, self->found.vehicles.items[i], err);
-    is_erased = is_erased && stream_save_all(parts->stream, err) && journal_purge(parts->journal, err) &&
-                history_scrub(self->store, err) &&
+    is_erased = is_erased && stream_save_all(parts->stream, err) &&
+                journal_purge(parts->journal, err) && history_scrub(self->store, err) &&
                 registry_erase_driver(parts->registry, self->name, err) == REGISTRY_OK;
     directory_touch(parts->people);
     return is_erased;
@@ -80,7 +86,9 @@ void route_erase_driver(request *call)
     request_log_as(call, "/api/v1/drivers/…/data");
     if (driver_data_open(&self, call) &&
         (erase(request_services(call), &self, &err) ||
-         reply_error(call, HTTP_UNAVAILABLE, "the erasure is not complete; repeat it: %s", err.text)))
-        reply_json(call, HTTP_OK, json_pack("{so}", "periods", json_count(self.found.periods.count)));
+         reply_error(call, HTTP_UNAVAILABLE, "the erasure is not complete; repeat it: %s",
+                     err.text)))
+        reply_json(call, HTTP_OK,
+                   json_pack("{so}", "periods", json_count(self.found.periods.count)));
     driver_data_close(&self);
 }

@@ -1,4 +1,5 @@
-/* All that is kept of one driver, as JSON lines: for each period its events, results and samples. */
+/* All that is kept of one driver, as JSON lines: for each period its events, results and samples.
+ */
 #include "server/api/data/export_format.h"
 #include "server/api/json_values.h"
 #include "server/api/people/changes.h"
@@ -11,7 +12,14 @@
 
 enum { ROWS_PER_PART = 512 };
 
-typedef enum { AT_DRIVER, AT_PERIOD, AT_EVENTS, AT_RESULTS, AT_SAMPLES, AT_OTHER_EVENTS } export_stage;
+typedef enum {
+    AT_DRIVER,
+    AT_PERIOD,
+    AT_EVENTS,
+    AT_RESULTS,
+    AT_SAMPLES,
+    AT_OTHER_EVENTS
+} export_stage;
 
 typedef struct {
     const services *parts;
@@ -87,9 +95,10 @@ static void put_result(void *context, const stored_output *result)
 static export_stage put_driver(driver_export *self)
 {
     const driver_info *driver = &self->data.driver;
-    put_json(self->out, json_pack("{ss so so so}", "kind", "driver", "name",
-                                  json_text(*driver->name ? driver->name : self->data.name), "contact",
-                                  json_text(driver->contact), "note", json_text(driver->note)));
+    put_json(self->out,
+             json_pack("{ss so so so}", "kind", "driver", "name",
+                       json_text(*driver->name ? driver->name : self->data.name), "contact",
+                       json_text(driver->contact), "note", json_text(driver->note)));
     put_text(self->out, "\n");
     return AT_PERIOD;
 }
@@ -121,7 +130,8 @@ static export_stage put_period(driver_export *self)
 static export_stage put_events(driver_export *self)
 {
     stored_event after = self->last_event;
-    size_t count = history_read_events(self->data.store, &after, self->period.to_us, ROWS_PER_PART, put_event, self);
+    size_t count = history_read_events(self->data.store, &after, self->period.to_us, ROWS_PER_PART,
+                                       put_event, self);
     return count == ROWS_PER_PART ? AT_EVENTS : AT_RESULTS;
 }
 
@@ -136,8 +146,12 @@ static const char *result_type_at(size_t index)
 
 static export_stage put_results(driver_export *self)
 {
-    result_query wanted = {self->period.vehicle, result_type_at(self->result_kind), NULL,
-                           self->next_result_us, self->period.to_us, ROWS_PER_PART};
+    result_query wanted = {self->period.vehicle,
+                           result_type_at(self->result_kind),
+                           NULL,
+                           self->next_result_us,
+                           self->period.to_us,
+                           ROWS_PER_PART};
     if (!wanted.type)
         return AT_SAMPLES;
     if (history_read_results(self->data.store, &wanted, put_result, self) < ROWS_PER_PART) {
@@ -157,7 +171,8 @@ static bool put_samples(driver_export *self, error *err)
     scan_result result = scan_next(self->scan, ROWS_PER_PART, &samples, err);
     for (size_t i = 0; i < samples.count; i++) {
         open_line(self, "sample", period->vehicle);
-        put_sample_members(self->out, &self->spellings, scan_signals(self->scan), &samples.items[i], false);
+        put_sample_members(self->out, &self->spellings, scan_signals(self->scan), &samples.items[i],
+                           false);
         put_text(self->out, "}\n");
     }
     if (result == SCAN_DONE) {
@@ -169,7 +184,8 @@ static bool put_samples(driver_export *self, error *err)
 
 static body_result read_part(void *context, buffer *part, error *err)
 {
-    static export_stage (*const STEPS[])(driver_export *) = {put_driver, put_period, put_events, put_results};
+    static export_stage (*const STEPS[])(driver_export *) = {put_driver, put_period, put_events,
+                                                             put_results};
     driver_export *self = context;
     self->out = part;
     if (self->stage == AT_SAMPLES)
@@ -193,7 +209,8 @@ void route_export_driver(request *call)
     bool is_open = driver_data_open(&self->data, call);
     for (size_t i = 0; is_open && i < self->data.found.vehicles.count; i++) {
         error err;
-        history *settled = stream_history(self->parts->stream, self->data.found.vehicles.items[i], &err);
+        history *settled =
+            stream_history(self->parts->stream, self->data.found.vehicles.items[i], &err);
         is_open = settled || reply_error(call, HTTP_UNAVAILABLE, "%s", err.text);
         history_close(settled);
     }

@@ -14,8 +14,8 @@ enum { DRIVERS_PER_PAGE = 1000, MAX_ASSIGNMENTS = 100000 };
 
 static json_t *driver_json(const driver_info *driver)
 {
-    return json_pack("{so so so}", "name", json_text(driver->name), "contact", json_text(driver->contact),
-                     "note", json_text(driver->note));
+    return json_pack("{so so so}", "name", json_text(driver->name), "contact",
+                     json_text(driver->contact), "note", json_text(driver->note));
 }
 
 static bool may_see_driver(request *call, const char *name)
@@ -25,7 +25,8 @@ static bool may_see_driver(request *call, const char *name)
     assignment any = {0, INT64_MIN, INT64_MAX};
     snprintf(any.driver, sizeof any.driver, "%s", name);
     assignment_list held = {0};
-    registry_list_assignments(request_services(call)->registry, &any, MAX_ASSIGNMENTS, &held, &(error){0});
+    registry_list_assignments(request_services(call)->registry, &any, MAX_ASSIGNMENTS, &held,
+                              &(error){0});
     bool is_seen = false;
     for (size_t i = 0; i < held.count && !is_seen; i++)
         is_seen = request_may_see(call, held.items[i].vehicle);
@@ -36,22 +37,25 @@ static bool may_see_driver(request *call, const char *name)
 void route_list_drivers(request *call)
 {
     driver_info last = {0};
-    snprintf(last.name, sizeof last.name, "%s", request_query(call, "after") ? request_query(call, "after") : "");
+    snprintf(last.name, sizeof last.name, "%s",
+             request_query(call, "after") ? request_query(call, "after") : "");
     json_t *page = json_array();
     driver_list found = {0};
     error err;
     registry_result result;
     do {
         found.count = 0;
-        result = registry_list_drivers(request_services(call)->registry, last.name, DRIVERS_PER_PAGE, &found, &err);
+        result = registry_list_drivers(request_services(call)->registry, last.name,
+                                       DRIVERS_PER_PAGE, &found, &err);
         for (size_t i = 0; i < found.count; last = found.items[i++])
             if (may_see_driver(call, found.items[i].name))
                 json_array_append_new(page, driver_json(&found.items[i]));
     } while (found.count == DRIVERS_PER_PAGE && json_array_size(page) == 0);
     json_t *next = json_object_get(json_array_get(page, json_array_size(page) - 1), "name");
     if (reply_unless_ok(call, result, &err))
-        reply_json(call, HTTP_OK, json_pack("{sO sO?}", "drivers", page, "next",
-                                            found.count == DRIVERS_PER_PAGE ? next : NULL));
+        reply_json(call, HTTP_OK,
+                   json_pack("{sO sO?}", "drivers", page, "next",
+                             found.count == DRIVERS_PER_PAGE ? next : NULL));
     json_decref(page);
     free(found.items);
 }
@@ -60,8 +64,10 @@ void route_put_driver(request *call)
 {
     registry *fleet = request_services(call)->registry;
     const char *name = NULL, *contact = NULL, *note = NULL;
-    if (!request_unpack(call, "{ss s?s s?s !}", "name", &name, "contact", &contact, "note", &note) ||
-        (!may_see_driver(call, name) && !request_spans_fleet(call, "a driver who has had none of your vehicles")))
+    if (!request_unpack(call, "{ss s?s s?s !}", "name", &name, "contact", &contact, "note",
+                        &note) ||
+        (!may_see_driver(call, name) &&
+         !request_spans_fleet(call, "a driver who has had none of your vehicles")))
         return;
     driver_info driver;
     error err;
@@ -76,11 +82,13 @@ static json_t *assignments_json(request *call, const assignment_list *found)
     vehicle_info vehicle = {0};
     for (const assignment *at = found->items; at < found->items + found->count; at++) {
         if (vehicle.id != at->vehicle)
-            registry_get_vehicle(request_services(call)->registry, at->vehicle, &vehicle, &(error){0});
+            registry_get_vehicle(request_services(call)->registry, at->vehicle, &vehicle,
+                                 &(error){0});
         if (request_may_see(call, at->vehicle))
-            json_array_append_new(list, json_pack("{so so so so}", "driver", json_text(at->driver), "vehicle",
-                                                  json_text(vehicle.name), "from", people_time_json(at->from_us),
-                                                  "to", people_time_json(at->to_us)));
+            json_array_append_new(list, json_pack("{so so so so}", "driver", json_text(at->driver),
+                                                  "vehicle", json_text(vehicle.name), "from",
+                                                  people_time_json(at->from_us), "to",
+                                                  people_time_json(at->to_us)));
     }
     return json_pack("{so}", "assignments", list);
 }
@@ -90,7 +98,8 @@ void route_list_assignments(request *call)
     const char *name = request_query(call, "vehicle"), *driver = request_query(call, "driver");
     assignment like = {0};
     vehicle_info vehicle = {0};
-    if (!query_span(call, &like.from_us, &like.to_us) || (name && !request_vehicle(call, name, &vehicle)))
+    if (!query_span(call, &like.from_us, &like.to_us) ||
+        (name && !request_vehicle(call, name, &vehicle)))
         return;
     like.vehicle = vehicle.id;
     snprintf(like.driver, sizeof like.driver, "%s", driver ? driver : "");
@@ -99,7 +108,8 @@ void route_list_assignments(request *call)
     registry_result result = registry_list_assignments(request_services(call)->registry, &like,
                                                        MAX_ASSIGNMENTS + 1, &found, &err);
     if (found.count > MAX_ASSIGNMENTS)
-        reply_error(call, HTTP_BAD_REQUEST, "there are over %d; ask for a shorter time, or one vehicle", MAX_ASSIGNMENTS);
+        reply_error(call, HTTP_BAD_REQUEST,
+                    "there are over %d; ask for a shorter time, or one vehicle", MAX_ASSIGNMENTS);
     else if (reply_unless_ok(call, result, &err))
         reply_json(call, HTTP_OK, assignments_json(call, &found));
     free(found.items);
@@ -110,15 +120,16 @@ static bool read_assignment(request *call, json_t *item, assignment *read, error
     const char *name = NULL;
     json_t *driver = NULL, *from = NULL, *to = NULL;
     json_error_t problem;
-    if (json_unpack_ex(item, &problem, 0, "{ss so s?o s?o !}", "vehicle", &name, "driver", &driver, "from",
-                       &from, "to", &to) != 0)
+    if (json_unpack_ex(item, &problem, 0, "{ss so s?o s?o !}", "vehicle", &name, "driver", &driver,
+                       "from", &from, "to", &to) != 0)
         return error_set(err, "%s", problem.text);
     size_t length = json_string_length(driver);
     if (!json_is_null(driver) && (length == 0 || length >= sizeof read->driver))
         return error_set(err, "driver: expected a name of 1 to %d bytes, or null", NAME_SIZE - 1);
     snprintf(read->driver, sizeof read->driver, "%s", length ? json_string_value(driver) : "");
     vehicle_info vehicle;
-    registry_result result = registry_find_vehicle(request_services(call)->registry, name, &vehicle, err);
+    registry_result result =
+        registry_find_vehicle(request_services(call)->registry, name, &vehicle, err);
     if (result != REGISTRY_OK || !token_reaches(request_token(call), &vehicle))
         return false; /* the look-up leaves "no vehicle is called" in either case */
     read->vehicle = vehicle.id;
@@ -128,7 +139,8 @@ static bool read_assignment(request *call, json_t *item, assignment *read, error
 
 static int by_id(const void *a, const void *b)
 {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
 /* One stretch for all: a roster is mostly about the same days for every vehicle. */
@@ -149,9 +161,11 @@ static bool recompute_assigned(request *call, const assignment *list, size_t cou
     const services *parts = request_services(call);
     directory_touch(parts->people);
     error err;
-    bool is_asked = recompute_vehicles(parts->journal, vehicles.items, vehicles.count, from_us, to_us, &err);
+    bool is_asked =
+        recompute_vehicles(parts->journal, vehicles.items, vehicles.count, from_us, to_us, &err);
     free(vehicles.items);
-    return is_asked || reply_error(call, HTTP_INTERNAL_ERROR, "results are not recomputed; repeat it: %s", err.text);
+    return is_asked || reply_error(call, HTTP_INTERNAL_ERROR,
+                                   "results are not recomputed; repeat it: %s", err.text);
 }
 
 static bool assign_all(request *call, const json_t *items, assignment *list, size_t count)
@@ -179,7 +193,8 @@ void route_assign(request *call)
         return;
     size_t count = json_array_size(items);
     if (count < 1 || count > MAX_ASSIGNMENTS) {
-        reply_error(call, HTTP_BAD_REQUEST, "assignments: expected a list of 1 to %d", MAX_ASSIGNMENTS);
+        reply_error(call, HTTP_BAD_REQUEST, "assignments: expected a list of 1 to %d",
+                    MAX_ASSIGNMENTS);
         return;
     }
     assignment *list = memory_new(count, sizeof *list);

@@ -22,8 +22,9 @@ static bool add_driver(sql *db, const char *name, error *err)
 {
     if (!check_name("driver", name, err))
         return false;
-    bool may_be_full = sql_run(db, "INSERT INTO drivers(name) VALUES(?) ON CONFLICT DO NOTHING RETURNING id",
-                          sql_text(name)) > MAX_DRIVERS;
+    bool may_be_full =
+        sql_run(db, "INSERT INTO drivers(name) VALUES(?) ON CONFLICT DO NOTHING RETURNING id",
+                sql_text(name)) > MAX_DRIVERS;
     return !may_be_full || sql_run(db, "SELECT count(*) FROM drivers") <= MAX_DRIVERS ||
            error_set(err, "there are %d drivers, which is the limit", MAX_DRIVERS);
 }
@@ -36,8 +37,10 @@ registry_result registry_put_driver(registry *self, const char *name, const char
         return REGISTRY_INVALID;
     sql *db = registry_begin_change(self);
     bool is_added = add_driver(db, name, err);
-    sql_run(db, "UPDATE drivers SET contact = coalesce(?, contact), note = coalesce(?, note)"
-                " WHERE name = ?", sql_text(contact), sql_text(note), sql_text(name));
+    sql_run(db,
+            "UPDATE drivers SET contact = coalesce(?, contact), note = coalesce(?, note)"
+            " WHERE name = ?",
+            sql_text(contact), sql_text(note), sql_text(name));
     return registry_end_change(self, is_added ? REGISTRY_OK : REGISTRY_INVALID, err);
 }
 
@@ -70,7 +73,8 @@ registry_result registry_erase_driver(registry *self, const char *name, error *e
     sql_run(db, "DELETE FROM assignments WHERE driver = ?", driver);
     sql_run(db, "DELETE FROM drivers WHERE name = ?", driver);
     sql_run(db, "DELETE FROM tokens WHERE person = ? AND role = ?", driver, sql_int(ROLE_DRIVER));
-    sql_run(db, "UPDATE changes SET details = '{}' WHERE instr(lower(details), lower(json_quote(?)))",
+    sql_run(db,
+            "UPDATE changes SET details = '{}' WHERE instr(lower(details), lower(json_quote(?)))",
             driver);
     registry_result result = registry_end_change(self, REGISTRY_OK, err);
     return result == REGISTRY_OK ? registry_scrub(self, err) : result;
@@ -85,11 +89,13 @@ static void assign(sql *db, const assignment *next)
 {
     sql_value vehicle = sql_int(next->vehicle), from = sql_int(next->from_us),
               to = sql_int(next->to_us);
-    sql_run(db, "INSERT INTO assignments SELECT vehicle, ?2, to_us, driver FROM assignments"
-                " WHERE " LAST_BEFORE("?2"), vehicle, to);
+    sql_run(db,
+            "INSERT INTO assignments SELECT vehicle, ?2, to_us, driver FROM assignments"
+            " WHERE " LAST_BEFORE("?2"),
+            vehicle, to);
     sql_run(db, "UPDATE assignments SET to_us = ?2 WHERE " LAST_BEFORE("?2"), vehicle, from);
-    sql_run(db, "DELETE FROM assignments WHERE vehicle = ? AND from_us >= ? AND from_us < ?", vehicle,
-            from, to);
+    sql_run(db, "DELETE FROM assignments WHERE vehicle = ? AND from_us >= ? AND from_us < ?",
+            vehicle, from, to);
     sql_run(db, "INSERT INTO assignments SELECT ?, ?, ?, name FROM drivers WHERE name = ?", vehicle,
             from, to, sql_text(next->driver));
 }
@@ -101,7 +107,8 @@ registry_result registry_assign(registry *self, const assignment *list, size_t c
     for (*refused = 0; *refused < count; ++*refused) {
         const assignment *next = &list[*refused];
         if (next->to_us <= next->from_us)
-            return registry_end_change(self, refuse(REGISTRY_INVALID, err, "it does not end after it starts"), err);
+            return registry_end_change(
+                self, refuse(REGISTRY_INVALID, err, "it does not end after it starts"), err);
         if (*next->driver && !add_driver(db, next->driver, err))
             return registry_end_change(self, REGISTRY_INVALID, err);
         assign(db, next);
@@ -123,10 +130,10 @@ registry_result registry_list_assignments(registry *self, const assignment *like
                                           assignment_list *found, error *err)
 {
     sql *db = registry_begin_read(self);
-    const char *text =
-        *like->driver ? SELECT_ASSIGNMENT "WHERE driver = ?2 AND ?1 IN (0, vehicle) AND" OVERLAPPING
-        : like->vehicle ? SELECT_ASSIGNMENT "WHERE vehicle = ?1 AND" OVERLAPPING
-                        : SELECT_ASSIGNMENT "WHERE" OVERLAPPING;
+    const char *text = *like->driver ? SELECT_ASSIGNMENT
+                           "WHERE driver = ?2 AND ?1 IN (0, vehicle) AND" OVERLAPPING
+                       : like->vehicle ? SELECT_ASSIGNMENT "WHERE vehicle = ?1 AND" OVERLAPPING
+                                       : SELECT_ASSIGNMENT "WHERE" OVERLAPPING;
     sqlite3_stmt *row = sql_query(db, text, sql_int(like->vehicle), sql_text(like->driver),
                                   sql_int(like->from_us), sql_int(like->to_us), sql_uint(limit));
     while (sql_next(db, row))
@@ -139,11 +146,13 @@ registry_result registry_assignment_at(registry *self, uint32_t vehicle, int64_t
 {
     sql *db = registry_begin_read(self);
     *found = (assignment){vehicle, time_us, OPEN_END_US};
-    sqlite3_stmt *row = sql_query(db,
-                                  SELECT_ASSIGNMENT "WHERE vehicle = ?1 AND to_us > ?2 AND from_us >= coalesce("
-                                  "(SELECT max(from_us) FROM assignments WHERE vehicle = ?1 AND from_us <= ?2), ?2)"
-                                  " ORDER BY from_us LIMIT 1",
-                                  sql_int(vehicle), sql_int(time_us));
+    sqlite3_stmt *row =
+        sql_query(db,
+                  SELECT_ASSIGNMENT
+                  "WHERE vehicle = ?1 AND to_us > ?2 AND from_us >= coalesce("
+                  "(SELECT max(from_us) FROM assignments WHERE vehicle = ?1 AND from_us <= ?2), ?2)"
+                  " ORDER BY from_us LIMIT 1",
+                  sql_int(vehicle), sql_int(time_us));
     while (sql_next(db, row)) {
         assignment next = assignment_in(row);
         if (next.from_us <= time_us)

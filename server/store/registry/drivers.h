@@ -35,13 +35,13 @@ typedef struct {
 
 typedef ARRAY(assignment) assignment_list;
 
-/* A vehicle has one driver at a time, so each in turn replaces what it overlaps. Drivers who are new
- * are added. Where one is refused, none is made, and `*refused` is its index. */
+/* A vehicle has one driver at a time, so each in turn replaces what it overlaps. Drivers who are
+ * new are added. Where one is refused, none is made, and `*refused` is its index. */
 registry_result registry_assign(registry *self, const assignment *list, size_t count,
                                 size_t *refused, error *err);
 
-/* Appends up to `limit` of those that overlap the period of `like`, by vehicle and time. A vehicle of
- * 0 and an empty driver stand for any. */
+/* Appends up to `limit` of those that overlap the period of `like`, by vehicle and time. A vehicle
+ * of 0 and an empty driver stand for any. */
 registry_result registry_list_assignments(registry *self, const assignment *like, size_t limit,
                                           assignment_list *found, error *err);
 /* The vehicle's assignment at that time, or the time until its next, with nobody. */

@@ -22,8 +22,9 @@ registry_result registry_put_settings(registry *self, const setting_row *rows, s
     }
     registry_result result = REGISTRY_OK;
     if (sql_run(db, "SELECT count(*) FROM settings") > MAX_SETTING_ROWS)
-        result = refuse(REGISTRY_CONFLICT, err,
-                        "%d values are set, which is the limit; set them by group", MAX_SETTING_ROWS);
+        result =
+            refuse(REGISTRY_CONFLICT, err,
+                   "%d values are set, which is the limit; set them by group", MAX_SETTING_ROWS);
     return registry_end_change(self, result, err);
 }
 

@@ -33,16 +33,19 @@ static void add_to_set(vehicle_set *set, uint32_t vehicle)
     set->items[vehicle / 8] |= (uint8_t)(1 << vehicle % 8);
 }
 
-registry_result registry_add_members(registry *self, const char *group, vehicle_set *members, error *err)
+registry_result registry_add_members(registry *self, const char *group, vehicle_set *members,
+                                     error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, "SELECT vehicle FROM memberships WHERE group_name = ?", sql_text(group));
+    sqlite3_stmt *row =
+        sql_query(db, "SELECT vehicle FROM memberships WHERE group_name = ?", sql_text(group));
     while (sql_next(db, row))
         add_to_set(members, (uint32_t)sqlite3_column_int64(row, 0));
     return registry_end_read(self, REGISTRY_OK, err);
 }
 
-registry_result registry_token_reach(registry *self, const token_info *token, vehicle_set *reached, error *err)
+registry_result registry_token_reach(registry *self, const token_info *token, vehicle_set *reached,
+                                     error *err)
 {
     if (token->vehicle)
         add_to_set(reached, token->vehicle);

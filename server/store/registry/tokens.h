@@ -42,7 +42,8 @@ static inline bool vehicle_set_has(const vehicle_set *self, uint32_t vehicle)
     return vehicle / 8 < self->count && self->items[vehicle / 8] >> (vehicle % 8) & 1;
 }
 
-registry_result registry_add_members(registry *self, const char *group, vehicle_set *members, error *err);
+registry_result registry_add_members(registry *self, const char *group, vehicle_set *members,
+                                     error *err);
 /* Adds all that a limited token reaches. */
 registry_result registry_token_reach(registry *self, const token_info *token, vehicle_set *reached,
                                      error *err);

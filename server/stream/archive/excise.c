@@ -1,5 +1,7 @@
 #include "server/stream/archive/excise.h"
 
+#include "common/base/clock.h"
+#include "server/store/personal.h"
 #include "server/stream/archive/segment.h"
 #include "server/stream/chain_cursor.h"
 
@@ -73,7 +75,8 @@ static void cut_chain(excision *self, chain_info *chain)
     history_delete_chain(self->store, chain);
 }
 
-void excise_period(history *store, shelf *catalogs, uint32_t vehicle, int64_t from_us, int64_t to_us)
+void excise_period(history *store, shelf *catalogs, uint32_t vehicle, int64_t from_us,
+                   int64_t to_us)
 {
     excision self = {store, catalogs, from_us, to_us};
     segment_list segments = {0};

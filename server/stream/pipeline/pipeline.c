@@ -185,7 +185,8 @@ bool pipeline_needs_saving(const pipeline *self)
         chains += self->lanes.items[i]->chains.count;
     return self->unsaved_bytes > MAX_UNSAVED_BYTES || self->lanes.count > MAX_LANES ||
            chains > MAX_CHAINS || self->items.count + self->clocks.count > MAX_ITEMS ||
-           quality_wants_saving(self) || apps_want_saving(self) || queries_want_saving(self) || privacy_wants_saving(self);
+           quality_wants_saving(self) || apps_want_saving(self) || queries_want_saving(self) ||
+           privacy_wants_saving(self);
 }
 
 bool pipeline_needs_waking(const pipeline *self)

@@ -1,7 +1,7 @@
 /* Keeps off-duty positions from all later stages, and erases periods.
  *
- * History keeps the positions, and its readers withhold them alike. So a duty event that comes late,
- * or a change of the setting, is only another revision of history.
+ * History keeps the positions, and its readers withhold them alike. So a duty event that comes
+ * late, or a change of the setting, is only another revision of history.
  */
 #include "server/stream/pipeline/state.h"
 
@@ -152,12 +152,14 @@ static void settle_withheld(pipeline *self, stretch unsure)
     if (unsure.from_us == INT64_MAX)
         return;
     event_sweep sweep = {self, {self->vehicle, unsure.from_us - 1, INT64_MAX}};
-    while (history_read_events(store, &(stored_event){self->vehicle, sweep.place.time_us, sweep.place.id},
-                               unsure.to_us, EVENTS_PER_PAGE, strip_event, &sweep) == EVENTS_PER_PAGE)
+    while (history_read_events(
+               store, &(stored_event){self->vehicle, sweep.place.time_us, sweep.place.id},
+               unsure.to_us, EVENTS_PER_PAGE, strip_event, &sweep) == EVENTS_PER_PAGE)
         continue;
     buffer_free(&sweep.stripped);
     int64_t newest_us = MAX(self->now_us, unsure.from_us);
-    if (history_has_samples(store, self->vehicle, unsure.from_us, MIN(unsure.to_us, END_OF_TIME_US)))
+    if (history_has_samples(store, self->vehicle, unsure.from_us,
+                            MIN(unsure.to_us, END_OF_TIME_US)))
         revise(self, unsure.from_us, MIN(unsure.to_us, newest_us));
 }
 

@@ -44,8 +44,9 @@ static bool take_row(void *context, const csv_row *row, int64_t from_us, error *
         return false;
     json_array_append_new(self->roster->assignments,
                           json_pack("{ss ss so so?}", "driver", driver, "vehicle",
-                                    table_cell(from, row, self->vehicle), "from", json_seconds(from_us),
-                                    "to", is_open ? NULL : json_seconds(to_us)));
+                                    table_cell(from, row, self->vehicle), "from",
+                                    json_seconds(from_us), "to",
+                                    is_open ? NULL : json_seconds(to_us)));
     array_push(&self->roster->lines, row->line);
     return true;
 }
@@ -57,8 +58,10 @@ bool roster_csv_read(const char *path, table_options options, roster_csv *roster
     roster_reader self = {.roster = roster};
     bool is_read = table_open(&self.table, path, &options, err);
     if (is_read) {
-        self.driver = table_find(&self.table, "driver", " driver drivername driverid name employee ");
-        self.vehicle = table_find(&self.table, "vehicle", " vehicle vehiclename vehicleid unit car ");
+        self.driver =
+            table_find(&self.table, "driver", " driver drivername driverid name employee ");
+        self.vehicle =
+            table_find(&self.table, "vehicle", " vehicle vehiclename vehicleid unit car ");
         self.to = table_find(&self.table, "to", " to end endtime enddate shiftend until validto ");
         is_read = ((self.driver && self.vehicle) ||
                    error_set(err, "%s: expected the columns driver, vehicle, from and to", path)) &&

@@ -253,7 +253,8 @@ static const column *find_only_dated(const table *self)
 static bool choose_time(table *self, error *err)
 {
     const column *dated = find_only_dated(self);
-    self->time = table_find(self, "time", self->options->time_titles ? self->options->time_titles : TIME_TITLES);
+    self->time = table_find(self, "time",
+                            self->options->time_titles ? self->options->time_titles : TIME_TITLES);
     if (!self->time || (dated && !self->time->mapped && !self->time->clocks && !self->time->dates &&
                         !self->time->unix_times && dated->dates))
         self->time = dated;

@@ -73,7 +73,8 @@ bool table_read(const table *self, table_visitor visitor, error *err);
 /* "" where `which` is NULL, or the row is short. */
 const char *table_cell(const table *self, const csv_row *row, const column *which);
 /* With `next_day`, the same time of day one date later. */
-bool table_cell_time(const table *self, const csv_row *row, const column *which, bool next_day, int64_t *time_us, error *err);
+bool table_cell_time(const table *self, const csv_row *row, const column *which, bool next_day,
+                     int64_t *time_us, error *err);
 /* The column that --map gives that role, else the one whose title is first among `titles`. */
 const column *table_find(const table *self, const char *role, const char *titles);
 /* Refuses a column in which "1.234" might mean either. */

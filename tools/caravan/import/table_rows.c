@@ -76,7 +76,8 @@ static bool read_count(const column *which, cell_number cell, int64_t *time_us)
     return true;
 }
 
-bool table_cell_time(const table *self, const csv_row *row, const column *which, bool next_day, int64_t *time_us, error *err)
+bool table_cell_time(const table *self, const csv_row *row, const column *which, bool next_day,
+                     int64_t *time_us, error *err)
 {
     char text[128];
     const char *date = which->clocks > which->dates ? table_cell(self, row, self->date) : "";
