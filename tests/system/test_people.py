@@ -94,12 +94,13 @@ def test_a_setting_goes_by_vehicle_then_group_then_fleet_and_from_its_time(van):
     van.caravan("vehicles", "set", "car", "--group", "north")
     assert [price("van"), price("car")] == [(3, "vehicle van"), (1.5, "group north")]
     van.caravan("setting", "clear", "fuel_price", "--vehicle", "van")
-    for start in 0, 3600:
+    for start in 0, 86400:
         drive(van, start)
     van.caravan("setting", "set", "fuel_price=6", "--group", "north", "--from", T + 1800)
     van.caravan("setting", "set", "fuel_price=100", "--group", "north")
-    first, second = (float(row["fuel_cost"]) for row in van.rows("trips", "van"))
-    assert first == pytest.approx(0.5 * 1.5, rel=0.1) and second == pytest.approx(4 * first, 0.02)
+    days = [row for row in van.rows("report", "van", "--zone", "UTC") if float(row["fuel_l"])]
+    assert [float(row["fuel_cost"]) / float(row["fuel_l"]) for row in days] == pytest.approx(
+        [1.5, 6], rel=0.05)
     for word, cause in ("tank=1", "did you mean tank_l"), ("tank_l=-1", "from 0 to 5000"):
         assert cause in van.caravan("setting", "set", word, "--all", status=1).stderr
 
