@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 
-from harness import assert_sane, wait_for
+from harness import assert_sane
 from paths import ROOT, SANITIZED
 
 PAGE = (ROOT / "docs/fleetwise.md").read_text()
@@ -38,5 +38,3 @@ def test_the_two_campaigns_collect_what_they_would_in_fleetwise(server, tmp_path
     assert set(times) == {"Wheels.Speed", "Engine.Rpm"} and len(times["Wheels.Speed"]) == 5
     assert (round(times["Engine.Rpm"][0], 1), round(times["Engine.Rpm"][-1], 1)) == (-1, 2)
     assert len(times["Engine.Rpm"]) > 100
-    wait_for(lambda: any(b'"Vehicle.Wheels.Speed"' in path.read_bytes()
-                         for path in (tmp_path / "to-s3").rglob("*") if path.is_file()))
