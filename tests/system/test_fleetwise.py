@@ -4,6 +4,8 @@ import os
 import re
 import subprocess
 
+import pytest
+
 from harness import assert_sane
 from paths import ROOT, SANITIZED
 
@@ -36,5 +38,6 @@ def test_the_two_campaigns_collect_what_they_would_in_fleetwise(server, tmp_path
     for row in server.rows("export", "van-9", "--measured"):
         times.setdefault(row["signal"], []).append(float(row["time"]) - passed_s)
     assert set(times) == {"Wheels.Speed", "Engine.Rpm"} and len(times["Wheels.Speed"]) == 5
-    assert (round(times["Engine.Rpm"][0], 1), round(times["Engine.Rpm"][-1], 1)) == (-1, 2)
-    assert len(times["Engine.Rpm"]) > 100
+    assert times["Engine.Rpm"] == pytest.approx(
+        [offset_s for row in decoded if row["signal"] == "Engine.Rpm"
+         and -1 <= (offset_s := float(row["time"]) - passed_s) <= 2], abs=0.011)
