@@ -143,6 +143,8 @@ STREAM_SETTER(fill_limit, read_time(text, 0, HOUR_US, "0 to 1h", &to->fill_limit
 STREAM_SETTER(checkpoint, read_time(text, 100000, HOUR_US, "100ms to 1h", &to->checkpoint_us, err))
 STREAM_SETTER(feed_age, read_time(text, SECOND_US, 30 * DAY_US, "1s to 30d", &to->feed_age_us, err))
 STREAM_SETTER(feed_size, read_size(text, MIN_FEED_SIZE, &to->feed_size, err))
+STREAM_SETTER(backlog_age, read_time(text, SECOND_US, 366 * DAY_US, "1s to 366d", &to->backlog_age_us, err))
+STREAM_SETTER(backlog_size, read_size(text, MIN_FEED_SIZE, &to->backlog_size, err))
 STREAM_SETTER(compact_after, read_time(text, 0, 30 * DAY_US, "0 to 30d", &to->compact_after_us, err))
 STREAM_SETTER(keep_captures, read_retention(text, &to->keep_captures_us, err))
 STREAM_SETTER(keep_samples, read_retention(text, &to->keep_samples_us, err))
@@ -158,6 +160,7 @@ static const ini_key CONSOLE_KEYS[] = {KEY(tile_url), KEY(tile_credit), {0}};
 static const ini_key STREAM_KEYS[] = {
     KEY(reorder_wait), KEY(fill_limit), KEY(checkpoint), KEY(feed_age), KEY(feed_size),
     KEY(applications), {0}};
+static const ini_key SINKS_KEYS[] = {KEY(backlog_age), KEY(backlog_size), {0}};
 static const ini_key HISTORY_KEYS[] = {
     KEY(compact_after), KEY(keep_captures), KEY(keep_samples), KEY(keep_results), KEY(disk_reserve),
     {0}};
@@ -165,9 +168,13 @@ static const ini_key TRACKING_KEYS[] = {KEY(silent_after), {0}};
 /* clang-format on */
 
 static const ini_section SECTIONS[] = {
-    {"server", .keys = SERVER_KEYS},     {"console", .keys = CONSOLE_KEYS},
-    {"stream", .keys = STREAM_KEYS},     {"history", .keys = HISTORY_KEYS},
-    {"tracking", .keys = TRACKING_KEYS}, {0},
+    {"server", .keys = SERVER_KEYS},
+    {"console", .keys = CONSOLE_KEYS},
+    {"stream", .keys = STREAM_KEYS},
+    {"sinks", .keys = SINKS_KEYS},
+    {"history", .keys = HISTORY_KEYS},
+    {"tracking", .keys = TRACKING_KEYS},
+    {0},
 };
 
 bool server_config_read(server_config *self, const char *path, error *err)

@@ -11,6 +11,7 @@
 #include "server/learning/learners.h"
 #include "server/people/withholding.h"
 #include "server/query/book.h"
+#include "server/sink/sinks.h"
 #include "server/tracking/fleet_table.h"
 
 #include <signal.h>
@@ -108,7 +109,8 @@ static bool open_ports(server *self, const server_config *config, error *err)
     endpoint bound = ingest_address(parts->ingest);
     parts->public_url = server_public_url(config, &bound, &parts->public_url_is_guess);
     parts->console = &config->console;
-    if (!http_serve(self->http, &config->https, parts, err))
+    parts->sinks = sinks_start(config->data_folder, parts, err);
+    if (!parts->sinks || !http_serve(self->http, &config->https, parts, err))
         return false;
     char *coap_url = url_of("coaps", bound.host, bound.port);
     char *http_url = url_of(*config->https.certificate ? "https" : "http", config->http.host,
@@ -122,6 +124,7 @@ static bool open_ports(server *self, const server_config *config, error *err)
 static void stop(server *self)
 {
     http_stop(self->http);
+    sinks_stop(self->parts.sinks);
     dispatcher_stop(self->dispatcher);
     ingest_stop(self->parts.ingest);
     dispatcher_free(self->dispatcher);

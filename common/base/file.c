@@ -63,6 +63,12 @@ bool file_replace(const char *path, bytes content, error *err)
     return ok;
 }
 
+bool file_move(const char *from, const char *to, error *err)
+{
+    return (rename(from, to) == 0 || error_errno(err, "%s", to)) && sync_folder_of(to, err) &&
+           sync_folder_of(from, err);
+}
+
 static bool create_one(const char *path, error *err)
 {
     if (mkdir(path, 0700) == 0)

@@ -2,6 +2,7 @@
  * does not grow with the fleet. */
 #include "common/version.h"
 #include "server/api/routes.h"
+#include "server/sink/watch.h"
 
 #include <math.h>
 
@@ -50,6 +51,7 @@ void route_metrics(request *call)
     add(&out, "gauge", "vehicles", "Vehicles enrolled", registry_count_vehicles(parts->registry));
     add_ingest(&out, ingest_count(parts->ingest));
     add_stream(&out, stream_get_status(parts->stream));
+    sinks_put_metrics(parts->sinks, &out);
     reply_bytes(call, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", buffer_bytes(&out));
     buffer_free(&out);
 }

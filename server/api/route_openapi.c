@@ -12,6 +12,7 @@
     PART(posts) \
     PART(data) \
     PART(results) \
+    PART(sinks) \
     PART(orders) \
     PART(queries) \
     PART(driving) \

@@ -3,6 +3,7 @@
 #include "server/api/config_state.h"
 #include "server/api/json_values.h"
 #include "server/api/routes.h"
+#include "server/sink/watch.h"
 
 #include <math.h>
 
@@ -92,6 +93,7 @@ void route_status(request *call)
                          "vehicles keep their data in their spools"));
     else if (history.disk_days_left >= 0 && history.disk_days_left < FEW_DAYS)
         warn(warnings, json_sprintf("at this rate the disk is full within %d days", FEW_DAYS));
+    sinks_put_warnings(parts->sinks, warnings);
     /* clang-format off */
     reply_json(call, HTTP_OK, json_pack("{ss so so so so so so so}",
         "version", CARAVAN_VERSION,

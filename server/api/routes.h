@@ -61,6 +61,18 @@ enum { FOR_GROUPS = 0x100 };
     ROW(DELETE, "/api/v1/vehicles/{name}/data", ROLE_ADMIN, NO_BODY, erase) \
     ROW(POST, "/api/v1/vehicles/{name}/capture", ROLE_ADMIN, SMALL_BODY, order_capture) \
     ROW(POST, "/api/v1/rotations", ROLE_ADMIN, SMALL_BODY, rotate_keys) \
+    ROW(GET, "/api/v1/sinks", ROLE_READ, NO_BODY, list_sinks) \
+    ROW(POST, "/api/v1/sinks", ROLE_ADMIN, MEDIUM_BODY, add_sink) \
+    ROW(GET, "/api/v1/sinks/{sink}", ROLE_READ, NO_BODY, get_sink) \
+    ROW(PATCH, "/api/v1/sinks/{sink}", ROLE_ADMIN, MEDIUM_BODY, change_sink) \
+    ROW(DELETE, "/api/v1/sinks/{sink}", ROLE_ADMIN, NO_BODY, remove_sink) \
+    ROW(GET, "/api/v1/notifications", ROLE_READ, NO_BODY, list_notifications) \
+    ROW(POST, "/api/v1/notifications", ROLE_ADMIN, MEDIUM_BODY, add_notification) \
+    ROW(GET, "/api/v1/notifications/{rule}", ROLE_READ, NO_BODY, get_notification) \
+    ROW(PATCH, "/api/v1/notifications/{rule}", ROLE_ADMIN, MEDIUM_BODY, change_notification) \
+    ROW(DELETE, "/api/v1/notifications/{rule}", ROLE_ADMIN, NO_BODY, remove_notification) \
+    ROW(POST, "/api/v1/notifications/{rule}/test", ROLE_ADMIN, SMALL_BODY, test_notification) \
+    ROW(GET, "/api/v1/item.proto", ROLE_READ, NO_BODY, item_schema) \
     ROW(GET, "/api/v1/configs", ROLE_READ, NO_BODY, list_configs) \
     ROW(POST, "/api/v1/configs", ROLE_ADMIN, LARGE_BODY, push_config) \
     ROW(DELETE, "/api/v1/configs", ROLE_ADMIN, NO_BODY, clear_configs) \

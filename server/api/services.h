@@ -6,6 +6,8 @@
 #include "server/stream/stream.h"
 #include "server/web/settings.h"
 
+typedef struct sinks sinks;
+
 typedef struct {
     registry *registry;
     query_book *queries;
@@ -14,6 +16,7 @@ typedef struct {
     app_environment apps;
     struct learners *learners; /* server/learning/learners.h */
     ingest *ingest;
+    sinks *sinks;
     struct directory *people;        /* server/people/directory.h */
     struct withholding *withholding; /* server/people/withholding.h */
     struct fleet_table *fleet;       /* server/tracking/fleet_table.h */

@@ -11,7 +11,8 @@ typedef struct {
     int64_t checkpoint_us;   /* a vehicle's state is saved about this often */
     int64_t feed_age_us;     /* the live feed keeps no more than this, and than its size */
     int64_t feed_size;
-    int64_t compact_after_us; /* how long samples stay as they came */
+    int64_t backlog_age_us, backlog_size; /* the same, for what a sink has yet to take */
+    int64_t compact_after_us;             /* how long samples stay as they came */
     /* From receipt; 0 keeps for ever. */
     int64_t keep_captures_us, keep_samples_us, keep_results_us;
     int64_t disk_reserve; /* with fewer bytes free, the disk is nearly full */
@@ -24,5 +25,5 @@ typedef struct {
         .checkpoint_us = MINUTE_US, .feed_age_us = HOUR_US, .feed_size = 128000000,                \
         .compact_after_us = HOUR_US, .keep_captures_us = 30 * DAY_US,                              \
         .keep_samples_us = 400 * DAY_US, .keep_results_us = 1830 * DAY_US,                         \
-        .disk_reserve = 256000000,                                                                 \
+        .disk_reserve = 256000000, .backlog_age_us = 7 * DAY_US, .backlog_size = 2000000000,       \
     }

@@ -111,6 +111,7 @@ static bool open_parts(stream *self, error *err)
     free(path);
     if (!host->feed)
         return false;
+    feed_allow_holds(host->feed, self->settings.backlog_age_us, self->settings.backlog_size);
     feed_flush(host->feed, clock_utc_us());
     if (!open_worker(self, err))
         return false;

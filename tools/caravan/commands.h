@@ -14,6 +14,8 @@
     ROW(pack, "compress a CAN log without loss") \
     ROW(unpack, "restore what pack wrote") \
     ROW(tail, "follow the live stream") \
+    ROW(sink, "pass the stream on to Kafka, MQTT, NATS, databases, webhooks and files") \
+    ROW(notify, "send events, overdue vehicles and reports by e-mail or chat") \
     ROW(export, "write a vehicle's samples, track or raw captures") \
     ROW(events, "list a vehicle's events") \
     ROW(trips, "list a vehicle's trips or stops") \

@@ -148,8 +148,8 @@ void listing_print(listing_format format, const listing_column *columns, const j
 static cell_kind kind_of(const char *key)
 {
     static const char *const TIMES[] = {
-        "time",    "since",    "started",    "created",       "taken",
-        "ordered", "enrolled", "last_heard", "newest_sample", "key_on_two_units"};
+        "time",     "since",      "started",       "created",          "taken",        "ordered",
+        "enrolled", "last_heard", "newest_sample", "key_on_two_units", "delivered_at", "error_at"};
     for (size_t i = 0; i < COUNT_OF(TIMES); i++)
         if (strcmp(key, TIMES[i]) == 0)
             return CELL_TIME;

@@ -27,6 +27,7 @@ DTLS_LIBS := -L$(DTLS_PREFIX)/lib -l:libcoap-3.a -l:libmbedtls.a -l:libmbedx509.
 COMMON_LIBS := $(DTLS_LIBS) -lprotobuf-c -lsqlite3 -linih -lzstd -lz -lm
 AGENT_LIBS := -lsocketcan
 SERVER_LIBS := -lgeos_c -lmicrohttpd -ljansson -lcsv -lglib-2.0
+SERVER_LIBS += -lcurl -lhiredis -lmosquitto -lnats -lpq -lrdkafka
 TOOLS_LIBS := -ljansson -lcsv
 
 sources = $(sort $(shell find $(1) -name '*.c' ! -name main.c 2>/dev/null))

@@ -5,6 +5,7 @@
 #include "server/api/data/query.h"
 #include "server/api/data/spelling.h"
 #include "server/api/json_values.h"
+#include "server/sink/sinks.h"
 #include "server/stream/archive/segment.h"
 
 #include <string.h>
@@ -78,7 +79,8 @@ void route_erase(request *call)
     error err;
     if (!request_vehicle(call, request_path(call, "name"), &vehicle))
         return;
-    if (!stream_erase(request_services(call)->stream, vehicle.id, &err)) {
+    if (!stream_erase(request_services(call)->stream, vehicle.id, &err) ||
+        !sinks_forget(request_services(call)->sinks, vehicle.id, &err)) {
         reply_error(call, HTTP_UNAVAILABLE, "the erasure is not complete; repeat it: %s", err.text);
         return;
     }

@@ -1,0 +1,29 @@
+/* A notification rule at work. It is a sink whose messages are for people, so mail and chat share
+ * all but their `post`. What waits to be sent is in the rule's state, and so outlives a crash.
+ */
+#pragma once
+
+#include "server/sink/target.h"
+
+/* Starts zeroed. */
+struct notice {
+    buffer subject, text;
+    buffer file_name, file; /* a CSV file to attach, or empty */
+    bool is_test;
+};
+
+void notice_free(notice *self);
+
+/* For a target's `check`. */
+bool notifier_check(const sink_settings *settings, error *err);
+
+void *notifier_open(target_context *context, error *err);
+bool notifier_take(void *context, const sink_message *messages, size_t count, error *err);
+bool notifier_tend(void *context, error *err);
+void notifier_close(void *context);
+
+#define NOTIFIER_CALLS                                                                             \
+    .open = notifier_open, .send = notifier_take, .tend = notifier_tend, .close = notifier_close
+
+/* Sends a test message, on the caller's thread. The error holds no secret. */
+bool notifier_test(const services *parts, const sink_settings *settings, error *err);

@@ -1,0 +1,11 @@
+/* The state of sinks and notification rules, for operators. */
+#pragma once
+
+#include "server/api/services.h"
+
+#include <jansson.h>
+
+/* In Prometheus' text format, a series for each. */
+void sinks_put_metrics(sinks *self, buffer *out);
+/* Appends a sentence to the array for each one that is failing. */
+void sinks_put_warnings(sinks *self, json_t *warnings);
