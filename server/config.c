@@ -18,6 +18,7 @@ server_config server_config_defaults(void)
         .coap = {"::", COAPS_PORT},
         .http = {"127.0.0.1", HTTP_PORT},
         .stream = STREAM_DEFAULTS,
+        .demand = DEMAND_DEFAULTS,
         .silent_after_us = 10 * MINUTE_US,
     };
 }
@@ -167,6 +168,13 @@ static const ini_key HISTORY_KEYS[] = {
 static const ini_key TRACKING_KEYS[] = {KEY(silent_after), {0}};
 /* clang-format on */
 
+static void *open_demand(void *context, const ini_entry *header, error *err)
+{
+    (void)header;
+    (void)err;
+    return &((server_config *)context)->demand;
+}
+
 static const ini_section SECTIONS[] = {
     {"server", .keys = SERVER_KEYS},
     {"console", .keys = CONSOLE_KEYS},
@@ -174,6 +182,8 @@ static const ini_section SECTIONS[] = {
     {"sinks", .keys = SINKS_KEYS},
     {"history", .keys = HISTORY_KEYS},
     {"tracking", .keys = TRACKING_KEYS},
+    {"demand", NULL, open_demand, DEMAND_KEYS},
+    {"pricing", NULL, open_demand, PRICING_KEYS},
     {0},
 };
 

@@ -3,6 +3,7 @@
 
 #include "common/config/quantity.h"
 #include "server/api/http.h"
+#include "server/demand/settings.h"
 #include "server/stream/settings.h"
 
 #include <limits.h>
@@ -14,6 +15,7 @@ typedef struct {
     https_files https;
     console_settings console;
     stream_settings stream;
+    demand_settings demand;
     int64_t silent_after_us;
 } server_config;
 

@@ -6,6 +6,7 @@
 #include "server/apps/tracking.h"
 #include "server/config.h"
 #include "server/data_folder.h"
+#include "server/demand/board.h"
 #include "server/fence/book.h"
 #include "server/fleet/dispatcher.h"
 #include "server/learning/learners.h"
@@ -81,6 +82,11 @@ static bool open_storage(services *parts, const server_config *config, error *er
     if (!parts->journal)
         return false;
     parts->apps.directory = directory_for_apps(parts->people);
+    parts->demand = demand_board_open(folder, &config->demand, fence_book_shelf(parts->fences),
+                                      parts->fleet, err);
+    if (!parts->demand)
+        return false;
+    app_environment_share(&parts->apps, &ORDERS_APP, demand_board_news(parts->demand));
     app_environment_share(&parts->apps, &TRACKING_APP, parts->fleet);
     app_environment_share(&parts->apps, &FENCES_APP, fence_book_shelf(parts->fences));
     if (!(parts->learners = learners_start(folder, parts->journal, err)))
@@ -135,6 +141,7 @@ static void stop(server *self)
         journal_close(self->parts.journal);
     query_book_close(self->parts.queries);
     fleet_table_free(self->parts.fleet);
+    demand_board_close(self->parts.demand);
     fence_book_close(self->parts.fences);
     withholding_close(self->parts.withholding);
     directory_close(self->parts.people);

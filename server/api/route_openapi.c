@@ -17,6 +17,7 @@
     PART(queries) \
     PART(driving) \
     PART(fences) \
+    PART(demand) \
     /* end */
 /* clang-format on */
 

@@ -88,6 +88,12 @@ enum { FOR_GROUPS = 0x100 };
     ROW(GET, "/api/v1/fences", ROLE_READ | FOR_GROUPS, NO_BODY, list_fences) \
     ROW(POST, "/api/v1/fences", ROLE_WRITE, LARGE_BODY, put_fences) \
     ROW(DELETE, "/api/v1/fences", ROLE_WRITE, NO_BODY, remove_fence) \
+    ROW(GET, "/api/v1/demand", ROLE_READ, NO_BODY, demand) \
+    ROW(GET, "/api/v1/demand/series", ROLE_READ, NO_BODY, demand_series) \
+    ROW(GET, "/api/v1/demand/advice", ROLE_READ, NO_BODY, advice) \
+    ROW(GET, "/api/v1/demand/price", ROLE_READ, NO_BODY, price) \
+    ROW(POST, "/api/v1/demand/orders", ROLE_WRITE, LARGE_BODY, add_orders) \
+    ROW(DELETE, "/api/v1/demand/orders", ROLE_WRITE, NO_BODY, remove_orders) \
     /* end */
 /* clang-format on */
 

@@ -1,5 +1,6 @@
 /* The applications, in the order in which they run. */
 #include "server/apps/app.h"
+#include "server/apps/demand/orders.h"
 #include "server/apps/driving.h"
 #include "server/apps/fences/fences.h"
 #include "server/apps/fuel.h"
@@ -17,6 +18,7 @@ const application *const APPLICATIONS[] = {
     &DRIVING_APP,
     &LEARNING_APP,
     &FENCES_APP,
+    &ORDERS_APP,
     NULL,
 };
 /* clang-format on */

@@ -8,6 +8,7 @@
     "  received_us INTEGER, body BLOB, UNIQUE(vehicle, id));"                                      \
     "CREATE INDEX outputs_by_making ON outputs(vehicle, made_us) WHERE made_us IS NOT NULL;"       \
     "CREATE INDEX outputs_by_start ON outputs(vehicle, type, start_us) WHERE type IS NOT NULL;"    \
+    "CREATE INDEX orders_by_start ON outputs(start_us) WHERE type = 'order';"                      \
     "CREATE INDEX outputs_by_receipt ON outputs(received_us);"                                     \
     "CREATE TABLE totals(vehicle INTEGER, bucket_us INTEGER, driver TEXT, slice_us INTEGER,"       \
     "  sums BLOB NOT NULL, PRIMARY KEY(vehicle, bucket_us, driver, slice_us)) WITHOUT ROWID;"      \

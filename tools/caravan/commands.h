@@ -29,6 +29,8 @@
     ROW(learning, "show the learned driving styles, and how well alerts are judged") \
     ROW(query, "add, try and explain continuous queries") \
     ROW(fence, "manage geofences, and the zones of demand") \
+    ROW(forecast, "predict orders by zone, and advise free vehicles") \
+    ROW(price, "show each zone's price multiplier, and why") \
     ROW(erase, "delete all of a vehicle's data") \
     ROW(decode, "turn CAN and NMEA logs into CSV") \
     ROW(import, "load CSV files and CAN logs into a vehicle's history") \

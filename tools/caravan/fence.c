@@ -36,13 +36,6 @@ static bool parse_seconds(const char *text, double *seconds, error *err)
     return ok;
 }
 
-static void url_query_number(buffer *path, const char *name, double value)
-{
-    char text[NUMBER_TEXT_SIZE];
-    format_number(value, text);
-    url_query(path, name, text);
-}
-
 static bool read_rules(fence_job *self, error *err)
 {
     const struct {
@@ -70,8 +63,9 @@ static bool read_rules(fence_job *self, error *err)
     int64_t since_us = 0;
     if (self->since && !parse_time(self->since, &since_us, err))
         return error_prefix(err, "--since");
-    if (self->since)
-        url_query_number(&self->rules, "since", (double)since_us / SECOND_US);
+    char since[TIME_TEXT_SIZE];
+    format_time(since_us, since);
+    url_query(&self->rules, "since", self->since ? since : NULL);
     return true;
 }
 
@@ -81,13 +75,8 @@ static bool list(fence_job *self, const char *name, error *err)
     url_path(&command->path, "/fences");
     url_query(&command->path, "name", name);
     url_query(&command->path, "zone", self->no_zone ? "false" : self->zone ? "true" : NULL);
-    geo_place at;
-    if (self->at) {
-        if (!parse_place(self->at, &at, err))
-            return error_prefix(err, "--at");
-        url_query_number(&command->path, "lat", at.latitude);
-        url_query_number(&command->path, "lon", at.longitude);
-    }
+    if (self->at && !url_query_place(&command->path, self->at, err))
+        return error_prefix(err, "--at");
     command->answer = client_call(&command->server, "GET", buffer_text(&command->path), NULL, err);
     return command->answer != NULL;
 }

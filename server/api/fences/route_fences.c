@@ -1,5 +1,6 @@
 /* Lists, stores and removes fences. A name may hold a slash, so it is no part of a path. */
 #include "common/config/quantity.h"
+#include "common/signal/text.h"
 #include "server/api/fences/fence_json.h"
 #include "server/api/fences/place.h"
 #include "server/api/json_values.h"
@@ -8,6 +9,7 @@
 #include "server/fence/book.h"
 #include "server/fence/geojson.h"
 #include "server/query/book.h"
+#include "server/stream/recompute.h"
 
 typedef struct {
     int as_geojson;
@@ -89,13 +91,28 @@ static bool end_change(request *call, registry_result result, error *err)
     return query_change_end(call, result, err);
 }
 
-static void store_fences(request *call, const fence_drafts *drafts)
+static bool recompute_fleet(request *call, int64_t since_us)
+{
+    const services *parts = request_services(call);
+    uint32_t count = registry_count_vehicles(parts->registry);
+    uint32_t *ids = memory_new(count + 1, sizeof *ids);
+    for (uint32_t i = 0; i < count; i++)
+        ids[i] = i + 1;
+    error err;
+    bool ok = recompute_vehicles(parts->journal, ids, count, since_us, INT64_MAX, &err);
+    free(ids);
+    return ok || reply_error(call, HTTP_UNAVAILABLE,
+                             "the fences are stored, but history is not recomputed: %s", err.text);
+}
+
+static void store_fences(request *call, const fence_drafts *drafts, int64_t since_us)
 {
     error err;
     registry_result result =
         query_book_put_fences(request_services(call)->queries, drafts->fences.items,
                               drafts->fences.count, clock_utc_us(), &err);
-    if (!end_change(call, result, &err))
+    if (!end_change(call, result, &err) ||
+        (since_us != INT64_MAX && !recompute_fleet(call, since_us)))
         return;
     fence_set *fences = take_fences(call);
     json_t *list = json_array();
@@ -131,11 +148,15 @@ void route_put_fences(request *call)
     if (!request_options(call, &options) || !request_unpack(call, "o", &document))
         return;
     fence_drafts drafts = {0};
+    const char *since = request_query(call, "since");
+    int64_t since_us = INT64_MAX;
     error err;
-    if (!geojson_read_fences(document, &options, &drafts, &err))
+    if (since && !parse_time(since, &since_us, &err))
+        reply_error(call, HTTP_BAD_REQUEST, "since: %s", err.text);
+    else if (!geojson_read_fences(document, &options, &drafts, &err))
         reply_error(call, HTTP_BAD_REQUEST, "%s", err.text);
     else if (query_change_begin(call))
-        store_fences(call, &drafts);
+        store_fences(call, &drafts, since_us);
     fence_drafts_free(&drafts);
 }
 

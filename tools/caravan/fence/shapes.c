@@ -1,6 +1,9 @@
 #include "tools/caravan/fence/shapes.h"
 
 #include "common/base/memory.h"
+#include "common/geo/globe.h"
+#include "common/signal/text.h"
+#include "tools/caravan/client.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,12 +24,29 @@ static bool parse_numbers(const char *text, double *numbers, size_t count)
     return !*text;
 }
 
-bool parse_place(const char *text, geo_place *place, error *err)
+static bool parse_place(const char *text, geo_place *place, error *err)
 {
     double degrees[2];
     if (!parse_numbers(text, degrees, 2) || fabs(degrees[0]) > 90 || fabs(degrees[1]) > 180)
         return error_set(err, "expected latitude,longitude such as 52.52,13.405, got \"%s\"", text);
     *place = (geo_place){degrees[0], degrees[1]};
+    return true;
+}
+
+void url_query_number(buffer *path, const char *name, double value)
+{
+    char text[NUMBER_TEXT_SIZE];
+    format_number(value, text);
+    url_query(path, name, text);
+}
+
+bool url_query_place(buffer *path, const char *text, error *err)
+{
+    geo_place place;
+    if (!parse_place(text, &place, err))
+        return false;
+    url_query_number(path, "lat", place.latitude);
+    url_query_number(path, "lon", place.longitude);
     return true;
 }
 

@@ -1,13 +1,14 @@
 /* Shapes and places that are typed on the command line. Errors quote what came. */
 #pragma once
 
-#include "common/base/error.h"
-#include "common/geo/globe.h"
+#include "common/base/buffer.h"
 
 #include <jansson.h>
 
-/* "52.52,13.405" */
-bool parse_place(const char *text, geo_place *place, error *err);
+/* Adds "52.52,13.405" to a path, as lat and lon. */
+bool url_query_place(buffer *path, const char *text, error *err);
+void url_query_number(buffer *path, const char *name, double value);
+
 /* "250", "250m" or "1.5km" */
 bool parse_length(const char *text, double *length_m, error *err);
 

@@ -1,0 +1,99 @@
+#include "server/store/demand.h"
+
+#include "common/base/memory.h"
+#include "common/sql/sql.h"
+
+struct demand_store {
+    sql *db;
+};
+
+static const sql_format FORMAT = {
+    .name = "demand store",
+    .application_id = 0x43525644, /* CRVD */
+    .version = 1,
+    .schema = "CREATE TABLE orders(time_us INTEGER, zone TEXT COLLATE NOCASE, lat REAL, lon REAL, "
+              "id TEXT,"
+              "  count INTEGER NOT NULL,"
+              "  PRIMARY KEY(time_us, zone, lat, lon, id)) WITHOUT ROWID;"
+              "CREATE TABLE prices(zone INTEGER PRIMARY KEY, multiplier REAL NOT NULL,"
+              "  time_us INTEGER NOT NULL);",
+    .pragmas = "PRAGMA secure_delete = ON",
+};
+
+demand_store *demand_store_open(const char *folder, error *err)
+{
+    char *path = text_format("%s/demand.db", folder);
+    demand_store opened = {sql_open(path, &FORMAT, NULL, err)};
+    free(path);
+    return opened.db ? memory_copy(&opened, sizeof opened) : NULL;
+}
+
+void demand_store_close(demand_store *self)
+{
+    sql_close(self->db);
+    free(self);
+}
+
+bool demand_store_add(demand_store *self, const added_order *orders, size_t count,
+                      int64_t oldest_us, error *err)
+{
+    sql_begin(self->db);
+    for (const added_order *at = orders; at < orders + count; at++)
+        sql_run(self->db,
+                "INSERT INTO orders VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+                " ON CONFLICT(time_us, zone, lat, lon, id) DO UPDATE SET count = ?6",
+                sql_int(at->time_us), sql_text(at->zone), sql_real(at->place.latitude),
+                sql_real(at->place.longitude), sql_text(at->id), sql_int(at->count));
+    sql_run(self->db, "DELETE FROM orders WHERE time_us < ?", sql_int(oldest_us));
+    return sql_commit(self->db, err);
+}
+
+bool demand_store_remove(demand_store *self, int64_t from_us, int64_t to_us, int64_t *removed,
+                         error *err)
+{
+    sql_begin(self->db);
+    *removed = sql_run(self->db, "SELECT sum(count) FROM orders WHERE time_us >= ? AND time_us < ?",
+                       sql_int(from_us), sql_int(to_us));
+    sql_run(self->db, "DELETE FROM orders WHERE time_us >= ? AND time_us < ?", sql_int(from_us),
+            sql_int(to_us));
+    return sql_commit(self->db, err);
+}
+
+bool demand_store_read(demand_store *self, int64_t from_us, int64_t to_us,
+                       void (*take)(void *context, const added_order *order), void *context,
+                       error *err)
+{
+    sqlite3_stmt *row = sql_query(
+        self->db,
+        "SELECT time_us, zone, lat, lon, count FROM orders WHERE time_us >= ? AND time_us < ?",
+        sql_int(from_us), sql_int(to_us));
+    while (sql_next(self->db, row))
+        take(context, &(added_order){sqlite3_column_int64(row, 0),
+                                     sql_column_text(row, 1),
+                                     {sqlite3_column_double(row, 2), sqlite3_column_double(row, 3)},
+                                     .count = sqlite3_column_int64(row, 4)});
+    return sql_check(self->db, err);
+}
+
+bool demand_store_put_prices(demand_store *self, const kept_price *prices, size_t count, error *err)
+{
+    sql_begin(self->db);
+    sql_run(self->db, "DELETE FROM prices");
+    for (const kept_price *at = prices; at < prices + count; at++)
+        sql_run(self->db, "INSERT INTO prices VALUES (?, ?, ?)", sql_uint(at->zone_key),
+                sql_real(at->multiplier), sql_int(at->time_us));
+    return sql_commit(self->db, err);
+}
+
+bool demand_store_get_prices(demand_store *self, kept_price *prices, size_t count, error *err)
+{
+    for (kept_price *at = prices; at < prices + count; at++) {
+        sqlite3_stmt *row =
+            sql_query(self->db, "SELECT multiplier, time_us FROM prices WHERE zone = ?",
+                      sql_uint(at->zone_key));
+        while (sql_next(self->db, row))
+            *at = (kept_price){at->zone_key, sqlite3_column_double(row, 0),
+                               sqlite3_column_int64(row, 1)};
+    }
+    return sql_check(self->db, err);
+}
