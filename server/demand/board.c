@@ -152,7 +152,7 @@ static void learn(demand_board *self)
         zone_forecast_update(picture->forecasts[i], &window, picture->tally.by_zone[i]);
 }
 
-/* All of the window once a day, for the orders that were erased or retracted. */
+/* All of the window once a day, for the orders that were retracted or have expired. */
 static bool recount(demand_board *self, stream *source, history *reported, int64_t now_us,
                     error *err)
 {

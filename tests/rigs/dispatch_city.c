@@ -1,9 +1,9 @@
 /* dispatch_city POLICY TAXIS DAYS SEED: how many of the simulated city's orders its taxis serve.
  *
- * An order goes to the nearest free taxi that can be there in five minutes, or else is lost. Between
- * orders a taxi follows the POLICY: "wait" where it is, drive to the "centre", or take the "advice",
- * which comes every five minutes. Forecasts start from nothing, for 64 zones of 1 km, and learn only
- * from orders that were served. Each policy meets the same orders.
+ * An order goes to the nearest free taxi that can be there in five minutes, or else is lost.
+ * Between orders a taxi follows the POLICY: "wait" where it is, drive to the "centre", or take the
+ * "advice", which comes every five minutes. Forecasts start from nothing, for 64 zones of 1 km, and
+ * learn only from orders that were served. Each policy meets the same orders.
  *
  * Prints the orders, those served, and the kilometres driven empty, over the last seven days.
  */
@@ -19,7 +19,13 @@
 #define METRES_A_MINUTE 500.0
 #define ZONE_M 1000.0
 
-enum { ACROSS = 8, ZONES = ACROSS * ACROSS, RUSH_ORDERS_A_MINUTE = 4, PICKUP_MINUTES = 5, MAX_TAXIS = 1000 };
+enum {
+    ACROSS = 8,
+    ZONES = ACROSS * ACROSS,
+    RUSH_ORDERS_A_MINUTE = 4,
+    PICKUP_MINUTES = 5,
+    MAX_TAXIS = 1000
+};
 
 typedef struct {
     place at, heading_for;
@@ -29,7 +35,8 @@ typedef struct {
 static taxi taxis[MAX_TAXIS];
 static size_t taxi_count;
 static zone_forecast *forecasts[ZONES];
-static float counts[ZONES + 1][DEMAND_WINDOW + 1]; /* the fleet's last; the running half hour last */
+static float counts[ZONES + 1]
+                   [DEMAND_WINDOW + 1]; /* the fleet's last; the running half hour last */
 static struct {
     long orders, served;
     double empty_m;
@@ -47,7 +54,8 @@ static double streets_m(place from, place to)
 
 static int zone_of(place at)
 {
-    int column = (int)floor(at.east_m / ZONE_M) + ACROSS / 2, row = (int)floor(at.north_m / ZONE_M) + ACROSS / 2;
+    int column = (int)floor(at.east_m / ZONE_M) + ACROSS / 2,
+        row = (int)floor(at.north_m / ZONE_M) + ACROSS / 2;
     return MIN(row, ACROSS - 1) * ACROSS + MIN(column, ACROSS - 1);
 }
 
@@ -102,11 +110,13 @@ static void advise(int64_t now_us)
     market_zone zones[ZONES];
     market now = {zones, ZONES, free_taxis};
     for (int zone = 0; zone < ZONES; zone++)
-        zones[zone] = (market_zone){on_globe(centre_of(zone)), zone_forecast_expected(forecasts[zone], now_us)};
+        zones[zone] = (market_zone){on_globe(centre_of(zone)),
+                                    zone_forecast_expected(forecasts[zone], now_us)};
     for (uint32_t i = 0; i < taxi_count; i++) {
         taxis[i].heading_for = taxis[i].at;
         if (taxis[i].busy_until_us <= now_us)
-            free_taxis[now.vehicle_count++] = (market_vehicle){i, zone_of(taxis[i].at), on_globe(taxis[i].at)};
+            free_taxis[now.vehicle_count++] =
+                (market_vehicle){i, zone_of(taxis[i].at), on_globe(taxis[i].at)};
     }
     move_list moves = {0};
     advice_plan(&now, &ADVICE_DEFAULTS, &moves);

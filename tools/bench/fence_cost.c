@@ -14,7 +14,8 @@ enum { VEHICLES = 500, SECONDS = 1000, MAX_SETTINGS = 16 };
 static geo_place fixes[SECONDS][VEHICLES];
 static long event_count;
 
-static void count_event(const app_call *call, int64_t time_us, const char *type, const app_field *fields)
+static void count_event(const app_call *call, int64_t time_us, const char *type,
+                        const app_field *fields)
 {
     (void)call, (void)time_us, (void)type, (void)fields;
     event_count++;
@@ -24,7 +25,8 @@ static bool shelve(fence_shelf *shelf, const char *path, error *err)
 {
     fence_drafts drafts = {0};
     json_t *document = json_load_file(path, 0, NULL);
-    if (!geojson_read_fences(document, &(geojson_options){NULL, "name", fence_rules_unset()}, &drafts, err))
+    if (!geojson_read_fences(document, &(geojson_options){NULL, "name", fence_rules_unset()},
+                             &drafts, err))
         return false;
     json_decref(document);
     named_fence **fences = memory_new(drafts.fences.count, sizeof *fences);
@@ -41,7 +43,8 @@ static void drive(double region_m)
     double room_m = region_m - 2 * CITY_RADIUS * CITY_BLOCK_M;
     for (uint32_t index = 0; index < VEHICLES; index++) {
         sim_vehicle vehicle = sim_vehicle_start(1, index);
-        double east_m = (prng_unit(&random) - 0.5) * room_m, north_m = (prng_unit(&random) - 0.5) * room_m;
+        double east_m = (prng_unit(&random) - 0.5) * room_m,
+               north_m = (prng_unit(&random) - 0.5) * room_m;
         for (int second = 0; second < SECONDS; second++) {
             sim_vehicle_advance(&vehicle, SECOND_US);
             place at = {vehicle.pose.at.east_m + east_m, vehicle.pose.at.north_m + north_m};
@@ -57,7 +60,8 @@ static double follow_ns(fence_shelf *shelf)
         settings[i] = FENCES_APP.settings[i].fallback;
     uint8_t *states = memory_new(VEHICLES, FENCES_APP.state_size);
     vehicle_view view = {.position.is_new = true};
-    app_call call = {.view = &view, .settings = settings, .shared = shelf, .outlet = &(app_outlet){count_event}};
+    app_call call = {
+        .view = &view, .settings = settings, .shared = shelf, .outlet = &(app_outlet){count_event}};
     event_count = 0;
     clock_t began = clock();
     for (int second = 0; second < SECONDS; second++) {

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     const market_vehicle *vehicle;
     double rank;
+    int place_in_line;
 } turn;
 
 /* That a Poisson count of that mean is at least `needed`. */
@@ -39,6 +40,8 @@ static int compare_turns(const void *a, const void *b)
     const turn *left = a, *right = b;
     if (left->rank != right->rank)
         return left->rank < right->rank ? -1 : 1;
+    if (left->place_in_line != right->place_in_line)
+        return right->place_in_line - left->place_in_line;
     return (left->vehicle > right->vehicle) - (left->vehicle < right->vehicle);
 }
 
@@ -60,6 +63,7 @@ static turn *order_turns(const market *now, zone_queue *queues)
         if (zone == NO_ZONE)
             continue;
         next->rank = queues[zone].next_chance;
+        next->place_in_line = queues[zone].present;
         queues[zone] = queue_of(&now->zones[zone], queues[zone].present + 1);
     }
     qsort(turns, now->vehicle_count, sizeof *turns, compare_turns);

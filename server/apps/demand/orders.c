@@ -122,6 +122,13 @@ static void hear_result(void *shared, uint32_t vehicle, const app_result *result
         order_news_tell(shared, result->start_us);
 }
 
+static void watch_for_erasure(void *shared, uint32_t vehicle, const vehicle_view *view)
+{
+    (void)vehicle;
+    if (view->time_us == 0)
+        order_news_tell(shared, 0);
+}
+
 const application ORDERS_APP = {
     .name = "orders",
     .version = 1,
@@ -132,5 +139,6 @@ const application ORDERS_APP = {
              (const app_column[]){{"lat"}, {"lon"}, {"zone", true}, {"source", true}, {0}}},
             {0}},
     .step = step,
+    .watch = watch_for_erasure,
     .hear_result = hear_result,
 };

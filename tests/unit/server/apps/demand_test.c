@@ -9,7 +9,8 @@
 #include <math.h>
 
 #define NOW_US (INT64_C(1748822400) * SECOND_US) /* a midnight */
-#define assert_near(value, expected, reach) assert_float_equal((float)(value), (float)(expected), (float)(reach))
+#define assert_near(value, expected, reach)                                                        \
+    assert_float_equal((float)(value), (float)(expected), (float)(reach))
 
 static void tell(app_rig *rig, int second, const char *type, const char *order)
 {
@@ -23,7 +24,8 @@ TEST(each_order_counts_once_by_its_first_sign)
     const double occupied[] = {1, 0, 1, 1, 0};
     for (int second = 0; second < 5; second++)
         app_rig_sample(rig, NOW_US + second * SECOND_US, VIEW_OCCUPIED, occupied[second]);
-    app_rig_event(rig, &(vehicle_event){NOW_US + 10 * SECOND_US, "order_accepted",
+    app_rig_event(rig, &(vehicle_event){NOW_US + 10 * SECOND_US,
+                                        "order_accepted",
                                         {{"order", "a"}, {"lat", "52.5"}, {"lon", "13.5"}}});
     tell(rig, 10, "order_accepted", "b");
     tell(rig, 20, "pickup", "b");
@@ -37,7 +39,8 @@ TEST(each_order_counts_once_by_its_first_sign)
         assert_string_equal(rig_text(app_rig_output(rig, "order", i), "source"), sources[i]);
         assert_near(rig_number(app_rig_output(rig, "order", i), "lat"), i == 1 ? 52.5 : 52, 1e-6);
     }
-    assert_true(app_rig_output(rig, "order", 1)->time_us < app_rig_output(rig, "order", 2)->time_us);
+    assert_true(app_rig_output(rig, "order", 1)->time_us <
+                app_rig_output(rig, "order", 2)->time_us);
     app_rig_free(rig);
 }
 
@@ -53,7 +56,9 @@ static void update(zone_forecast *zone, int64_t running_slot, int64_t summer_slo
         window.clock_shifts[i] = slot >= summer_slot ? 2 : 0;
         bool is_recorded = slot >= NOW_US / DEMAND_SLOT_US - 14 * DEMAND_SLOTS_PER_DAY;
         if (i < DEMAND_WINDOW)
-            counts[i] = !is_recorded ? 0.0F : (slot + window.clock_shifts[i]) % 48 == 16 ? 40.0F : 4.0F;
+            counts[i] = !is_recorded                                 ? 0.0F
+                        : (slot + window.clock_shifts[i]) % 48 == 16 ? 40.0F
+                                                                     : 4.0F;
     }
     demand_window_mark_known(&window, counts);
     zone_forecast_update(zone, &window, counts);
@@ -66,7 +71,8 @@ TEST(the_rush_hour_follows_the_wall_clock)
     update(zone, midnight + 13, midnight + 2);
     assert_near(zone_forecast_predicted(zone, midnight + 13), 4, 0.5);
     assert_near(zone_forecast_predicted(zone, midnight + 14), 40, 1);
-    assert_near(zone_forecast_expected(zone, (midnight + 13) * DEMAND_SLOT_US + 10 * MINUTE_US), 16, 1);
+    assert_near(zone_forecast_expected(zone, (midnight + 13) * DEMAND_SLOT_US + 10 * MINUTE_US), 16,
+                1);
     zone_forecast_free(zone);
 }
 
@@ -93,7 +99,8 @@ TEST(a_weekend_off_is_zero_and_a_week_without_orders_unknown)
     counts[10] = counts[10 + 3 * 48] = counts[10 + 10 * 48] = 1;
     demand_window_mark_known(&window, counts);
     assert_true(!window.is_known[9] && window.is_known[10] && window.is_known[100]);
-    assert_true(!window.is_known[300] && window.is_known[490] && !window.is_known[DEMAND_WINDOW - 1]);
+    assert_true(!window.is_known[300] && window.is_known[490] &&
+                !window.is_known[DEMAND_WINDOW - 1]);
 }
 
 static globe_point east_km(double km)
@@ -103,12 +110,14 @@ static globe_point east_km(double km)
 
 TEST(advice_spreads_spare_vehicles_over_the_demand_in_reach)
 {
-    const market_zone zones[] = {{east_km(0), 2}, {east_km(2), 4}, {east_km(3), 1}, {east_km(11), 50}, {east_km(1), NAN}};
+    const market_zone zones[] = {
+        {east_km(0), 2}, {east_km(2), 4}, {east_km(3), 1}, {east_km(11), 50}, {east_km(1), NAN}};
     market_vehicle vehicles[20];
     for (uint32_t i = 0; i < COUNT_OF(vehicles); i++)
         vehicles[i] = (market_vehicle){i, 0, east_km(i * 0.01)};
     move_list moves = {0};
-    advice_plan(&(market){zones, COUNT_OF(zones), vehicles, COUNT_OF(vehicles)}, &ADVICE_DEFAULTS, &moves);
+    advice_plan(&(market){zones, COUNT_OF(zones), vehicles, COUNT_OF(vehicles)}, &ADVICE_DEFAULTS,
+                &moves);
     int sent[COUNT_OF(zones)] = {0};
     for (size_t i = 0; i < moves.count; i++) {
         sent[moves.items[i].to]++;
@@ -132,9 +141,11 @@ TEST(a_price_is_bounded_and_smooth_whatever_the_market_does)
     for (int64_t step = 1, now_us = NOW_US; step < 5000; step++) {
         int64_t passed_us = prng_between(&random, 0, MINUTE_US);
         if (step % 50 == 0)
-            zone = (market_zone){.expected = prng_unit(&random) * 100, (int)prng_between(&random, 0, 60)};
+            zone = (market_zone){.expected = prng_unit(&random) * 100,
+                                 (int)prng_between(&random, 0, 60)};
         price_update(&price, &(market){&zone, 1}, 0, &settings, now_us += passed_us);
-        assert_true(fabs(price.multiplier - before) <= 0.05 * (double)passed_us / MINUTE_US + 1e-12);
+        assert_true(fabs(price.multiplier - before) <=
+                    0.05 * (double)passed_us / MINUTE_US + 1e-12);
         before = price.multiplier;
         lowest = MIN(lowest, before);
         highest = MAX(highest, before);
@@ -150,9 +161,10 @@ TEST(a_price_counts_its_neighbours_and_gives_its_reasons)
     price_update(&price, &(market){zones, 2}, 0, &PRICING_DEFAULTS, NOW_US + 2 * MINUTE_US);
     price_explain(&price, zones, &PRICING_DEFAULTS, &lines);
     assert_near(price.multiplier, 1.1, 1e-6);
-    assert_string_equal(buffer_text(&lines), "57.0 orders expected in 30 minutes, for 2 free vehicles\n"
-                                             "3.16 would be over the maximum of 2.00\n"
-                                             "rising to 2.00, by at most 0.05 a minute\n");
+    assert_string_equal(buffer_text(&lines),
+                        "57.0 orders expected in 30 minutes, for 2 free vehicles\n"
+                        "3.16 would be over the maximum of 2.00\n"
+                        "rising to 2.00, by at most 0.05 a minute\n");
     zones[1].free_count = 32;
     price_update(&price, &(market){zones, 2}, 0, &PRICING_DEFAULTS, NOW_US + HOUR_US);
     price_explain(&price, zones, &PRICING_DEFAULTS, &lines);
@@ -162,9 +174,9 @@ TEST(a_price_counts_its_neighbours_and_gives_its_reasons)
 }
 
 RUN_TESTS(cmocka_unit_test(each_order_counts_once_by_its_first_sign),
-cmocka_unit_test(the_rush_hour_follows_the_wall_clock),
-cmocka_unit_test(late_orders_give_the_forecast_that_timely_ones_would),
-cmocka_unit_test(a_weekend_off_is_zero_and_a_week_without_orders_unknown),
-cmocka_unit_test(advice_spreads_spare_vehicles_over_the_demand_in_reach),
-cmocka_unit_test(a_price_is_bounded_and_smooth_whatever_the_market_does),
-cmocka_unit_test(a_price_counts_its_neighbours_and_gives_its_reasons))
+          cmocka_unit_test(the_rush_hour_follows_the_wall_clock),
+          cmocka_unit_test(late_orders_give_the_forecast_that_timely_ones_would),
+          cmocka_unit_test(a_weekend_off_is_zero_and_a_week_without_orders_unknown),
+          cmocka_unit_test(advice_spreads_spare_vehicles_over_the_demand_in_reach),
+          cmocka_unit_test(a_price_is_bounded_and_smooth_whatever_the_market_does),
+          cmocka_unit_test(a_price_counts_its_neighbours_and_gives_its_reasons))
