@@ -21,6 +21,8 @@ enum { FOR_GROUPS = 0x100 };
     ROW(POST, "/api/v1/session", ROLE_NONE, SMALL_BODY, sign_in) \
     ROW(DELETE, "/api/v1/session", ROLE_NONE, NO_BODY, sign_out) \
     ROW(POST, "/api/v1/dbc", ROLE_ADMIN, LARGE_BODY, read_dbc) \
+    ROW(GET, "/api/v1/groups", ROLE_READ | FOR_GROUPS, NO_BODY, list_groups) \
+    ROW(GET, "/api/v1/expression", ROLE_READ | FOR_GROUPS, NO_BODY, check_expression) \
     ROW(GET, "/api/v1/status", ROLE_READ, NO_BODY, status) \
     ROW(GET, "/api/v1/changes", ROLE_ADMIN, NO_BODY, list_changes) \
     ROW(GET, "/api/v1/tokens", ROLE_ADMIN, NO_BODY, list_tokens) \

@@ -18,7 +18,7 @@ enum { MAX_VEHICLES = 1000000 };
 
 typedef struct {
     const char *duration, *seed, *start, *truth;
-    const char *vehicles, *server, *speed, *prefix, *timeout;
+    const char *vehicles, *server, *speed, *past, *prefix, *timeout;
     const char *log, *dbc;
     bool taxi;
     incident_script script;
@@ -84,8 +84,12 @@ static bool read_fleet(const sim_flags *flags, fleet_settings *fleet, error *err
     if (flags->prefix && !is_prefix(flags->prefix))
         return error_set(err, "--prefix: expected 1 to %d letters, digits, - or _, got \"%s\"",
                          FLEET_PREFIX_MAX_LENGTH, flags->prefix);
+    if (flags->past && !parse_duration(flags->past, &fleet->past_us, err))
+        return error_prefix(err, "--past");
     return (!flags->speed || read_speed(flags->speed, &fleet->speed, err)) &&
-           read_plan(flags, &fleet->plan, err);
+           read_plan(flags, &fleet->plan, err) &&
+           (fleet->past_us <= fleet->plan.duration_us ||
+            error_set(err, "--past: expected at most the duration, got \"%s\"", flags->past));
 }
 
 static int exit_code(bool done, const error *err)
@@ -115,7 +119,8 @@ static int drive_into_server(const command_spec *spec, sim_flags *flags)
         fleet.server = announced;
     /* No sample of a fast drive may lie in the future. */
     if (!flags->start)
-        fleet.plan.start_us = clock_utc_us() - (fleet.speed > 1 ? fleet.plan.duration_us : 0);
+        fleet.plan.start_us =
+            clock_utc_us() - (fleet.speed > 1 ? fleet.plan.duration_us : fleet.past_us);
     fleet.plan.incidents = &flags->script.plan;
     bool done = incident_script_open(&flags->script, prefix, fleet.plan.start_us, &err) &&
                 fleet_drive(fleet, flags->truth, &err);
@@ -129,9 +134,10 @@ static int drive_into_files(const command_spec *spec, sim_flags *flags)
     error err;
     drive_plan plan = {.start_us = LOG_START_US};
     if (flags->vehicles || flags->server || flags->speed || flags->prefix || flags->timeout ||
-        flags->taxi)
+        flags->taxi || flags->past)
         return options_refuse(spec, "--log and --dbc write one vehicle's files, and cannot go with "
-                                    "--vehicles, --server, --speed, --prefix, --timeout or --taxi");
+                                    "--vehicles, --server, --speed, --past, --prefix, --timeout or "
+                                    "--taxi");
     if (!read_plan(flags, &plan, &err) || !incident_script_read(&flags->script, 1, &err))
         return options_refuse(spec, "%s", err.text);
     drive_files files = {plan.seed,  plan.start_us, plan.duration_us,   flags->log,
@@ -151,6 +157,7 @@ int command_sim(int argc, char **argv)
         {"server", "URL", "coaps://HOST:PORT; else the server's public address",
          .text = &flags.server},
         {"speed", "N|max", "drive N times as fast as real time", .text = &flags.speed},
+        {"past", "D", "start D ago, catch up at full speed, and drive on", .text = &flags.past},
         {"seed", "N", "picks the drives; 1 by default", .text = &flags.seed},
         {"start", "T", "when the drive starts, or now", .text = &flags.start},
         {"prefix", "NAME", "name them NAME-1 and on; sim by default", .text = &flags.prefix},

@@ -38,6 +38,10 @@ static void put_latest(buffer *out, latest_list *latest, name_patterns patterns)
             continue;
         put_text(out, written++ ? ",\n{" : "\n{");
         put_sample_members(out, &spellings, &signals, &item, false);
+        const signal_def *signal = signal_of(&latest->items[i]);
+        int64_t beat_us = MAX(signal->period_us, signal->longest_silence_us);
+        if (beat_us)
+            buffer_printf(out, ",\"beat_s\":%g", (double)beat_us / SECOND_US);
         put_text(out, "}");
     }
     spelling_list_free(&spellings);

@@ -33,6 +33,7 @@ typedef struct {
 static int64_t driven_us(const fleet *self)
 {
     double scaled_us = (double)(self->commons.now_us - self->began_us + 1) * self->settings->speed;
+    scaled_us += (double)self->settings->past_us;
     return (int64_t)MIN(scaled_us, (double)(self->settings->plan.duration_us + GATEWAY_FLUSH_US));
 }
 
@@ -40,7 +41,8 @@ static int64_t real_time_us(const fleet *self, int64_t drive_us)
 {
     if (drive_us == INT64_MAX)
         return INT64_MAX;
-    return self->began_us + (int64_t)((double)drive_us / self->settings->speed);
+    int64_t ahead_us = MAX(drive_us - self->settings->past_us, 0);
+    return self->began_us + (int64_t)((double)ahead_us / self->settings->speed);
 }
 
 static void set_stage(fleet *self, uint32_t index, stage next)

@@ -13,7 +13,8 @@ typedef struct {
     endpoint server;
     const credentials *vehicles;
     uint32_t vehicle_count;
-    double speed; /* seconds of the drive in each real one; may be infinite */
+    double speed;    /* seconds of the drive in each real one; may be infinite */
+    int64_t past_us; /* so much of the drive is due at once */
     /* Gives up once vehicles have stood waiting this long with no mark moving. */
     int64_t timeout_us;
     /* Once this is not 0, the drive ends where it is, and what was taken is still delivered. */

@@ -1,0 +1,80 @@
+// Drivers, and which vehicle each has.
+
+import { apiUrl, get, path, send } from '../../core/api';
+import { type Child, h } from '../../core/dom';
+import { vehicleLink } from '../../core/fleet';
+import { fromLocalIso, localIso, now } from '../../core/format';
+import type { Page } from '../../core/page';
+import { may } from '../../core/session';
+import { button, field, input } from '../../ui/controls';
+import { dangerButton, formDialog } from '../../ui/dialog';
+import { card, empty, linkButton } from '../../ui/layout';
+import { load } from '../../ui/load';
+import { vehicleInput } from '../../ui/pickers';
+import { table } from '../../ui/table';
+
+interface Driver {
+  name: string;
+  contact: string;
+  note: string;
+}
+
+function edit(driver?: Driver): void {
+  formDialog(driver?.name ?? 'Add a driver', [
+    field('Name', input('name', driver?.name, { required: true, readonly: !!driver })),
+    field('Contact', input('contact', driver?.contact)),
+    field('Note', input('note', driver?.note)),
+  ], 'Save', (entries) => send('POST', '/drivers',
+    { name: entries.text('name'), contact: entries.text('contact'), note: entries.text('note') }));
+}
+
+function assign(page: Page, driver: string): void {
+  formDialog(`Give ${driver} a vehicle`, [
+    field('Vehicle', vehicleInput(page, 'vehicle', '', { required: true })),
+    field('From', input('from', localIso(now()), { type: 'datetime-local', required: true }),
+      'It may lie in the past: trips, scores and reports are corrected.'),
+    field('Until', input('to', '', { type: 'datetime-local' }), 'Leave it empty for no end.'),
+  ], 'Assign', (entries) => send('POST', '/assignments', {
+    assignments: [{
+      driver, vehicle: entries.text('vehicle'),
+      from: fromLocalIso(entries.text('from')), to: fromLocalIso(entries.text('to')),
+    }],
+  }));
+}
+
+function actionsFor(page: Page, driver: Driver): Child {
+  const data = path`/drivers/${driver.name}/data`;
+  return [
+    button('Assign', () => assign(page, driver.name)), button('Edit', () => edit(driver)),
+    linkButton('Export', apiUrl(data), undefined, { file: `${driver.name}.jsonl` }),
+    may('admin') && dangerButton('Erase', `Erase ${driver.name}?`,
+      'This also erases, for good, all that vehicles recorded while this driver had them.',
+      () => send('DELETE', data)),
+  ];
+}
+
+export function drivers(page: Page): Child {
+  const read = () => Promise.all([
+    get<{ drivers: Driver[]; next: string | null }>(page, '/drivers',
+      { after: page.text('after') }),
+    get<{ assignments: { driver: string; vehicle: string }[] }>(page, '/assignments',
+      { from: Math.floor(now()), to: Math.floor(now()) + 1 }),
+  ]);
+  const add = may('write') &&
+    button('Add a driver', () => edit(), { kind: 'primary', icon: 'plus' });
+  return card(['Drivers', add], load(page, read, ([found, { assignments }]) => [
+    table(found.drivers, [
+      { title: 'Driver', cell: (driver) => driver.name },
+      {
+        title: 'Assigned now',
+        cell: ({ name }) => h('div.inline', assignments.filter(({ driver }) => driver === name)
+          .map(({ vehicle }) => h('a', { href: vehicleLink(vehicle) }, vehicle))),
+      },
+      { title: 'Contact', minor: true, cell: (driver) => driver.contact },
+      { title: 'Note', minor: true, kind: 'prose', cell: (driver) => driver.note },
+      may('write') && { title: '', kind: 'actions', cell: (driver) => actionsFor(page, driver) },
+    ], empty('No drivers yet', 'With drivers assigned, trips, scores and reports name them.')),
+    h('div.actions',
+      found.next && linkButton('Next page', page.with({ after: found.next }), 'forward')),
+  ]));
+}

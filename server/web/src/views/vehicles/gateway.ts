@@ -1,0 +1,91 @@
+// A vehicle's link, spool, data cost, config and key.
+
+import { get, path, send } from '../../core/api';
+import { type Child, h } from '../../core/dom';
+import type { Vehicle } from '../../core/fleet';
+import { ago, bytes, date, dateTime, number, sentence } from '../../core/format';
+import { type Page, link } from '../../core/page';
+import { may } from '../../core/session';
+import { button } from '../../ui/controls';
+import { dangerButton, formDialog } from '../../ui/dialog';
+import { badge, card, facts, figures, notice } from '../../ui/layout';
+import { load } from '../../ui/load';
+import { detailFields, detailsOf, revokeButton, showCredentials } from './enrol';
+
+function linkCard({ link: uplink, health, frames_lost: framesLost }: Vehicle): Child {
+  return card('Link and buses', facts([
+    ['Address', uplink.address], ['Agent version', uplink.agent_version],
+    ['Handshakes', number(uplink.handshakes)],
+    ['Traffic since the server started',
+      `${bytes(uplink.bytes_received)} up, ${bytes(uplink.bytes_sent)} down`],
+    ['Clock', health?.clock_source], ['Frames lost', number(framesLost)],
+    ...(health?.buses ?? []).map((bus): [string, Child] => [bus.interface,
+      `${bus.state}, ${number(bus.bitrate / 1000)} kbit/s, ${number(bus.error_frames)} errors`]),
+    ['Last health report', ago(health?.time)],
+  ]));
+}
+
+function configCard(page: Page, config: Vehicle['config']): Child {
+  const version = (value: number | string | null) =>
+    (typeof value === 'number' ? `Version ${value}` : sentence(value ?? 'not reported'));
+  const hasFailed = ['refused', 'rolled back'].includes(config.state);
+  return card('Config',
+    facts([
+      ['State', badge(sentence(config.state),
+        hasFailed ? 'bad' : config.state === 'applied' ? 'good' : 'plain')],
+      ['Runs', version(config.running)], ['Should run', version(config.wanted)],
+      !!config.since && ['Since', dateTime(config.since)],
+    ]),
+    config.reason && notice('bad', config.reason),
+    typeof config.running === 'number' && load(page,
+      () => get<{ ini: string }>(page, path`/configs/${Number(config.running)}`),
+      ({ ini }) => h('pre', ini)));
+}
+
+function identityCard(vehicle: Vehicle): Child {
+  const route = path`/vehicles/${vehicle.name}`;
+  const edit = () => formDialog(`Edit ${vehicle.name}`, detailFields(vehicle), 'Save',
+    async (entries) => {
+      const { groups, ...details } = detailsOf(entries);
+      const saved = await send<Vehicle>('PATCH', route,
+        groups.join() === vehicle.groups.join() ? details : { ...details, groups });
+      history.replaceState(null, '', link(['vehicles', saved.name, 'gateway']));
+    });
+  const isRevoked = vehicle.key.state === 'revoked';
+  return card('Details',
+    facts([
+      ['Plate', vehicle.plate], ['Model', vehicle.model], ['VIN', vehicle.vin],
+      ['Groups', vehicle.groups.join(', ')], ['Enrolled', date(vehicle.enrolled)],
+      ['Key', badge(sentence(vehicle.key.state), isRevoked ? 'bad' : 'good')],
+    ]),
+    h('div.actions',
+      may('write') && button('Edit', edit),
+      may('admin') && dangerButton('New key', `Give ${vehicle.name} a new key?`,
+        'The old key stops working at once. You get a config for the new gateway.',
+        async () => showCredentials(await send('POST', `${route}/key`))),
+      may('admin') && !isRevoked && revokeButton(vehicle.name)));
+}
+
+function summary({ link: uplink, health, samples_lost: samplesLost }: Vehicle): Child {
+  return [
+    !!uplink.key_on_two_units && notice('bad', 'Two gateways are using this vehicle’s key.'),
+    figures([
+      ['Link', uplink.connected ? 'Connected' : 'Offline', `Heard ${ago(uplink.last_heard)}`],
+      ['Spool', bytes(health?.spool_bytes),
+        health && `${number(health.spool_records)} records waiting`],
+      ['Data this month', bytes(health?.month_bytes), health && (health.slowdown > 1
+        ? `Rates cut to 1/${health.slowdown} by its budget` : 'Both ways, with headers')],
+      ['Samples lost', number(samplesLost)],
+    ]),
+  ];
+}
+
+export function gateway(page: Page, name: string): Child {
+  const read = () => get<Vehicle>(page, path`/vehicles/${name}`);
+  return [
+    load(page, read, summary, 3000),
+    h('div.halves',
+      h('div.stack', load(page, read, linkCard, 5000), load(page, read, identityCard)),
+      load(page, async () => (await read()).config, (config) => configCard(page, config), 3000)),
+  ];
+}
