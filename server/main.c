@@ -14,6 +14,7 @@
 #include "server/query/book.h"
 #include "server/sink/sinks.h"
 #include "server/tracking/fleet_table.h"
+#include "server/tracking/name_index.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -74,6 +75,7 @@ static bool open_storage(services *parts, const server_config *config, error *er
     parts->registry = registry_open(folder, err);
     if (!parts->registry || !data_folder_provide_token(folder, parts->registry, err))
         return false;
+    parts->names = name_index_new(parts->registry);
     parts->fleet = fleet_table_new(config->silent_after_us);
     parts->fences = fence_book_open(parts->registry, err);
     parts->queries = parts->fences ? query_book_open(parts->registry, err) : NULL;
@@ -140,6 +142,7 @@ static void stop(server *self)
     if (self->parts.journal)
         journal_close(self->parts.journal);
     query_book_close(self->parts.queries);
+    name_index_free(self->parts.names);
     fleet_table_free(self->parts.fleet);
     demand_board_close(self->parts.demand);
     fence_book_close(self->parts.fences);

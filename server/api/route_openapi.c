@@ -13,6 +13,8 @@
     PART(data) \
     PART(results) \
     PART(sinks) \
+    PART(tracking) \
+    PART(quality) \
     PART(orders) \
     PART(queries) \
     PART(driving) \

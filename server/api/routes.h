@@ -60,6 +60,14 @@ enum { FOR_GROUPS = 0x100 };
     ROW(GET, "/api/v1/events", ROLE_READ | FOR_GROUPS, NO_BODY, fleet_events) \
     ROW(GET, "/api/v1/scores", ROLE_READ | FOR_GROUPS, NO_BODY, scores) \
     ROW(GET, "/api/v1/learning", ROLE_READ | FOR_GROUPS, NO_BODY, learning) \
+    ROW(GET, "/api/v1/tracking", ROLE_READ | FOR_GROUPS, NO_BODY, fleet_tracking) \
+    ROW(GET, "/api/v1/vehicles/{name}/tracking", ROLE_READ, NO_BODY, tracking) \
+    ROW(GET, "/api/v1/map", ROLE_READ | FOR_GROUPS, NO_BODY, map) \
+    ROW(GET, "/api/v1/distribution", ROLE_READ | FOR_GROUPS, NO_BODY, distribution) \
+    ROW(GET, "/api/v1/nearest", ROLE_READ | FOR_GROUPS, NO_BODY, nearest) \
+    ROW(GET, "/api/v1/quality", ROLE_READ | FOR_GROUPS, NO_BODY, quality) \
+    ROW(GET, "/api/v1/quality/alerts", ROLE_READ, NO_BODY, quality_alerts) \
+    ROW(GET, "/api/v1/quality/report", ROLE_READ, NO_BODY, quality_report) \
     ROW(DELETE, "/api/v1/vehicles/{name}/data", ROLE_ADMIN, NO_BODY, erase) \
     ROW(POST, "/api/v1/vehicles/{name}/capture", ROLE_ADMIN, SMALL_BODY, order_capture) \
     ROW(POST, "/api/v1/rotations", ROLE_ADMIN, SMALL_BODY, rotate_keys) \

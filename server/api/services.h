@@ -22,6 +22,7 @@ typedef struct {
     struct fleet_table *fleet;       /* server/tracking/fleet_table.h */
     struct fence_book *fences;       /* server/fence/book.h */
     struct demand_board *demand;     /* server/demand/board.h */
+    struct name_index *names;        /* server/tracking/name_index.h */
     const console_settings *console;
     const char *public_url;   /* coaps://HOST:PORT, as vehicles reach the server */
     bool public_url_is_guess; /* loopback, for want of a public_address */

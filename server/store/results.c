@@ -172,6 +172,18 @@ bool history_find_slice(history *self, uint32_t vehicle, int64_t *slice_us, buff
     return found;
 }
 
+bool history_find_next_slice(history *self, uint32_t vehicle, int64_t from_us, buffer *state)
+{
+    sqlite3_stmt *row = sql_query(self->db,
+                                  "SELECT state FROM slices WHERE vehicle = ? AND slice_us >= ?"
+                                  " ORDER BY slice_us LIMIT 1",
+                                  sql_int(vehicle), sql_int(from_us));
+    bool found = false;
+    for (buffer_clear(state); sql_next(self->db, row); found = true)
+        buffer_append(state, sql_column_bytes(row, 0).data, sql_column_bytes(row, 0).size);
+    return found;
+}
+
 int64_t history_find_frozen_slice(history *self, uint32_t vehicle, int64_t from_us)
 {
     sqlite3_stmt *row = sql_query(self->db,

@@ -90,6 +90,8 @@ void history_put_slice(history *self, uint32_t vehicle, int64_t slice_us, bytes 
 void history_clear_slices(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us);
 /* The last that starts at `*slice_us` or before. Moves that to its start. */
 bool history_find_slice(history *self, uint32_t vehicle, int64_t *slice_us, buffer *state);
+/* The first that starts at `from_us` or later. */
+bool history_find_next_slice(history *self, uint32_t vehicle, int64_t from_us, buffer *state);
 /* The first from `from_us` on, or INT64_MAX. */
 int64_t history_find_frozen_slice(history *self, uint32_t vehicle, int64_t from_us);
 

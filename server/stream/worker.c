@@ -1,5 +1,6 @@
 #include "server/stream/worker.h"
 
+#include "server/store/registry.h"
 #include "server/store/results.h"
 #include "server/stream/pipeline/quality.h"
 
@@ -8,6 +9,8 @@ enum { APPS_ALLOWANCE = 1 << 19 };
 
 #define SLICE_US SECOND_US       /* between the sweep's commits */
 #define CLOCK_PATIENCE_US DAY_US /* until a boot without a Clock gets an estimate */
+
+enum { RECALLED_AT_START = 2000, RECALLED_PER_TURN = 200 };
 
 typedef struct {
     pipeline *pipeline;
@@ -22,6 +25,7 @@ struct worker {
     int64_t received_us;  /* of the last entry */
     ARRAY(slot) slots;    /* by vehicle */
     vehicle_list watched; /* those that may need something before the sweep comes */
+    uint32_t unrecalled;  /* vehicles up to this one have not been shown since the start */
     bool is_writing;
     struct {
         int64_t started_us, slice_us;
@@ -49,6 +53,17 @@ static pipeline *load(worker *self, uint32_t vehicle)
     return place->pipeline;
 }
 
+/* Loading a pipeline shows its last view to the applications that watch. A parked vehicle would not
+ * be loaded for days. */
+static void recall(worker *self, uint32_t count)
+{
+    for (; count > 0 && self->unrecalled > 0 && !self->host->apps_are_deferred; count--) {
+        uint32_t vehicle = self->unrecalled--;
+        if (vehicle >= self->slots.count || !self->slots.items[vehicle].pipeline)
+            pipeline_free(pipeline_load(self->host, vehicle));
+    }
+}
+
 /* A journal that is older than history must not reuse positions that a checkpoint covers. */
 static bool skip_covered_positions(worker *self, error *err)
 {
@@ -71,6 +86,8 @@ worker *worker_open(pipeline_host *host, journal *source, error *err)
     for (size_t i = 0; i < waiting.count; i++)
         load(self, waiting.items[i]);
     free(waiting.items);
+    self->unrecalled = host->vehicles ? registry_count_vehicles(host->vehicles) : 0;
+    recall(self, RECALLED_AT_START);
     if (skip_covered_positions(self, err) && history_check(host->store, err)) {
         journal_release(source, self->covered);
         return self;
@@ -232,6 +249,7 @@ bool worker_tend(worker *self, moment now, error *err)
     bool is_behind = self->position < journal_end(self->journal) && self->received_us != 0;
     int64_t now_us = is_behind ? self->received_us : now.utc_us;
     self->host->apps_allowance = APPS_ALLOWANCE;
+    recall(self, RECALLED_PER_TURN);
     tend_watched(self, now_us);
     sweep_on(self, now.steady_us, now_us);
     return finish_writing(self, err);

@@ -1,5 +1,7 @@
 #include "server/tracking/fleet_table.h"
 
+#include "common/record/limits.h"
+
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
@@ -21,6 +23,11 @@ fleet_table *fleet_table_new(int64_t silent_after_us)
     return self;
 }
 
+fleet_table *fleet_table_new_like(const fleet_table *model)
+{
+    return fleet_table_new(model->silent_after_us);
+}
+
 void fleet_table_free(fleet_table *self)
 {
     if (!self)
@@ -39,7 +46,7 @@ static whereabouts unheard(uint32_t vehicle)
         .vehicle = vehicle, .speed_kmh = NAN, .heading = NAN, .status = STATUS_SILENT};
 }
 
-static whereabouts row_of(uint32_t vehicle, const vehicle_view *view)
+static whereabouts row_of(const fleet_table *self, uint32_t vehicle, const vehicle_view *view)
 {
     static const uint8_t STATUSES[] = {[MOTION_PARKED] = STATUS_PARKED,
                                        [MOTION_IDLE] = STATUS_IDLE,
@@ -49,6 +56,9 @@ static whereabouts row_of(uint32_t vehicle, const vehicle_view *view)
     const view_value *heading = &view->signals[VIEW_HEADING];
     bool is_at_work =
         view->duty == DUTY_ON || (view->duty == DUTY_UNKNOWN && view->motion != MOTION_PARKED);
+    bool is_lost = !view->position.is_known ||
+                   (view->motion == MOTION_MOVING &&
+                    view->time_us - view->position.time_us > self->silent_after_us);
     return (whereabouts){
         .latitude = view->position.latitude,
         .longitude = view->position.longitude,
@@ -60,7 +70,7 @@ static whereabouts row_of(uint32_t vehicle, const vehicle_view *view)
         .status = STATUSES[view->motion],
         .has_data = true,
         .has_position = view->position.is_known,
-        .is_free = view->position.is_known && is_at_work && view->order_stage == ORDER_NONE,
+        .is_free = !is_lost && is_at_work && view->order_stage == ORDER_NONE,
     };
 }
 
@@ -74,41 +84,39 @@ static void age(const fleet_table *self, whereabouts *row, int64_t now_us)
         row->status = STATUS_SILENT;
 }
 
-whereabouts fleet_table_describe(const fleet_table *self, uint32_t vehicle,
-                                 const vehicle_view *view, int64_t now_us)
+static void put(fleet_table *self, const whereabouts *row, const vehicle_errand *errand)
 {
-    whereabouts row = row_of(vehicle, view);
-    age(self, &row, now_us);
-    return row;
-}
-
-static void put_errand(vehicle_errand **errand, const vehicle_view *view)
-{
-    bool has_one = *view->driver || *view->trouble_codes[0] || view->duty != DUTY_UNKNOWN ||
-                   view->order_stage != ORDER_NONE;
-    if (!*errand && !has_one)
-        return;
-    if (!*errand)
-        *errand = memory_new(1, sizeof **errand);
-    memcpy((*errand)->driver, view->driver, sizeof view->driver);
-    memcpy((*errand)->order, view->order, sizeof view->order);
-    if (*view->trouble_codes[0] || *(*errand)->trouble_codes[0])
-        memcpy((*errand)->trouble_codes, view->trouble_codes, sizeof view->trouble_codes);
-    (*errand)->duty = view->duty;
-    (*errand)->order_stage = view->order_stage;
+    bool has_errand = *errand->driver || *errand->trouble_codes[0] ||
+                      errand->duty != DUTY_UNKNOWN || errand->order_stage != ORDER_NONE;
+    pthread_mutex_lock(&self->lock);
+    while (self->rows.count <= row->vehicle) {
+        array_push(&self->rows, unheard((uint32_t)self->errands.count));
+        array_push(&self->errands, NULL);
+    }
+    self->rows.items[row->vehicle] = *row;
+    vehicle_errand **kept = &self->errands.items[row->vehicle];
+    if (*kept)
+        **kept = *errand;
+    else if (has_errand)
+        *kept = memory_copy(errand, sizeof *errand);
+    pthread_mutex_unlock(&self->lock);
 }
 
 void fleet_table_put(fleet_table *self, uint32_t vehicle, const vehicle_view *view)
 {
-    whereabouts row = row_of(vehicle, view);
-    pthread_mutex_lock(&self->lock);
-    while (self->rows.count <= vehicle) {
-        array_push(&self->rows, unheard((uint32_t)self->errands.count));
-        array_push(&self->errands, NULL);
-    }
-    self->rows.items[vehicle] = row;
-    put_errand(&self->errands.items[vehicle], view);
-    pthread_mutex_unlock(&self->lock);
+    whereabouts row = row_of(self, vehicle, view);
+    vehicle_errand errand = {.duty = view->duty, .order_stage = view->order_stage};
+    memcpy(errand.driver, view->driver, sizeof errand.driver);
+    memcpy(errand.order, view->order, sizeof errand.order);
+    memcpy(errand.trouble_codes, view->trouble_codes, sizeof errand.trouble_codes);
+    put(self, &row, &errand);
+}
+
+void fleet_table_copy(fleet_table *self, fleet_table *source, uint32_t vehicle)
+{
+    vehicle_errand errand;
+    whereabouts unaged = fleet_table_get(source, vehicle, -TIME_LIMIT_US, &errand);
+    put(self, &unaged, &errand);
 }
 
 void fleet_table_forget(fleet_table *self, uint32_t vehicle)

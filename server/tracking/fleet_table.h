@@ -44,17 +44,16 @@ typedef struct {
 typedef struct fleet_table fleet_table;
 
 fleet_table *fleet_table_new(int64_t silent_after_us);
+/* An empty one with the same settings. */
+fleet_table *fleet_table_new_like(const fleet_table *model);
 void fleet_table_free(fleet_table *self);
 
 void fleet_table_put(fleet_table *self, uint32_t vehicle, const vehicle_view *view);
 void fleet_table_forget(fleet_table *self, uint32_t vehicle);
+void fleet_table_copy(fleet_table *self, fleet_table *source, uint32_t vehicle);
 
 /* Replaces what `rows` holds with a row for each vehicle that has data, in order of their ids. */
 void fleet_table_list(fleet_table *self, int64_t now_us, whereabouts_list *rows);
 /* `errand` may be NULL. */
 whereabouts fleet_table_get(fleet_table *self, uint32_t vehicle, int64_t now_us,
                             vehicle_errand *errand);
-
-/* The row of a view, as it stands at `now_us`. */
-whereabouts fleet_table_describe(const fleet_table *self, uint32_t vehicle,
-                                 const vehicle_view *view, int64_t now_us);

@@ -6,6 +6,9 @@
     ROW(enroll, "add a vehicle or a fleet, and print the agent's config") \
     ROW(vehicles, "list, rename and edit vehicles") \
     ROW(status, "show the state of the server and of each vehicle") \
+    ROW(tracking, "show where vehicles are and what they do, now or at a past time") \
+    ROW(distribution, "count the vehicles in each cell of the map") \
+    ROW(nearest, "list the free vehicles nearest to a point") \
     ROW(revoke, "shut a vehicle's gateway out") \
     ROW(token, "create, list and revoke API tokens") \
     ROW(driver, "manage drivers, and who has which vehicle when") \
@@ -27,6 +30,7 @@
     ROW(driving, "list harsh manoeuvres, speeding and long idling") \
     ROW(scores, "score drivers for safety and economy") \
     ROW(learning, "show the learned driving styles, and how well alerts are judged") \
+    ROW(quality, "count missing, invalid and late samples; alerts; the daily report") \
     ROW(query, "add, try and explain continuous queries") \
     ROW(fence, "manage geofences, and the zones of demand") \
     ROW(forecast, "predict orders by zone, and advise free vehicles") \

@@ -2,6 +2,7 @@
 #include "common/signal/text.h"
 #include "tools/caravan/commands.h"
 #include "tools/sim/drive_files.h"
+#include "tools/sim/fault_script.h"
 #include "tools/sim/fleet/enrolment.h"
 #include "tools/sim/fleet_drive.h"
 #include "tools/sim/incident_script.h"
@@ -14,7 +15,7 @@
 #define LONGEST_DRIVE_US (366 * DAY_US)
 #define SLOWEST_SPEED 0.01
 
-enum { MAX_VEHICLES = 1000000 };
+enum { MAX_VEHICLES = 1000000, MAX_MODELS = 1000 };
 
 typedef struct {
     const char *duration, *seed, *start, *truth;
@@ -22,6 +23,8 @@ typedef struct {
     const char *log, *dbc;
     bool taxi;
     incident_script script;
+    fault_script faults;
+    const char *models;
     client api;
 } sim_flags;
 
@@ -103,14 +106,18 @@ static int drive_into_server(const command_spec *spec, sim_flags *flags)
 {
     error err;
     fleet_settings fleet = {.speed = 1, .timeout_us = MINUTE_US};
-    if (!read_fleet(flags, &fleet, &err) ||
+    int64_t models = 1;
+    if (flags->models && !parse_integer(flags->models, 1, MAX_MODELS, &models, &err))
+        return options_refuse(spec, "--models: %s", err.text);
+    if (!read_fleet(flags, &fleet, &err) || !fault_script_read(&flags->faults, &err) ||
         !incident_script_read(&flags->script, fleet.vehicle_count, &err))
         return options_refuse(spec, "%s", err.text);
 
     const char *prefix = flags->prefix ? flags->prefix : "sim";
     fleet.plan.taxi_fleet = flags->taxi ? prefix : NULL;
     endpoint announced;
-    credentials *vehicles = enrol_fleet(&flags->api, prefix, fleet.vehicle_count, &announced, &err);
+    credentials *vehicles =
+        enrol_fleet(&flags->api, prefix, fleet.vehicle_count, (uint32_t)models, &announced, &err);
     client_close(&flags->api);
     if (!vehicles)
         return exit_code(false, &err);
@@ -122,9 +129,12 @@ static int drive_into_server(const command_spec *spec, sim_flags *flags)
         fleet.plan.start_us =
             clock_utc_us() - (fleet.speed > 1 ? fleet.plan.duration_us : fleet.past_us);
     fleet.plan.incidents = &flags->script.plan;
-    bool done = incident_script_open(&flags->script, prefix, fleet.plan.start_us, &err) &&
+    fleet.plan.faults = fault_script_is_empty(&flags->faults) ? NULL : &flags->faults.plan;
+    bool done = fault_script_open(&flags->faults, vehicles, &err) &&
+                incident_script_open(&flags->script, prefix, fleet.plan.start_us, &err) &&
                 fleet_drive(fleet, flags->truth, &err);
     done &= incident_script_close(&flags->script, &err);
+    done &= fault_script_close(&flags->faults, &err);
     free(vehicles);
     return exit_code(done, &err);
 }
@@ -138,6 +148,8 @@ static int drive_into_files(const command_spec *spec, sim_flags *flags)
         return options_refuse(spec, "--log and --dbc write one vehicle's files, and cannot go with "
                                     "--vehicles, --server, --speed, --past, --prefix, --timeout or "
                                     "--taxi");
+    if (flags->models || !fault_script_is_empty(&flags->faults))
+        return options_refuse(spec, "--models, --fault and --update are for a fleet of --vehicles");
     if (!read_plan(flags, &plan, &err) || !incident_script_read(&flags->script, 1, &err))
         return options_refuse(spec, "%s", err.text);
     drive_files files = {plan.seed,  plan.start_us, plan.duration_us,   flags->log,
@@ -169,6 +181,15 @@ int command_sim(int argc, char **argv)
         {"stage", "N:KIND@D", "give vehicle N a hard-stop, theft, leak or refuel after D",
          .list = &flags.script.stages},
         {"incident-truth", "FILE", "write those as CSV", .text = &flags.script.truth.path},
+        {"models", "N", "enrol them as that many models", .text = &flags.models},
+        {"update", "VERSION@D", "go from software 1.0 to this after D",
+         .text = &flags.faults.update},
+        {"fault", "KIND=RATE",
+         "invalid, outlier, duplicate, late, missing or out-of-order, as late=1% or "
+         "invalid:speed=20%@2.0",
+         .list = &flags.faults.faults},
+        {"fault-truth", "FILE", "write each sample that they struck as CSV",
+         .text = &flags.faults.truth.path},
         {"truth", "FILE", "write every value as CSV", .text = &flags.truth},
         {"log", "FILE", "write one vehicle's candump log, with no server", .text = &flags.log},
         {"dbc", "FILE", "write its DBC", .text = &flags.dbc},
@@ -182,9 +203,9 @@ int command_sim(int argc, char **argv)
         options, CLIENT_OPTIONS(&flags.api)};
     options_parse(&spec, argc, argv);
 
-    if (flags.log || flags.dbc)
-        return drive_into_files(&spec, &flags);
-    if (flags.vehicles)
-        return drive_into_server(&spec, &flags);
-    return options_refuse(&spec, "expected --vehicles N or --log FILE");
+    int status = flags.log || flags.dbc ? drive_into_files(&spec, &flags)
+                 : flags.vehicles       ? drive_into_server(&spec, &flags)
+                                  : options_refuse(&spec, "expected --vehicles N or --log FILE");
+    fault_script_free(&flags.faults);
+    return status;
 }

@@ -3,7 +3,7 @@
 #include "common/config/quantity.h"
 #include "common/signal/text.h"
 
-static bool add_time(buffer *path, const char *name, const char *text, int64_t *time_us, error *err)
+bool url_query_time(buffer *path, const char *name, const char *text, int64_t *time_us, error *err)
 {
     if (!text)
         return true;
@@ -23,8 +23,8 @@ bool time_range_query(const time_range *self, buffer *path, error *err)
         !parse_choice(self->spelling, (const char *const[]){"unix", "iso", NULL}, &index, err))
         return error_prefix(err, "--time");
     url_query(path, "time", self->spelling);
-    return add_time(path, "from", self->from, &from_us, err) &&
-           add_time(path, "to", self->to, &to_us, err) &&
+    return url_query_time(path, "from", self->from, &from_us, err) &&
+           url_query_time(path, "to", self->to, &to_us, err) &&
            (from_us <= to_us || error_set(err, "--from is later than --to"));
 }
 

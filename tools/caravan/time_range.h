@@ -20,4 +20,6 @@ bool time_range_query(const time_range *self, buffer *path, error *err);
 /* Reads the flag of that name in the same way, into a member of `object`. `text` may be NULL. */
 bool time_to_json(json_t *object, const char *name, const char *text, error *err);
 
+/* One such time, of the option called `name`. Does nothing where `text` is NULL. */
+bool url_query_time(buffer *path, const char *name, const char *text, int64_t *time_us, error *err);
 void url_query_all(buffer *path, const char *name, const word_list *values);

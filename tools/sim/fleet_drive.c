@@ -53,6 +53,8 @@ static void log_summary(uint32_t vehicle_count, const fleet_summary *summary)
              network->bytes_received,
              (double)(network->bytes_sent + network->bytes_received) /
                  (double)MAX(summary->data.samples, 1));
+    if (summary->overtaken)
+        log_info("datagrams out of order: %" PRIu64, summary->overtaken);
     if (network->datagrams_refused)
         log_warning("this machine refused to send %" PRIu64 " datagrams",
                     network->datagrams_refused);

@@ -7,13 +7,16 @@
 
 enum { VEHICLES_PER_CALL = 2000 };
 
-static json_t *describe(const char *prefix, uint32_t first, uint32_t count, credentials *vehicles)
+static json_t *describe(const char *prefix, uint32_t models, uint32_t first, uint32_t count,
+                        credentials *vehicles)
 {
     json_t *list = json_array();
     for (uint32_t i = first; i < first + count; i++) {
         snprintf(vehicles[i].name, sizeof vehicles[i].name, "%s-%" PRIu32, prefix, i + 1);
-        json_array_append_new(list, json_pack("{s:s, s:s, s:[s]}", "name", vehicles[i].name,
-                                              "model", "Simulated van", "groups", prefix));
+        json_t *model = models > 1 ? json_sprintf("Simulated van %" PRIu32, i % models + 1)
+                                   : json_string("Simulated van");
+        json_array_append_new(list, json_pack("{s:s, s:o, s:[s]}", "name", vehicles[i].name,
+                                              "model", model, "groups", prefix));
     }
     return json_pack("{s:o}", "vehicles", list);
 }
@@ -32,8 +35,8 @@ static bool read_credentials(json_t *enrolled, credentials *vehicle, endpoint *a
     return parse_endpoint(server, "coaps://", COAPS_PORT, address, err);
 }
 
-credentials *enrol_fleet(client *api, const char *prefix, uint32_t count, endpoint *address,
-                         error *err)
+credentials *enrol_fleet(client *api, const char *prefix, uint32_t count, uint32_t models,
+                         endpoint *address, error *err)
 {
     credentials *vehicles = memory_new(count, sizeof *vehicles);
     buffer path = {0};
@@ -43,7 +46,7 @@ credentials *enrol_fleet(client *api, const char *prefix, uint32_t count, endpoi
     for (uint32_t first = 0; ok && first < count; first += VEHICLES_PER_CALL) {
         uint32_t batch = MIN(count - first, VEHICLES_PER_CALL);
         json_t *answer = client_call(api, "POST", buffer_text(&path),
-                                     describe(prefix, first, batch, vehicles), err);
+                                     describe(prefix, models, first, batch, vehicles), err);
         ok = answer != NULL;
         for (uint32_t i = 0; ok && i < batch; i++)
             ok = read_credentials(json_array_get(json_object_get(answer, "vehicles"), i),

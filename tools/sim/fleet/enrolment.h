@@ -10,5 +10,5 @@ enum { FLEET_PREFIX_MAX_LENGTH = VEHICLE_NAME_MAX_LENGTH - 8 };
 
 /* Names them PREFIX-1 and on, in the group PREFIX. Gives `count` credentials to free, or NULL.
  * `address` is where the server tells its vehicles to send. */
-credentials *enrol_fleet(client *api, const char *prefix, uint32_t count, endpoint *address,
-                         error *err);
+credentials *enrol_fleet(client *api, const char *prefix, uint32_t count, uint32_t models,
+                         endpoint *address, error *err);

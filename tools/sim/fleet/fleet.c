@@ -164,6 +164,7 @@ static void dismiss_members(fleet *self, fleet_summary *summary)
         gateway_free(vehicle->gateway);
     }
     summary->network = ports_count(self->commons.network);
+    summary->overtaken = self->commons.overtaken;
     summary->handshakes = self->commons.handshakes;
     summary->took_us = self->commons.now_us - self->began_us;
     wheel_free(self->timers);
@@ -178,6 +179,8 @@ bool fleet_run(const fleet_settings *settings, fleet_summary *summary, error *er
     self.commons.network = ports_open(&settings->server, settings->vehicle_count, err);
     if (!self.commons.network)
         return false;
+    self.commons.out_of_order_rate = self.plan.faults ? self.plan.faults->out_of_order_rate : 0;
+    self.commons.random.state = self.plan.seed;
     coap_startup();
     self.commons.parsed = coap_pdu_init(0, 0, 0, 0);
     self.began_us = self.all_drove_us = clock_boot_us();

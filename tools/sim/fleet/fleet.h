@@ -25,6 +25,7 @@ typedef struct {
     gateway_counts data;
     ports_counts network;
     uint64_t handshakes, records_resent;
+    uint64_t overtaken; /* datagrams that were put out of order */
     int64_t took_us;
 } fleet_summary;
 

@@ -3,11 +3,9 @@
 #include "common/record/item.h"
 #include "common/record/limits.h"
 #include "common/record/message.h"
-#include "tools/sim/fleet/outbox.h"
+#include "tools/sim/fleet/injector.h"
 #include "tools/sim/model/sensors.h"
 #include "tools/sim/model/taxi.h"
-
-#define TICK_US (10 * MILLISECOND_US)
 
 enum { READINGS_PER_FLUSH = GATEWAY_FLUSH_US / GATEWAY_SAMPLE_PERIOD_US };
 
@@ -22,6 +20,7 @@ struct gateway {
     chain_writer *writer; /* NULL once the drive has ended */
     outbox live, events;
     uint64_t last_piece; /* of the catalog, in the events lane */
+    injector *faults;    /* NULL without any */
     exchange *exchange;
 };
 
@@ -37,6 +36,8 @@ catalog *gateway_catalog_new(error *err)
 
 static outbox *outbox_of(gateway *self, stream_id stream)
 {
+    if (stream.lane == WIRE__LANE__BACKLOG)
+        return injector_outbox(self->faults, stream.epoch);
     return stream.lane == WIRE__LANE__LIVE ? &self->live : &self->events;
 }
 
@@ -74,7 +75,7 @@ static void send_event(void *context, const vehicle_event *event)
 
 static void work_as_taxi(gateway *self)
 {
-    int64_t now_us = time_floor(self->plan->start_us, TICK_US) + self->vehicle.elapsed_us;
+    int64_t now_us = time_floor(self->plan->start_us, GATEWAY_TICK_US) + self->vehicle.elapsed_us;
     if (self->plan->taxi_fleet)
         sim_taxi_step(&self->taxi, &self->vehicle, now_us, (event_sink){send_event, self});
 }
@@ -92,13 +93,15 @@ gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch)
     /* A fleet's flushes are spread evenly, and each comes just after a reading. */
     int64_t phase_us = prng_between(&(prng){~self->vehicle.sensor_seed}, 0, GATEWAY_FLUSH_US - 1);
     self->next_flush_us = phase_us;
-    self->next_reading_us = time_floor(phase_us % GATEWAY_SAMPLE_PERIOD_US, TICK_US);
+    self->next_reading_us = time_floor(phase_us % GATEWAY_SAMPLE_PERIOD_US, GATEWAY_TICK_US);
 
-    self->writer =
-        chain_writer_new(&(chain_settings){WIRE__LANE__LIVE, plan->catalog, (uint32_t)TICK_US});
+    self->writer = chain_writer_new(
+        &(chain_settings){WIRE__LANE__LIVE, plan->catalog, (uint32_t)GATEWAY_TICK_US});
     self->live.lane = WIRE__LANE__LIVE;
     self->events.lane = WIRE__LANE__EVENTS;
     self->exchange = exchange_new(epoch, (record_store){load_record, note_mark, self});
+    if (plan->faults)
+        self->faults = injector_new(plan, vehicle, epoch, &self->live, &self->events);
     announce_catalog(self);
     self->taxi = sim_taxi_start(&self->vehicle, plan->taxi_fleet, vehicle);
     work_as_taxi(self);
@@ -111,6 +114,7 @@ void gateway_free(gateway *self)
         return;
     exchange_free(self->exchange);
     chain_writer_free(self->writer);
+    injector_free(self->faults);
     outbox_free(&self->live);
     outbox_free(&self->events);
     free(self);
@@ -127,7 +131,7 @@ static void take_reading(gateway *self, sample samples[SIM_SIGNAL_COUNT])
     sim_vehicle_advance(&self->vehicle, self->next_reading_us - self->vehicle.elapsed_us);
     work_as_taxi(self);
     sim_sensors_read(&self->sensors, &self->vehicle, raw);
-    int64_t time_us = time_floor(self->plan->start_us, TICK_US) + self->next_reading_us;
+    int64_t time_us = time_floor(self->plan->start_us, GATEWAY_TICK_US) + self->next_reading_us;
     for (uint32_t signal = 0; signal < SIM_SIGNAL_COUNT; signal++)
         samples[signal] = (sample){time_us, raw[signal], signal, SENDER_NONE, QUALITY_MEASURED};
     self->next_reading_us += GATEWAY_SAMPLE_PERIOD_US;
@@ -146,12 +150,14 @@ static void flush(gateway *self)
          count += SIM_SIGNAL_COUNT)
         take_reading(self, samples + count);
     self->next_flush_us += GATEWAY_FLUSH_US;
+    if (self->faults)
+        count = injector_strike(self->faults, samples, count);
+    else if (self->plan->witness)
+        self->plan->witness(self->plan->context, self->index, samples, count);
     self->samples += count;
 
     uint64_t number = outbox_last(&self->live) + 1;
     chain_write_samples(self->writer, samples, count, &number, outbox_sink(&self->live));
-    if (self->plan->witness)
-        self->plan->witness(self->plan->context, self->index, samples, count);
 }
 
 /* A record without a body tells the server that the last chain is whole. */
@@ -178,12 +184,15 @@ void gateway_drive(gateway *self, int64_t elapsed_us)
             end_drive(self);
     }
     offer(self, &self->live);
+    if (self->faults)
+        injector_offer(self->faults, self->exchange, !self->writer);
     exchange_set_hurry(self->exchange, gateway_due_us(self) == INT64_MAX);
 }
 
 bool gateway_is_done(const gateway *self)
 {
-    return !self->writer && exchange_is_drained(self->exchange);
+    return !self->writer && exchange_is_drained(self->exchange) &&
+           (!self->faults || injector_is_empty(self->faults));
 }
 
 static void send_catalog(gateway *self)
@@ -211,6 +220,9 @@ bool gateway_receive(gateway *self, int64_t now_us, uint8_t token, const Wire__R
 
 gateway_counts gateway_count(const gateway *self)
 {
-    return (gateway_counts){self->samples, self->live.durable_items,
-                            outbox_last(&self->live) + outbox_last(&self->events)};
+    gateway_counts counts = self->faults ? injector_count(self->faults) : (gateway_counts){0};
+    counts.samples += self->samples;
+    counts.durable_samples += self->live.durable_items;
+    counts.records += outbox_last(&self->live) + outbox_last(&self->events);
+    return counts;
 }

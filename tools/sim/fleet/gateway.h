@@ -9,8 +9,10 @@
 #include "agent/uplink/exchange.h"
 #include "common/base/clock.h"
 #include "common/record/catalog.h"
+#include "tools/sim/fleet/faults.h"
 #include "tools/sim/model/incidents.h"
 
+#define GATEWAY_TICK_US (10 * MILLISECOND_US)
 #define GATEWAY_SAMPLE_PERIOD_US SECOND_US
 #define GATEWAY_FLUSH_US (2 * SECOND_US)
 
@@ -28,6 +30,7 @@ typedef struct {
     void *context;
     const char *taxi_fleet;         /* the vehicles work as taxis of this name; may be NULL */
     const incident_plan *incidents; /* may be NULL */
+    const fault_plan *faults;       /* may be NULL */
 } drive_plan;
 
 /* Of SIM_SIGNALS. */

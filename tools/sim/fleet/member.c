@@ -7,7 +7,20 @@ enum { COAP_VERSION_BITS = 1 << 6, COAP_TYPE_SHIFT = 4, COAP_PAYLOAD_MARKER = 0x
 static void send_datagram(void *context, bytes datagram)
 {
     member *self = context;
-    ports_send(self->commons->network, self->index, datagram);
+    member_commons *commons = self->commons;
+    /* The one that overtakes is never held, so the others are held that much more often. */
+    double rate = commons->out_of_order_rate;
+    if (self->is_connected && self->held.size == 0 &&
+        prng_unit(&commons->random) * (1 - rate) < rate) {
+        buffer_append(&self->held, datagram.data, datagram.size);
+        return;
+    }
+    ports_send(commons->network, self->index, datagram);
+    if (self->held.size > 0) {
+        ports_send(commons->network, self->index, buffer_bytes(&self->held));
+        commons->overtaken++;
+        buffer_free(&self->held);
+    }
 }
 
 /* libcoap has no public call that gives a message's bytes. */
@@ -62,10 +75,11 @@ void member_receive(member *self, bytes datagram)
 
 void member_hang_up(member *self)
 {
-    connection_free(self->link);
-    self->link = NULL;
     self->commons->connected -= self->is_connected;
     self->is_connected = false;
+    buffer_free(&self->held);
+    connection_free(self->link);
+    self->link = NULL;
     exchange_disconnect(gateway_exchange(self->gateway));
 }
 

@@ -18,6 +18,9 @@ typedef struct {
     int64_t progress_us; /* when a mark last moved on */
     uint32_t connected;
     uint64_t handshakes, refusals;
+    double out_of_order_rate;
+    prng random;
+    uint64_t overtaken; /* datagrams that went after their next */
     coap_pdu_t *parsed;
     buffer message;
     arena scratch;
@@ -35,6 +38,7 @@ typedef struct {
     connection *link;
     uint16_t message_id;
     bool is_connected;
+    buffer held; /* a datagram that the next is to overtake */
 } member;
 
 void member_receive(member *self, bytes datagram);
