@@ -228,7 +228,8 @@ void runner_preview(app_runner *self)
         call_applications((turn){self, .made_us = made_us, .is_under_way = true}, &fused->view);
     }
     put_out_totals(self);
-    runner_show(self);
+    app_environment_show(self->environment, self->vehicle,
+                         fused->has_view ? &fused->view : &(vehicle_view){0});
     free_memory(&self->memory);
     self->memory = kept;
     inbox_shrink(&self->waiting);

@@ -23,10 +23,12 @@ typedef ARRAY(waiting_trip) trip_list;
 
 struct learners {
     learner_feed feed;
-    history *store;
     journal *events;
     pthread_t thread;
-    trip_list taken; /* the thread's, until they are committed */
+
+    pthread_mutex_t saving; /* guards these three; taken before `lock` */
+    history *store;
+    trip_list taken; /* until they are committed */
     uint64_t saved_styles;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -124,6 +126,9 @@ static void *run(void *context)
         pthread_mutex_lock(&self->lock);
         if (!self->is_stopping)
             wait_on(&self->stop, &self->lock, SAVE_EVERY_US);
+        pthread_mutex_unlock(&self->lock);
+        pthread_mutex_lock(&self->saving);
+        pthread_mutex_lock(&self->lock);
         is_last = self->is_stopping;
         kmeans styles = self->styles;
         uint64_t dropped = self->trips_dropped;
@@ -139,6 +144,7 @@ static void *run(void *context)
                         (unsigned long long)dropped);
         if (self->taken.count > 0 || styles.count != self->saved_styles)
             save(self, &styles);
+        pthread_mutex_unlock(&self->saving);
     }
     return NULL;
 }
@@ -153,6 +159,7 @@ learners *learners_start(const char *folder, journal *events, error *err)
         history_get_learner(self->store,
                             &(learner_row){0, STYLES_NAME, &self->styles, sizeof self->styles});
     self->saved_styles = self->styles.count;
+    pthread_mutex_init(&self->saving, NULL);
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->stop, NULL);
     if (self->store && history_check(self->store, err) &&
@@ -189,4 +196,28 @@ void learners_copy_styles(learners *self, kmeans *styles)
     pthread_mutex_lock(&self->lock);
     *styles = self->styles;
     pthread_mutex_unlock(&self->lock);
+}
+
+static void drop_trips(trip_list *trips, uint32_t vehicle)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < trips->count; i++)
+        if (trips->items[i].vehicle != vehicle)
+            trips->items[kept++] = trips->items[i];
+    trips->count = kept;
+}
+
+bool learners_forget(learners *self, uint32_t vehicle, error *err)
+{
+    pthread_mutex_lock(&self->saving);
+    pthread_mutex_lock(&self->lock);
+    drop_trips(&self->trips, vehicle);
+    pthread_mutex_unlock(&self->lock);
+    drop_trips(&self->taken, vehicle);
+    history_begin(self->store);
+    size_t count = history_delete_learners(self->store, vehicle);
+    bool is_erased =
+        history_commit(self->store, err) && (count == 0 || history_scrub(self->store, err));
+    pthread_mutex_unlock(&self->saving);
+    return is_erased;
 }

@@ -17,3 +17,5 @@ void learners_stop(learners *self);
 /* LEARNING_APP's shared object. */
 learner_feed *learners_feed(learners *self);
 void learners_copy_styles(learners *self, kmeans *styles);
+/* Erases what was learned of the vehicle alone, and its trips that wait. */
+bool learners_forget(learners *self, uint32_t vehicle, error *err);

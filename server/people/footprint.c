@@ -103,6 +103,20 @@ static void consider_event(void *context, const stored_event *stored)
     wire__event__free_unpacked(event, NULL);
 }
 
+static bool add_unfinished_erasure(footprint *self, registry *fleet, const char *driver, error *err)
+{
+    assignment_list noted = {0};
+    bool is_read = registry_list_erasure(fleet, driver, &noted, err) == REGISTRY_OK;
+    for (size_t i = 0; i < noted.count; i++) {
+        add_vehicle(self, noted.items[i].vehicle);
+        if (noted.items[i].from_us < noted.items[i].to_us)
+            array_push(&self->periods, noted.items[i]);
+    }
+    self->is_half_erased = noted.count > 0;
+    free(noted.items);
+    return is_read;
+}
+
 bool footprint_find(footprint *self, registry *fleet, history *store, const char *driver,
                     error *err)
 {
@@ -116,6 +130,7 @@ bool footprint_find(footprint *self, registry *fleet, history *store, const char
     for (size_t i = 0; is_found && i < starts.count; i++)
         is_found = add_shift(self, fleet, store, &starts.items[i], err);
     free(starts.items);
+    is_found = is_found && add_unfinished_erasure(self, fleet, driver, err);
     join_periods(&self->periods);
     for (size_t i = 0; i < self->periods.count; i++)
         add_vehicle(self, self->periods.items[i].vehicle);

@@ -10,6 +10,7 @@ typedef struct {
     assignment_list periods;    /* by vehicle and time, and apart */
     ARRAY(stored_event) events; /* those outside the periods; their keys alone */
     vehicle_list vehicles;      /* of both, each once */
+    bool is_half_erased;        /* so some of the events are gone already */
 } footprint;
 
 /* History must be saved up to now. */

@@ -2,6 +2,7 @@
  * the WAL, so large deletions come in slices that a nearly full disk still has room for.
  */
 #include "server/store/history_db.h"
+#include "server/store/learned.h"
 #include "server/store/results.h"
 
 #define DELETE_SOME(table, key, condition, most)                                                   \
@@ -58,7 +59,7 @@ size_t history_erase(history *self, uint32_t vehicle)
     count += delete_rows(self, DELETE_SOME("quality_sheets", "rowid", "vehicle = ?", 1024), id);
     sql_run(self->db, "DELETE FROM versions WHERE vehicle = ?", id);
     count += history_erase_results(self, vehicle);
-    sql_run(self->db, "DELETE FROM learners WHERE vehicle = ?", id);
+    history_delete_learners(self, vehicle);
     sql_run(self->db, "DELETE FROM retractions WHERE vehicle = ?", id);
     sql_run(self->db, "DELETE FROM lanes WHERE vehicle = ? AND source != 0", id);
     return count;

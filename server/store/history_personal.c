@@ -113,6 +113,27 @@ void history_delete_events(history *self, uint32_t vehicle, int64_t from_us, int
             sql_int(vehicle), sql_int(from_us), sql_int(to_us));
 }
 
+void history_delete_frozen_slices(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us)
+{
+#define FROZEN "FROM slices WHERE vehicle = ?1 AND slice_us >= ?2 AND slice_us < ?3 AND state IS NULL"
+    sql_value id = sql_int(vehicle), from = sql_int(from_us), to = sql_int(to_us);
+    sql_run(self->db,
+            "DELETE FROM totals WHERE vehicle = ?1 AND slice_us IN (SELECT slice_us " FROZEN ")", id,
+            from, to);
+    sql_run(self->db, "DELETE " FROZEN, id, from, to);
+}
+
+bool history_has_slices(history *self, uint32_t vehicle)
+{
+    return sql_run(self->db, "SELECT 1 FROM slices WHERE vehicle = ? LIMIT 1", sql_int(vehicle));
+}
+
+void history_delete_results(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us)
+{
+    sql_run(self->db, "DELETE FROM outputs WHERE vehicle = ? AND start_us >= ? AND start_us < ?",
+            sql_int(vehicle), sql_int(from_us), sql_int(to_us));
+}
+
 void history_delete_driver_results(history *self, uint32_t vehicle, const char *driver)
 {
     sql_run(self->db, "DELETE FROM outputs WHERE vehicle = ? AND lower(driver) = lower(?)",

@@ -75,3 +75,9 @@ void history_put_learner(history *self, const learner_row *row, int64_t now_us)
             sql_int(row->vehicle), sql_text(row->name), sql_int(now_us),
             sql_blob((bytes){row->state, row->size}));
 }
+
+size_t history_delete_learners(history *self, uint32_t vehicle)
+{
+    sql_run(self->db, "DELETE FROM learners WHERE vehicle = ?", sql_int(vehicle));
+    return history_changes(self);
+}

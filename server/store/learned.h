@@ -48,3 +48,5 @@ typedef struct {
 /* Zeroes the state where there is none of that size. */
 void history_get_learner(history *self, const learner_row *row);
 void history_put_learner(history *self, const learner_row *row, int64_t now_us);
+/* Gives how many the vehicle had. */
+size_t history_delete_learners(history *self, uint32_t vehicle);

@@ -41,5 +41,12 @@ bool history_has_samples(history *self, uint32_t vehicle, int64_t from_us, int64
 void history_list_chains_touching(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                                   chain_list *chains);
 void history_delete_events(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us);
+/* Deletes the frozen slices that start in the range, with their totals. The next run over them then
+ * retracts all that they made. */
+void history_delete_frozen_slices(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us);
+/* Whether applications have ever run for the vehicle, as far as their results are kept. */
+bool history_has_slices(history *self, uint32_t vehicle);
+/* Those that start in the range. */
+void history_delete_results(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us);
 /* The vehicle's results and totals that carry the driver's name. */
 void history_delete_driver_results(history *self, uint32_t vehicle, const char *driver);

@@ -2,10 +2,10 @@
 #include "server/api/routes.h"
 
 #include "common/base/log.h"
+#include "server/api/data/erase_copies.h"
 #include "server/api/data/query.h"
 #include "server/api/data/spelling.h"
 #include "server/api/json_values.h"
-#include "server/sink/sinks.h"
 #include "server/stream/archive/segment.h"
 
 #include <string.h>
@@ -84,7 +84,7 @@ void route_erase(request *call)
     if (!request_vehicle(call, request_path(call, "name"), &vehicle))
         return;
     if (!stream_erase(request_services(call)->stream, vehicle.id, &err) ||
-        !sinks_forget(request_services(call)->sinks, vehicle.id, &err)) {
+        !erase_copies(request_services(call), vehicle.id, &err)) {
         reply_error(call, HTTP_UNAVAILABLE, "the erasure is not complete; repeat it: %s", err.text);
         return;
     }

@@ -32,6 +32,8 @@ static const char SCHEMA[] =
     "CREATE TABLE assignments(vehicle INTEGER, from_us INTEGER, to_us INTEGER NOT NULL,"
     "  driver TEXT NOT NULL COLLATE NOCASE, PRIMARY KEY(vehicle, from_us)) WITHOUT ROWID;"
     "CREATE INDEX assignments_by_driver ON assignments(driver);"
+    "CREATE TABLE erasures(driver TEXT COLLATE NOCASE, vehicle INTEGER, from_us INTEGER,"
+    "  to_us INTEGER, PRIMARY KEY(driver, vehicle, from_us, to_us)) WITHOUT ROWID;"
     /* For the fleet, the vehicle is 0 and the group is empty. */
     "CREATE TABLE settings(name TEXT, vehicle INTEGER, group_name TEXT COLLATE NOCASE,"
     "  from_us INTEGER, value REAL NOT NULL, PRIMARY KEY(name, vehicle, group_name, from_us))"

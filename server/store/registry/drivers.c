@@ -66,20 +66,6 @@ registry_result registry_list_drivers(registry *self, const char *after, size_t 
     return registry_end_read(self, REGISTRY_OK, err);
 }
 
-registry_result registry_erase_driver(registry *self, const char *name, error *err)
-{
-    sql *db = registry_begin_change(self);
-    sql_value driver = sql_text(name);
-    sql_run(db, "DELETE FROM assignments WHERE driver = ?", driver);
-    sql_run(db, "DELETE FROM drivers WHERE name = ?", driver);
-    sql_run(db, "DELETE FROM tokens WHERE person = ? AND role = ?", driver, sql_int(ROLE_DRIVER));
-    sql_run(db,
-            "UPDATE changes SET details = '{}' WHERE instr(lower(details), lower(json_quote(?)))",
-            driver);
-    registry_result result = registry_end_change(self, REGISTRY_OK, err);
-    return result == REGISTRY_OK ? registry_scrub(self, err) : result;
-}
-
 /* Of those that start before a time, only the last can reach it. */
 #define LAST_BEFORE(time)                                                                          \
     "vehicle = ?1 AND from_us = (SELECT max(from_us) FROM assignments"                             \
@@ -161,4 +147,44 @@ registry_result registry_assignment_at(registry *self, uint32_t vehicle, int64_t
             found->to_us = next.from_us;
     }
     return registry_end_read(self, REGISTRY_OK, err);
+}
+
+registry_result registry_begin_erasure(registry *self, const char *name,
+                                       const assignment_list *periods, error *err)
+{
+    sql *db = registry_begin_change(self);
+    sql_value driver = sql_text(name);
+    for (size_t i = 0; i < periods->count; i++) {
+        const assignment *at = &periods->items[i];
+        sql_run(db, "INSERT INTO erasures VALUES(?, ?, ?, ?) ON CONFLICT DO NOTHING", driver,
+                sql_int(at->vehicle), sql_int(at->from_us), sql_int(at->to_us));
+    }
+    sql_run(db, "DELETE FROM assignments WHERE driver = ?", driver);
+    sql_run(db, "DELETE FROM tokens WHERE person = ? AND role = ?", driver, sql_int(ROLE_DRIVER));
+    return registry_end_change(self, REGISTRY_OK, err);
+}
+
+registry_result registry_list_erasure(registry *self, const char *name, assignment_list *periods,
+                                      error *err)
+{
+    sql *db = registry_begin_read(self);
+    sqlite3_stmt *row = sql_query(
+        db, "SELECT vehicle, from_us, to_us, '' FROM erasures WHERE driver = ?", sql_text(name));
+    while (sql_next(db, row))
+        array_push(periods, assignment_in(row));
+    return registry_end_read(self, REGISTRY_OK, err);
+}
+
+registry_result registry_end_erasure(registry *self, const char *name, error *err)
+{
+    sql *db = registry_begin_change(self);
+    sql_value driver = sql_text(name);
+    sql_run(db, "DELETE FROM erasures WHERE driver = ?", driver);
+    sql_run(db, "DELETE FROM assignments WHERE driver = ?", driver);
+    sql_run(db, "DELETE FROM drivers WHERE name = ?", driver);
+    sql_run(db,
+            "UPDATE changes SET details = '{}' WHERE instr(lower(details), lower(json_quote(?)))",
+            driver);
+    registry_result result = registry_end_change(self, REGISTRY_OK, err);
+    return result == REGISTRY_OK ? registry_scrub(self, err) : result;
 }

@@ -23,9 +23,6 @@ registry_result registry_find_driver(registry *self, const char *name, driver_in
 /* Appends up to `limit`, by name. */
 registry_result registry_list_drivers(registry *self, const char *after, size_t limit,
                                       driver_list *drivers, error *err);
-/* Deletes the driver with their assignments and driver's tokens, blanks the lines of the log of
- * changes that name them, and leaves no copy in the files. */
-registry_result registry_erase_driver(registry *self, const char *name, error *err);
 
 typedef struct {
     uint32_t vehicle;
@@ -47,3 +44,16 @@ registry_result registry_list_assignments(registry *self, const assignment *like
 /* The vehicle's assignment at that time, or the time until its next, with nobody. */
 registry_result registry_assignment_at(registry *self, uint32_t vehicle, int64_t time_us,
                                        assignment *found, error *err);
+
+/* Erasing a driver destroys what tells where their data lies, so the register keeps that until the
+ * end, for an erasure that has to be repeated. An empty period only names its vehicle. */
+
+/* Notes the periods, and deletes the driver's assignments and driver's tokens. */
+registry_result registry_begin_erasure(registry *self, const char *name,
+                                       const assignment_list *periods, error *err);
+/* Appends what was noted. */
+registry_result registry_list_erasure(registry *self, const char *name, assignment_list *periods,
+                                      error *err);
+/* Deletes the driver, blanks the lines of the log of changes that name them, and leaves no copy in
+ * the files. */
+registry_result registry_end_erasure(registry *self, const char *name, error *err);

@@ -6,6 +6,7 @@
 #include "server/stream/pipeline/state.h"
 
 #include "common/signal/business_event.h"
+#include "server/apps/sums.h"
 #include "server/stream/archive/excise.h"
 #include "server/stream/archive/scan.h"
 #include "server/stream/duty.h"
@@ -167,7 +168,11 @@ static void erase_period(pipeline *self, const privacy_order *order)
 {
     int64_t from_us = MAX(order->from_us, -TIME_LIMIT_US), to_us = MIN(order->to_us, TIME_LIMIT_US);
     excise_period(self->host->store, self->host->catalogs, self->vehicle, from_us, to_us);
+    history_delete_frozen_slices(self->host->store, self->vehicle, time_floor(from_us, BUCKET_US),
+                                 to_us);
     tracks_forget_period(&self->tracks, from_us, to_us);
+    quality_lose_samples(self);
+    apps_recompute(self, from_us, to_us); /* so that readers wait for it */
     revise(self, from_us, MIN(to_us, MAX(self->now_us + FUTURE_TOLERANCE_US, from_us)));
     while (self->lanes.count > 0) /* they hold copies of their open chains */
         lane_free(self->lanes.items[--self->lanes.count]);
