@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import assert_sane
+from harness import assert_sane, wait_for
 from paths import ROOT, SANITIZED
 
 PAGE = (ROOT / "docs/fleetwise.md").read_text()
@@ -41,3 +41,5 @@ def test_the_two_campaigns_collect_what_they_would_in_fleetwise(server, tmp_path
     assert times["Engine.Rpm"] == pytest.approx(
         [offset_s for row in decoded if row["signal"] == "Engine.Rpm"
          and -1 <= (offset_s := float(row["time"]) - passed_s) <= 2], abs=0.011)
+    wait_for(lambda: any(b'"Vehicle.Wheels.Speed"' in path.read_bytes()
+                         for path in (tmp_path / "to-s3").rglob("*") if path.is_file()))
