@@ -115,11 +115,12 @@ void history_delete_events(history *self, uint32_t vehicle, int64_t from_us, int
 
 void history_delete_frozen_slices(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us)
 {
-#define FROZEN "FROM slices WHERE vehicle = ?1 AND slice_us >= ?2 AND slice_us < ?3 AND state IS NULL"
+#define FROZEN                                                                                     \
+    "FROM slices WHERE vehicle = ?1 AND slice_us >= ?2 AND slice_us < ?3 AND state IS NULL"
     sql_value id = sql_int(vehicle), from = sql_int(from_us), to = sql_int(to_us);
     sql_run(self->db,
-            "DELETE FROM totals WHERE vehicle = ?1 AND slice_us IN (SELECT slice_us " FROZEN ")", id,
-            from, to);
+            "DELETE FROM totals WHERE vehicle = ?1 AND slice_us IN (SELECT slice_us " FROZEN ")",
+            id, from, to);
     sql_run(self->db, "DELETE " FROZEN, id, from, to);
 }
 

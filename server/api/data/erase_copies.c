@@ -5,5 +5,6 @@
 
 bool erase_copies(const services *parts, uint32_t vehicle, error *err)
 {
-    return learners_forget(parts->learners, vehicle, err) && sinks_forget(parts->sinks, vehicle, err);
+    return learners_forget(parts->learners, vehicle, err) &&
+           sinks_forget(parts->sinks, vehicle, err);
 }
