@@ -218,6 +218,19 @@ static bool check_changes(const sink_settings *old, const json_t *changes, error
            error_set(err, "url: give the whole of it, without " HIDDEN);
 }
 
+static sink_settings *unless_secret_is_doubled(sink_settings *self, const json_t *changes,
+                                               error *err)
+{
+    const char *secret = json_string_value(json_object_get(changes, "secret"));
+    if (!self || !self->url.secret || !secret || !*secret || strstr(secret, HIDDEN))
+        return self;
+    error_format(err,
+                 "url: has a secret before its @, and another is given; leave one out, or give "
+                 "the user apart");
+    settings_free(self);
+    return NULL;
+}
+
 sink_settings *settings_change(sink_family family, const sink_settings *old, json_t *changes,
                                registry *names, error *err)
 {
@@ -231,7 +244,7 @@ sink_settings *settings_change(sink_family family, const sink_settings *old, jso
     bool ok = members_check(family, whole, err) && number_vehicles(vehicles, names, err);
     json_object_set_new(whole, "vehicles", vehicles);
     if (ok)
-        return settings_load(family, whole, err);
+        return unless_secret_is_doubled(settings_load(family, whole, err), changes, err);
     json_decref(whole);
     return NULL;
 }

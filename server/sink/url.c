@@ -25,7 +25,7 @@ static char *decode(const char *text)
 
 static void read_credentials(sink_url *self, char *text)
 {
-    const char *user = strsep(&text, ":");
+    const char *user = self->scheme->has_tokens && !strchr(text, ':') ? "" : strsep(&text, ":");
     self->user = *user ? decode(user) : NULL;
     self->secret = text && *text ? decode(text) : NULL;
 }

@@ -17,7 +17,8 @@ typedef struct {
     const char *name;
     uint16_t port; /* 0 where it has no host */
     bool has_tls;
-    bool is_opaque; /* all but the host is the receiver's business, and may be its secret */
+    bool is_opaque;  /* all but the host is the receiver's business, and may be its secret */
+    bool has_tokens; /* WORD@HOST gives a secret, not a user */
 } url_scheme;
 
 bool url_has_scheme(const char *text, const url_scheme *scheme);

@@ -206,7 +206,7 @@ static bool tend(void *context, error *err)
 const sink_target nats_target = {
     "nats",
     FAMILY_SINK,
-    {{"nats", 4222}, {"tls", 4222, .has_tls = true}},
+    {{"nats", 4222, .has_tokens = true}, {"tls", 4222, .has_tls = true, .has_tokens = true}},
     (const target_option[]){{"jetstream", ON_OFF}, {"ca_file"}, {"creds_file"}, {0}},
     .takes_many_hosts = true,
     .check = check,

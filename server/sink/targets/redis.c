@@ -202,6 +202,12 @@ static bool send_all(void *context, const sink_message *messages, size_t count, 
 }
 
 const sink_target redis_target = {
-    "redis",        FAMILY_SINK,       {{"redis", 6379}}, (const target_option[]){{"prefix"}, {0}},
-    .check = check, .open = open_sink, .send = send_all,  .close = close_sink,
+    "redis",
+    FAMILY_SINK,
+    {{"redis", 6379, .has_tokens = true}},
+    (const target_option[]){{"prefix"}, {0}},
+    .check = check,
+    .open = open_sink,
+    .send = send_all,
+    .close = close_sink,
 };
