@@ -78,3 +78,18 @@ bool transfer_post(transfer *self, const char *const *headers, bytes body, error
                   error_set(err, "it answered with the status %ld%s", status,
                             status / 100 == 3 ? "; give the URL that it redirects to" : ""));
 }
+
+bool transfer_reach(const target_context *context, const endpoint *host, error *err)
+{
+    buffer place = {0};
+    url_put_host(&place, host);
+    transfer *self = transfer_new(context);
+    curl_easy_setopt(self->curl, CURLOPT_URL, buffer_text(&place));
+    curl_easy_setopt(self->curl, CURLOPT_DEFAULT_PROTOCOL, "http");
+    curl_easy_setopt(self->curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(self->curl, CURLOPT_CONNECT_ONLY, 1L);
+    bool ok = transfer_run(self, err);
+    transfer_free(self);
+    buffer_free(&place);
+    return ok;
+}

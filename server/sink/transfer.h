@@ -18,3 +18,6 @@ void transfer_free(transfer *self);
 bool transfer_run(transfer *self, error *err);
 /* True for a status of 2xx. `headers` are whole lines, up to a NULL. */
 bool transfer_post(transfer *self, const char *const *headers, bytes body, error *err);
+
+/* Whether a TCP connection can be made within seconds. It is closed again at once. */
+bool transfer_reach(const target_context *context, const endpoint *host, error *err);

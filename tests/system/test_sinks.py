@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from harness import wait_for
-from sink_peers import PEERS, SECRET, Folder, Webhook
+from sink_peers import HOST, PEERS, SECRET, Certificate, Folder, Webhook
 
 START = 1_700_000_000
 EVENT = "software_version"
@@ -46,7 +46,7 @@ def post(server, vehicle, seconds):
         "vehicle": vehicle,
         "samples": [{"time": START + second, "lat": round(52 + second / 10000, 4), "lon": 13.5,
                      "speed": 40 + second % 7 / 10} for second in seconds],
-        "events": [{"time": START + seconds[0], "type": "software_version", "version": "it's; \\ \"so\""}]}])
+        "events": [{"time": START + seconds[0], "type": EVENT, "version": "it's; \\ \"so\""}]}])
 
 
 def status(server, name):
@@ -117,7 +117,8 @@ def test_nothing_is_lost_when_every_peer_and_caravan_are_killed(server, peers):
         assert len(facts(peers[name].items())) == len(expected)
     assert peers["postgresql"].rows(
         "SELECT count(*), max(ST_Y(position::geometry)) FROM caravan.positions WHERE vehicle ="
-        " 'van' AND ST_DWithin(position, 'POINT(13.5 52)', 1000)") == [{"count": 60, "max": 52.0059}]
+        " 'van' AND ST_DWithin(position, 'POINT(13.5 52)', 1000)") == [
+            {"count": 60, "max": 52.0059}]
     place = peers["redis"].call("GEOPOS", "caravan:positions", "van")
     assert list(map(float, place)) == pytest.approx([13.5, 52.0059], abs=1e-5)
     assert {"our/fleet/van/sample/speed", "our/fleet/v__. *>'\"é/event/software_version"} <= dict(
@@ -132,6 +133,25 @@ def test_nothing_is_lost_when_every_peer_and_caravan_are_killed(server, peers):
     shown += json.dumps([server.api("GET", path) for path in ("/sinks", "/changes", "/status")])
     server.stop()
     assert "never-shown" not in shown + server.log
+
+
+@pytest.mark.parametrize("name, scheme", [("mqtt", "mqtts"), ("nats", "tls"), ("webhook", "https")])
+def test_tls_wants_a_trusted_certificate_for_that_host(server, tmp_path, request, name, scheme):
+    peer = PEERS[name](tmp_path / name)
+    peer.certificate = Certificate(tmp_path)
+    request.addfinalizer(peer.close)
+    peer.start()
+    url = re.sub(r"^\w+", scheme, peer.settings()["url"])
+    trust = {"options": {"ca_file": str(peer.certificate.path)}}
+    enrol(server, "van")
+    for label, change in {"good": {"url": url, **trust}, "untrusted": {"url": url},
+                          "misnamed": {"url": url.replace(HOST, "localhost"), **trust}}.items():
+        server.api("POST", "/sinks", {"name": label, **peer.settings(), **change})
+    post(server, "van", range(2))
+    wait_for(lambda: status(server, "good")["delivered"] >= 7, "the delivery")
+    for label in "untrusted", "misnamed":
+        assert re.search("TLS|SSL", wait_for(lambda: status(server, label)["error"]))
+        assert status(server, label)["delivered"] == 0
 
 
 def test_filters_names_and_protobuf(server, hook, tmp_path):
@@ -166,7 +186,7 @@ def test_filters_names_and_protobuf(server, hook, tmp_path):
     assert {(item.vehicle, item.sample.signal or item.event.type) for item in items} == {
         (vehicle, name) for vehicle in ("renamed", "north-1")
         for name in ("Vehicle.Speed", "Acme.Where.North", EVENT)}
-    line = server.caravan("tail", "north-1", "--signal", "speed", "--cursor", "oldest", "--count", 4)
+    line = server.caravan("tail", "north-1", "--signal", "speed", "--cursor=oldest", "--count=4")
     twin = json.loads(line.stdout.splitlines()[3])
     assert [(item.time_us, item.sample.value, item.sample.unit, item.revision) for item in items
             if item.id == int(twin["id"], 16)] == [((START + 3) * 10**6, 40.3, "km/h", 1)]
@@ -216,6 +236,7 @@ def test_wrong_settings_are_refused_with_the_cause_and_without_the_secret(server
         ({"url": f"amqp://u:{SECRET}@127.0.0.1"}, "one of kafka://"),
         ({"url": f"redis://u:{SECRET}@127.0.0.1"}, "%40"),
         ({"url": "redis://u:never-shown/@127.0.0.1"}, "%2F"),
+        ({"url": "redis://ann@127.0.0.1", "secret": "never-shown"}, "give the user apart"),
         ({"url": "redis://127.0.0.1/zero"}, "database's number"),
         ({"url": "mqtt://127.0.0.1,127.0.0.1"}, "takes one host"),
         ({"url": "mqtt://127.0.0.1/a/#"}, "the topics' prefix"),
@@ -240,6 +261,10 @@ def test_wrong_settings_are_refused_with_the_cause_and_without_the_secret(server
                                 {"name": "new", "url": folder, "paused": True} | change)
         assert answer.status in (400, 409) and cause in answer.json["error"], answer.body
         assert b"never-shown" not in answer.body
+    for scheme in "nats", "redis":
+        shown = server.api("POST", "/sinks", {"name": scheme, "paused": True,
+                                              "url": f"{scheme}://never-shown@127.0.0.1"})
+        assert shown["secret"] == "(hidden)" and "never-shown" not in json.dumps(shown)
     assert "renamed" in server.request("PATCH", "/api/v1/sinks/taken", {"name": "b"}).json["error"]
     assert "no sink is called" in server.caravan("sink", "pause", "new", status=1).stderr
-    assert "KEY=VALUE" in server.caravan("sink", "change", "taken", "--option", "x", status=2).stderr
+    assert "KEY=VALUE" in server.caravan("sink", "change", "taken", "--option=x", status=2).stderr

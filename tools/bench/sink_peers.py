@@ -13,6 +13,7 @@ import random
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
 import threading
@@ -46,8 +47,26 @@ def output(*command: str | Path, **environment: str) -> str:
                           timeout=DEADLINE_S, env=os.environ | environment).stdout
 
 
+class Certificate:
+    """Signed by itself, for HOST alone."""
+
+    def __init__(self, folder: Path):
+        self.path, self.key = folder / "server.pem", folder / "server.key"
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=peer", "-addext",
+                        f"subjectAltName=IP:{HOST}", "-keyout", self.key, "-out", self.path],
+                       check=True, capture_output=True)
+
+    def server_context(self) -> ssl.SSLContext:
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        context.load_cert_chain(self.path, self.key)
+        return context
+
+
 class Peer:
     """A sink's settings, and the server behind them."""
+
+    certificate: Certificate | None = None  # with one, NATS, MQTT and webhooks take only TLS
 
     def __init__(self, folder: Path):
         self.folder, self.port = folder, unused_port()
@@ -161,8 +180,10 @@ class Nats(Program):
         return {"url": f"nats://{HOST}:{self.port}/fleet", "secret": SECRET}
 
     def start(self) -> None:
+        tls = [f"--tlscert={self.certificate.path}", f"--tlskey={self.certificate.key}",
+               "--tls"] if self.certificate else []
         self.launch(shutil.which("nats-server") or "/usr/sbin/nats-server", "-a", HOST, "-p",
-                    str(self.port), "-js", "-sd", ".", "--auth", SECRET)
+                    str(self.port), "-js", "-sd", ".", "--auth", SECRET, *tls)
 
     def messages(self) -> list[tuple[str, bytes]]:
         request = json.dumps({"stream_name": "fleet",
@@ -199,17 +220,21 @@ class Mosquitto(Program):
         super().__init__(folder)
         self.messages: list[tuple[str, bytes]] = []
         output("mosquitto_passwd", "-c", "-b", folder / "passwords", "fleet", SECRET)
-        (folder / "conf").write_text(
-            f"listener {self.port} {HOST}\npassword_file passwords\nuser root\npersistence true\n"
-            "max_queued_messages 0\nset_tcp_nodelay true\n")
 
     def settings(self) -> Item:
         return {"url": f"mqtt://fleet:p%40ss%2Fw0rd-never-shown@{HOST}:{self.port}/our/fleet"}
 
     def start(self) -> None:
+        tls = self.certificate
+        (self.folder / "conf").write_text(
+            f"listener {self.port} {HOST}\npassword_file passwords\nuser root\npersistence true\n"
+            "max_queued_messages 0\nset_tcp_nodelay true\n"
+            + (f"certfile {tls.path}\nkeyfile {tls.key}\n" if tls else ""))
         self.launch(shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-c", "conf")
         subscribed = threading.Event()
         self.reader = Client("reader", clean_session=False)
+        if tls:
+            self.reader.tls_set_context(ssl.create_default_context(cafile=tls.path))
         self.reader.username_pw_set("fleet", SECRET)
         self.reader.on_message = lambda _, __, got: self.messages.append((got.topic, got.payload))
         self.reader.on_subscribe = lambda *_: subscribed.set()
@@ -297,6 +322,9 @@ class Webhook(Peer):
                 pass
 
         self.server = HTTPServer((HOST, self.port), Handler)
+        if self.certificate:
+            self.server.socket = self.certificate.server_context().wrap_socket(
+                self.server.socket, server_side=True)
         threading.Thread(target=self.server.serve_forever, args=[0.05], daemon=True).start()
 
     def kill(self) -> None:

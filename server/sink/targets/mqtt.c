@@ -1,5 +1,5 @@
 /* Publishes at QoS 1 to PREFIX/VEHICLE/KIND/SUBJECT. */
-#include "server/sink/target.h"
+#include "server/sink/transfer.h"
 
 #include <mosquitto.h>
 #include <pthread.h>
@@ -84,10 +84,12 @@ static bool connect_client(mqtt_sink *self, error *err)
         return error_set(err, "cannot read ca_file, or cert_file with key_file");
     const endpoint *broker = settings->url.hosts.items;
     self->unanswered = 1;
-    return succeeded(self, mosquitto_username_pw_set(client, settings->user, settings->secret),
+    /* Only the blocking connect goes with mosquitto_loop, and that waits minutes for a dead host.
+     */
+    return transfer_reach(self->context, broker, err) &&
+           succeeded(self, mosquitto_username_pw_set(client, settings->user, settings->secret),
                      err) &&
-           succeeded(self,
-                     mosquitto_connect_async(client, broker->host, broker->port, KEEP_ALIVE_S),
+           succeeded(self, mosquitto_connect(client, broker->host, broker->port, KEEP_ALIVE_S),
                      err) &&
            wait_until(self, 0, CONNECT_PATIENCE_S, err);
 }
