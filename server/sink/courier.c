@@ -12,9 +12,7 @@
 #define SINK_RETRY_US (10 * SECOND_US)
 #define NOTIFICATION_RETRY_US (2 * MINUTE_US) /* mail servers lock out whoever keeps failing */
 #define SAVE_US SECOND_US
-#define QUIET_SAVE_US                                                                              \
-    (10 * SECOND_US) /* where the cursor has passed only what was filtered out                     \
-                      */
+#define QUIET_SAVE_US (10 * SECOND_US) /* where all that it passed was filtered out */
 
 typedef enum { STARTING, RUNNING, RETRYING } courier_mood;
 
@@ -73,6 +71,7 @@ static bool save(courier *self, error *err)
     if (!ok)
         return false;
     self->saved_us = clock_boot_us();
+    self->context.must_save = false;
     pthread_mutex_lock(&self->lock);
     self->saved = self->progress;
     pthread_mutex_unlock(&self->lock);
@@ -83,11 +82,9 @@ static bool save(courier *self, error *err)
 static bool save_if_due(courier *self, error *err)
 {
     bool has_delivered = self->progress.delivered != self->saved.delivered;
-    int64_t period_us = !has_delivered                                  ? QUIET_SAVE_US
-                        : self->settings->target->family == FAMILY_SINK ? SAVE_US
-                                                                        : 0;
-    return memcmp(&self->progress, &self->saved, sizeof self->saved) == 0 ||
-           clock_boot_us() - self->saved_us < period_us || save(self, err);
+    bool is_due = memcmp(&self->progress, &self->saved, sizeof self->saved) != 0 &&
+                  clock_boot_us() - self->saved_us >= (has_delivered ? SAVE_US : QUIET_SAVE_US);
+    return !(is_due || self->context.must_save) || save(self, err);
 }
 
 static void count_delivered(courier *self, uint64_t count)

@@ -2,16 +2,16 @@
 import email
 import email.policy
 import json
-import ssl
-import subprocess
 import time
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from harness import wait_for
-from sink_peers import HOST, SECRET, Webhook, unused_port
+from sink_peers import HOST, SECRET, Certificate, Webhook, unused_port
 
 VAN = "Lieferwagen Süd mit einem sehr langen Namen"
 
@@ -21,18 +21,13 @@ class Mailbox:
 
     def __init__(self, folder):
         self.port, self.mails, self.controller = unused_port(), [], None
-        self.certificate, key = folder / "mail.pem", folder / "mail.key"
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=mail", "-addext",
-                        f"subjectAltName=IP:{HOST}", "-keyout", key, "-out", self.certificate],
-                       check=True, capture_output=True)
-        self.tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        self.tls.load_cert_chain(self.certificate, key)
+        self.certificate = Certificate(folder)
 
     def start(self):
         self.controller = Controller(
-            self, HOST, self.port, ready_timeout=60, server_hostname="mail", tls_context=self.tls,
-            require_starttls=True, auth_required=True, authenticator=lambda *call: AuthResult(
+            self, HOST, self.port, ready_timeout=60, server_hostname="mail", require_starttls=True,
+            tls_context=self.certificate.server_context(), auth_required=True,
+            authenticator=lambda *call: AuthResult(
                 success=call[-1].password == SECRET.encode(), handled=False))
         self.controller.start()
 
@@ -55,7 +50,7 @@ class Mailbox:
         server.caravan("notify", "add", name, f"smtp://fleet@{HOST}:{self.port}", "--secret-file",
                        "-", "--sender", "caravan@example.org", "--to",
                        "ann@example.org, bo@example.org", "--option",
-                       f"ca_file={self.certificate}", *arguments, input=SECRET)
+                       f"ca_file={self.certificate.path}", *arguments, input=SECRET)
 
     def lines(self):
         return [line for mail in list(self.mails)
@@ -141,3 +136,42 @@ def test_a_chat_hears_of_each_silence_once_and_text_stays_text(server, chat):
     assert "order=''' &lt;!channel&gt; 1\n" in texts()
     assert "other" not in texts() and "unused" not in texts()
     assert "never-shown" not in json.dumps(server.api("GET", "/notifications"))
+
+
+def test_a_report_goes_once_when_it_is_due_with_the_rules_vehicles(server, mailbox, chat):
+    zone = f"Etc/GMT{time.gmtime().tm_hour - 12:+d}"  # where it is about noon
+    yesterday = datetime.now(ZoneInfo(zone)) - timedelta(days=1)
+    day = yesterday.date().isoformat()
+    server.api("POST", "/vehicles", {"vehicles": [{"name": VAN}, {"name": "other"}]})
+    server.api("POST", "/data", [{"vehicle": name, "samples": [
+        {"time": int(yesterday.timestamp()) + second, "speed": 36, "odometer": 100 + second / 100}
+        for second in range(301)]} for name in (VAN, "other")])
+    mailbox.add_rule(server, "daily", "--report", "day", "--at", "23:00", "--zone", zone,
+                     "--vehicle", VAN)
+    wait_for(lambda: status(server, "daily")["state"] == "running", "the rule")
+    assert mailbox.mails == []
+    server.kill()
+    server.start()
+    server.caravan("notify", "change", "daily", "--at", "7:00")
+    wait_for(lambda: status(server, "daily")["delivered"] == 1, "the report")
+    server.caravan("notify", "change", "daily", "--at", "6:00")
+    wait_for(lambda: status(server, "daily")["state"] == "running", "the rule")
+
+    mail, = mailbox.mails
+    attachment, = mail.iter_attachments()
+    assert mail["Subject"] == f"[Caravan] Fleet report for {day}"
+    assert "distance_km: 3.00" in mailbox.lines()
+    assert attachment.get_filename() == f"report-{day}.csv"
+    assert attachment.get_content() == server.caravan(
+        "report", VAN, "--zone", zone, "--format", "csv").stdout
+
+    server.caravan("notify", "add", "data", chat.settings()["url"], "--report", "quality", "--zone",
+                   zone, "--option", "style=discord")
+    server.caravan("notify", "test", "data")
+    text = json.loads(chat.requests[0][1])["content"]
+    assert f"Data quality report for {day}" in text and "this day" in text
+    for change, cause in [({"at": "7 pm"}, "at: expected"), ({"at": "24:00"}, "at: expected"),
+                          ({"zone": "Berlin"}, "zone: expected"), ({"by": "x"}, "by: expected"),
+                          ({"report": "year"}, "report: expected"),
+                          ({"vehicles": [VAN]}, "whole fleet")]:
+        assert cause in server.request("PATCH", "/api/v1/notifications/data", change).json["error"]

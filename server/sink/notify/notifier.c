@@ -3,7 +3,7 @@
 #include "common/base/random.h"
 #include "common/signal/calendar.h"
 #include "server/sink/notify/digest.h"
-#include "server/sink/notify/rule.h"
+#include "server/sink/notify/report_notice.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -22,40 +22,39 @@ typedef struct {
     buffer line;
 } notifier;
 
-void notice_free(notice *self)
-{
-    buffer_free(&self->subject);
-    buffer_free(&self->text);
-    buffer_free(&self->file_name);
-    buffer_free(&self->file);
-}
-
 bool notifier_check(const sink_settings *settings, error *err)
 {
-    return rule_read(&(notification_rule){0}, settings, err);
-}
-
-void *notifier_open(target_context *context, error *err)
-{
     notification_rule rule;
-    if (!rule_read(&rule, context->settings, err))
-        return NULL;
-    return memory_copy(&(notifier){context, rule}, sizeof(notifier));
+    bool ok = rule_read(&rule, settings, err);
+    rule_free(&rule);
+    return ok;
 }
 
 void notifier_close(void *context)
 {
     notifier *self = context;
+    rule_free(&self->rule);
     buffer_free(&self->line);
     free(self);
 }
 
+void *notifier_open(target_context *context, error *err)
+{
+    notifier *self = memory_new(1, sizeof *self);
+    self->context = context;
+    if (rule_read(&self->rule, context->settings, err))
+        return self;
+    notifier_close(self);
+    return NULL;
+}
+
 static void start_line(notifier *self, int64_t time_us, const digest_event *event)
 {
-    calendar_time at = calendar_of(time_us);
+    calendar_time at = calendar_of(time_us + time_zone_offset_us(self->rule.zone, time_us));
     buffer_clear(&self->line);
-    buffer_printf(&self->line, "%04d-%02d-%02d %02d:%02d:%02d UTC  %s  %s", at.year, at.month,
-                  at.day, at.hour, at.minute, at.second, event->vehicle, event->type);
+    buffer_printf(&self->line, "%04d-%02d-%02d %02d:%02d:%02d %s  %s  %s", at.year, at.month,
+                  at.day, at.hour, at.minute, at.second, time_zone_name(self->rule.zone),
+                  event->vehicle, event->type);
 }
 
 /* A vehicle's text can forge no line. */
@@ -150,9 +149,11 @@ static bool survey_fleet(notifier *self, int64_t now_us, error *err)
         if (heard_us <= before_us || heard_us > cut_off_us)
             continue;
         vehicle_info vehicle;
-        if (registry_get_vehicle(parts->registry, id, &vehicle, err) != REGISTRY_OK)
+        registry_result result = registry_get_vehicle(parts->registry, id, &vehicle, err);
+        if (result == REGISTRY_FAILED)
             return false;
-        if (vehicle.key_generation != 0 && settings_follow(self->context->settings, &vehicle))
+        if (result == REGISTRY_OK && vehicle.key_generation != 0 &&
+            settings_follow(self->context->settings, &vehicle))
             take_overdue(self, &vehicle, heard_us, now_us);
     }
     state_set_number(self->context->state, "overdue_us", cut_off_us);
@@ -163,6 +164,7 @@ static bool post(notifier *self, const notice *message, error *err)
 {
     bool ok = self->context->settings->target->post(self->context, message, err);
     self->context->notices += ok;
+    self->context->must_save |= ok;
     return ok;
 }
 
@@ -179,6 +181,31 @@ static bool post_events(notifier *self, int64_t now_us, error *err)
     return ok;
 }
 
+/* A new rule starts with the next report, not with those that were due before it. */
+static bool post_report(notifier *self, int64_t now_us, error *err)
+{
+    json_t *state = self->context->state;
+    const schedule *times = &self->rule.schedule;
+    if (self->rule.report == NO_REPORT) {
+        json_object_del(state, "reported_us");
+        return true;
+    }
+    if (state_number(state, "reported_us") == 0) {
+        state_set_number(state, "reported_us", schedule_latest(times, now_us).to_us);
+        self->context->must_save = true;
+    }
+    report_span span;
+    if (!schedule_next(times, state_number(state, "reported_us"), now_us, &span))
+        return true;
+    notice message = {0};
+    bool ok = report_notice_write(self->context, &self->rule, span, &message, err) &&
+              post(self, &message, err);
+    if (ok)
+        state_set_number(state, "reported_us", span.to_us);
+    notice_free(&message);
+    return ok;
+}
+
 bool notifier_tend(void *context, error *err)
 {
     notifier *self = context;
@@ -186,15 +213,26 @@ bool notifier_tend(void *context, error *err)
     if (now.steady_us - self->tended_us < GATHER_US)
         return true;
     self->tended_us = now.steady_us;
-    return survey_fleet(self, now.utc_us, err) && post_events(self, now.utc_us, err);
+    return survey_fleet(self, now.utc_us, err) && post_events(self, now.utc_us, err) &&
+           post_report(self, now.utc_us, err);
 }
 
 bool notifier_test(const services *parts, const sink_settings *settings, error *err)
 {
+    const target_context context = {parts, settings};
+    notification_rule rule;
     notice message = {.is_test = true};
     buffer_printf(&message.subject, "A test of the rule %s", settings->name);
     buffer_printf(&message.text, "Its notifications will arrive here.\n");
-    bool ok = settings->target->post(&(target_context){parts, settings}, &message, err);
+    bool ok = rule_read(&rule, settings, err);
+    if (ok && rule.report != NO_REPORT) {
+        buffer_printf(&message.subject, ": ");
+        buffer_printf(&message.text, "\n");
+        ok = report_notice_write(&context, &rule, schedule_latest(&rule.schedule, clock_utc_us()),
+                                 &message, err);
+    }
+    ok = ok && settings->target->post(&context, &message, err);
+    rule_free(&rule);
     if (!ok)
         settings_hide_secrets(settings, err);
     notice_free(&message);

@@ -3,16 +3,8 @@
  */
 #pragma once
 
+#include "server/sink/notify/notice.h"
 #include "server/sink/target.h"
-
-/* Starts zeroed. */
-struct notice {
-    buffer subject, text;
-    buffer file_name, file; /* a CSV file to attach, or empty */
-    bool is_test;
-};
-
-void notice_free(notice *self);
 
 /* For a target's `check`. */
 bool notifier_check(const sink_settings *settings, error *err);
@@ -25,5 +17,5 @@ void notifier_close(void *context);
 #define NOTIFIER_CALLS                                                                             \
     .open = notifier_open, .send = notifier_take, .tend = notifier_tend, .close = notifier_close
 
-/* Sends a test message, on the caller's thread. The error holds no secret. */
+/* Sends a test, or the latest report, on the caller's thread. The error holds no secret. */
 bool notifier_test(const services *parts, const sink_settings *settings, error *err);
