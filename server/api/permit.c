@@ -68,3 +68,13 @@ registry_result request_next_vehicle(request *self, const char *after, const cha
         result = registry_next_vehicle(fleet, vehicle->name, group, vehicle, err);
     return result;
 }
+
+bool request_knows_group(request *self, const char *group)
+{
+    error err;
+    registry_result result =
+        group ? request_next_vehicle(self, "", group, &(vehicle_info){0}, &err) : REGISTRY_OK;
+    if (result == REGISTRY_NOT_FOUND)
+        return reply_error(self, HTTP_NOT_FOUND, "no vehicle is in the group \"%.80s\"", group);
+    return reply_unless_ok(self, result, &err);
+}

@@ -64,6 +64,8 @@ bool request_may_see(request *self, uint32_t vehicle);
 /* As registry_next_vehicle, among those that the token reaches. Never answers. */
 registry_result request_next_vehicle(request *self, const char *after, const char *group,
                                      vehicle_info *vehicle, error *err);
+/* Whether the token reaches a vehicle of that group; else answers 404. True for NULL. */
+bool request_knows_group(request *self, const char *group);
 /* For a part of a route that needs more than the route does. `what` names it in the error. */
 bool request_has_role(request *self, token_role needed, const char *what);
 bool request_spans_fleet(request *self, const char *what);

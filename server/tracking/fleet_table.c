@@ -1,5 +1,6 @@
 #include "server/tracking/fleet_table.h"
 
+#include "common/geo/globe.h"
 #include "common/record/limits.h"
 
 #include <math.h>
@@ -7,6 +8,8 @@
 #include <string.h>
 
 const char *const FLEET_STATUS_NAMES[] = {"moving", "idle", "parked", "silent", NULL};
+
+#define HELD_WITHIN_M 50.0
 
 struct fleet_table {
     int64_t silent_after_us;
@@ -46,6 +49,31 @@ static whereabouts unheard(uint32_t vehicle)
         .vehicle = vehicle, .speed_kmh = NAN, .heading = NAN, .status = STATUS_SILENT};
 }
 
+/* The view holds a standing vehicle still, and with sparse fixes that may be a block away. */
+static geo_place place_of(const vehicle_view *view)
+{
+    geo_place held = {view->position.latitude, view->position.longitude};
+    const view_value *lat = &view->signals[VIEW_LAT], *lon = &view->signals[VIEW_LON];
+    bool is_last_fix = lat->is_known && lon->is_known &&
+                       MAX(lat->time_us, lon->time_us) == view->position.time_us;
+    if (view->motion == MOTION_MOVING || !is_last_fix)
+        return held;
+    globe_point from = globe_point_at(held.latitude, held.longitude);
+    globe_point to = globe_point_at(lat->value, lon->value);
+    return globe_distance_m(&from, &to) <= HELD_WITHIN_M ? held
+                                                         : (geo_place){lat->value, lon->value};
+}
+
+/* A phone cannot tell a cab that waits at a rank from one that is put away. */
+static bool is_at_work(const vehicle_view *view)
+{
+    if (view->duty != DUTY_UNKNOWN)
+        return view->duty == DUTY_ON;
+    bool tells_engine = view->signals[VIEW_RPM].time_us || view->signals[VIEW_IGNITION].time_us ||
+                        view->signals[VIEW_FUEL_RATE].time_us;
+    return view->motion != MOTION_PARKED || !tells_engine;
+}
+
 static whereabouts row_of(const fleet_table *self, uint32_t vehicle, const vehicle_view *view)
 {
     static const uint8_t STATUSES[] = {[MOTION_PARKED] = STATUS_PARKED,
@@ -54,14 +82,13 @@ static whereabouts row_of(const fleet_table *self, uint32_t vehicle, const vehic
     if (view->time_us == 0)
         return unheard(vehicle);
     const view_value *heading = &view->signals[VIEW_HEADING];
-    bool is_at_work =
-        view->duty == DUTY_ON || (view->duty == DUTY_UNKNOWN && view->motion != MOTION_PARKED);
+    geo_place place = place_of(view);
     bool is_lost = !view->position.is_known ||
                    (view->motion == MOTION_MOVING &&
                     view->time_us - view->position.time_us > self->silent_after_us);
     return (whereabouts){
-        .latitude = view->position.latitude,
-        .longitude = view->position.longitude,
+        .latitude = place.latitude,
+        .longitude = place.longitude,
         .time_us = view->time_us,
         .position_us = view->position.time_us,
         .vehicle = vehicle,
@@ -70,7 +97,7 @@ static whereabouts row_of(const fleet_table *self, uint32_t vehicle, const vehic
         .status = STATUSES[view->motion],
         .has_data = true,
         .has_position = view->position.is_known,
-        .is_free = !is_lost && is_at_work && view->order_stage == ORDER_NONE,
+        .is_free = !is_lost && is_at_work(view) && view->order_stage == ORDER_NONE,
     };
 }
 

@@ -28,7 +28,7 @@ typedef struct {
     float speed_kmh, heading; /* NAN where unknown */
     uint8_t status;           /* a fleet_status */
     bool has_data, has_position;
-    bool is_free; /* it has a position and no order, and is on duty or has its engine on */
+    bool is_free; /* it has a position and no order, and is on duty or else not switched off */
 } whereabouts;
 
 typedef ARRAY(whereabouts) whereabouts_list;

@@ -95,6 +95,18 @@ def test_a_fix_from_the_future_at_zero_or_from_an_hour_ago_does_not_move_a_vehic
     wait_for(lambda: cabs.api("GET", "/map?search=moving")["vehicles"][0]["lat"] == 52.5005)
 
 
+def test_a_cab_without_engine_signals_waits_free_at_its_last_fix(server):
+    enrol(server, ["phone", "asleep"])
+    metres = [0, 600, 1200, 1800, 1810, 1805, 1810, 1890, 1895]
+    fixes = [{"time": LONG_AGO + 60 * minute, "lat": 52 + north * DEGREES_PER_M, "lon": 13.4}
+             for minute, north in enumerate(metres)]
+    post(server, {"phone": fixes, "asleep": [fixes[0] | {"rpm": 900}, *fixes[1:]]})
+    fleet = tracking(server, "--at", fixes[-1]["time"])
+    assert [(row["status"], row["free"]) for row in fleet.values()] == [
+        ("parked", "no"), ("parked", "yes")]
+    assert float(fleet["phone"]["lat"]) == pytest.approx(fixes[-1]["lat"], abs=50 * DEGREES_PER_M)
+
+
 def test_the_nearest_are_free_and_a_limited_token_sees_only_its_own(cabs):
     def nearest(*options):
         return [(row["name"], round(float(row["distance_km"]), 1))
@@ -119,6 +131,8 @@ def test_the_nearest_are_free_and_a_limited_token_sees_only_its_own(cabs):
                          ("tracking?at=2999-01-01", "at:"), ("map?search=" + "x" * 401, "400")]:
         refusal = cabs.request("GET", f"/api/v1/{query}")
         assert refusal.status == 400 and words in refusal.json["error"]
+    for command in "tracking", "quality":
+        assert '"nite"' in cabs.caravan(command, "--group", "nite", status=1).stderr
 
 
 def test_the_past_is_where_it_was_then_whatever_order_the_data_came_in(server):

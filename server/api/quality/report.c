@@ -96,6 +96,19 @@ static double number_at(const json_t *row, const char *key)
 static const char *const COUNTS[] = {"expected",  "missing", "invalid", "outlier",
                                      "duplicate", "late",    "filled"};
 
+static void put_delay(buffer *out, double seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } UNITS[] = {{"d", 86400}, {"h", 3600}, {"min", 60}, {"s", 1}};
+    size_t unit = 0;
+    while (unit + 1 < COUNT_OF(UNITS) && seconds < 2 * UNITS[unit].seconds)
+        unit++;
+    buffer_printf(out, " %*.1f %s  ", COUNT_WIDTH - 1 - (int)strlen(UNITS[unit].name),
+                  seconds / UNITS[unit].seconds, UNITS[unit].name);
+}
+
 static void put_row(buffer *out, const json_t *row, const char *label)
 {
     buffer_printf(out, "%7.2f", number_at(row, "good_pct"));
@@ -103,7 +116,7 @@ static void put_row(buffer *out, const json_t *row, const char *label)
         buffer_printf(out, " %*.0f", COUNT_WIDTH, number_at(row, COUNTS[i]));
     const json_t *delay = json_object_get(row, "delay_s");
     if (delay)
-        buffer_printf(out, " %*g  ", COUNT_WIDTH, number_at(delay, "p99"));
+        put_delay(out, number_at(delay, "p99"));
     else
         buffer_printf(out, " %*s  ", COUNT_WIDTH, "-");
     buffer_printf(out, "%s", label);
@@ -139,8 +152,10 @@ static void put_alert(buffer *out, const json_t *alert)
     buffer_printf(out, " is %g%% invalid, against %g%% as a rule, on ",
                   number_at(alert, "invalid_pct"), number_at(alert, "usual_pct"));
     put_name(out, alert, "model");
-    buffer_printf(out, " with version ");
-    put_name(out, alert, "version");
+    if (json_string_length(json_object_get(alert, "version")) > 0) {
+        buffer_printf(out, " with version ");
+        put_name(out, alert, "version");
+    }
     if (json_string_length(json_object_get(alert, "version_before")) > 0) {
         buffer_printf(out, ", after ");
         put_name(out, alert, "version_before");

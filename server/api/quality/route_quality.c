@@ -58,7 +58,8 @@ static bool read_query(request *call, summary_query *query)
     vehicle_info vehicle = {0};
     if (!read_grouping(call, query) || !query_span(call, &query->from_us, &query->to_us) ||
         !query_choice(call, "step", (const char *const[]){"minute", "hour", "day", NULL}, &step) ||
-        (name && !request_vehicle(call, name, &vehicle)))
+        (name && !request_vehicle(call, name, &vehicle)) ||
+        !request_knows_group(call, request_query(call, "group")))
         return false;
     query->step = step < 0 ? 0 : STEPS[step];
     query->vehicle = vehicle.id;

@@ -16,7 +16,7 @@ static json_t *minute_json(int32_t minute)
 static json_t *quantile_json(const sketch *numbers, double share)
 {
     double value = sketch_quantile(numbers, share);
-    return json_figure(value, value == 0 ? 0 : MAX(0, 2 - (int)floor(log10(fabs(value)))));
+    return json_figure(value, value == 0 ? 0 : 2 - (int)floor(log10(fabs(value))));
 }
 
 static void add_quantiles(json_t *row, const char *name, const sketch *numbers)

@@ -84,14 +84,14 @@ static bool open_moment(fleet_query *self, request *call, const uint32_t *vehicl
 bool fleet_query_open(fleet_query *self, request *call)
 {
     census_filter filter = {0};
-    if (!read_filter(call, &filter))
+    const char *group = given_text(call, "group");
+    if (!read_filter(call, &filter) || !request_knows_group(call, group))
         return false;
     error err;
     const name_list *names = self->moment.names =
         name_index_take(request_services(call)->names, clock_boot_us(), &err);
     if (!names)
         return reply_error(call, HTTP_INTERNAL_ERROR, "%s", err.text);
-    const char *group = given_text(call, "group");
     vehicle_list chosen = {0};
     for (size_t i = 0; i < names->in_order.count; i++) {
         uint32_t vehicle = names->in_order.items[i];

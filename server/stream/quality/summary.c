@@ -60,8 +60,8 @@ static int by_labels(const void *a, const void *b)
 
 static bool admits_cohort(const summary_query *query, const quality_label *cohort)
 {
-    return cohort && (!query->model || strcmp(query->model, cohort->name) == 0) &&
-           (!query->version || strcmp(query->version, cohort->version) == 0);
+    return cohort && (!query->model || strcasecmp(query->model, cohort->name) == 0) &&
+           (!query->version || strcasecmp(query->version, cohort->version) == 0);
 }
 
 /* NULL unless it is chosen. */
