@@ -59,7 +59,8 @@ static double follow_ns(fence_shelf *shelf)
     for (size_t i = 0; FENCES_APP.settings[i].name; i++)
         settings[i] = FENCES_APP.settings[i].fallback;
     uint8_t *states = memory_new(VEHICLES, FENCES_APP.state_size);
-    vehicle_view view = {.position.is_new = true};
+    vehicle_view view = {
+        .position.is_new = true, .motion = MOTION_MOVING, .speed_source = SOURCE_SPEED};
     app_call call = {
         .view = &view, .settings = settings, .shared = shelf, .outlet = &(app_outlet){count_event}};
     event_count = 0;
@@ -69,6 +70,8 @@ static double follow_ns(fence_shelf *shelf)
         for (size_t index = 0; index < VEHICLES; index++) {
             view.position.latitude = fixes[second][index].latitude;
             view.position.longitude = fixes[second][index].longitude;
+            view.signals[VIEW_LAT].value = view.position.latitude;
+            view.signals[VIEW_LON].value = view.position.longitude;
             call.state = states + index * FENCES_APP.state_size;
             FENCES_APP.step(&call);
         }

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MARGIN_M, EXIT_DELAY_S, MAX_GAP_S, SPEEDING_S, HOLD_STILL };
+enum { MARGIN_M, EXIT_DELAY_S, MAX_GAP_S, SPEEDING_S };
 
 static const app_setting SETTINGS[] = {
     [MARGIN_M] = {"fence_margin_m", "m", 30, 0, 10000,
@@ -17,8 +17,6 @@ static const app_setting SETTINGS[] = {
                    "Fixes further apart are not joined by a straight line"},
     [SPEEDING_S] = {"fence_speeding_s", "s", 2, 0, 60,
                     "How long it must be over a fence's speed limit"},
-    [HOLD_STILL] = {"fence_hold_still", "0 or 1", 1, 0, 1,
-                    "Whether fences see a standing vehicle as still, however its fix wanders"},
     {0},
 };
 
@@ -29,6 +27,7 @@ enum { EVENTS_AT_ONCE = 128 };
 
 typedef struct {
     fence_fix last;
+    geo_place last_as_sent;
     bool has_last, is_over_limit;
     uint8_t count;
     fence_visit visits[FENCES_MAX_VISITS]; /* by key */
@@ -39,7 +38,9 @@ typedef struct {
     const app_call *call;
     fences_state *state;
     const fence_set *fences;
-    fence_leg leg;
+    fence_leg leg, leg_as_sent; /* they differ where a wandering fix is held still */
+    bool is_held;
+    const fence_leg *searched;
     size_t followed_count;
     uint64_t followed[FENCES_MAX_VISITS]; /* the fences that it was in */
     const named_fence *left_out;
@@ -47,11 +48,19 @@ typedef struct {
     fence_event events[EVENTS_AT_ONCE];
 } round_of_fences;
 
+/* A fence without a margin sees each fix as it was sent. */
+static const fence_leg *leg_for(const round_of_fences *self, const named_fence *visited)
+{
+    return self->is_held && fence_rule_or(&visited->rules, RULE_MARGIN_M, self->leg.margin_m) == 0
+               ? &self->leg_as_sent
+               : &self->leg;
+}
+
 static void emit(const round_of_fences *self, const fence_event *event)
 {
     static const char *const TYPES[] = {"fence_exit", "fence_enter", "fence_dwell",
                                         "fence_speeding"};
-    const fence_leg *leg = &self->leg;
+    const fence_leg *leg = leg_for(self, event->fence);
     double share = (double)(event->time_us - leg->from.time_us) /
                    (double)MAX(leg->to.time_us - leg->from.time_us, 1);
     geo_place at = way_place(leg->from.place, leg->to.place, CLAMP(share, 0, 1));
@@ -109,7 +118,7 @@ static void follow_visits(round_of_fences *self)
         const named_fence *visited = fence_set_find(self->fences, visit.key);
         if (!visited || !fence_raises_events(&visited->rules))
             continue;
-        visit_follow(&visit, visited, &self->leg);
+        visit_follow(&visit, visited, leg_for(self, visited));
         if (visit.key)
             state->visits[state->count++] = visit;
     }
@@ -123,7 +132,7 @@ static void try_fence(void *context, size_t index)
     for (size_t i = 0; i < self->followed_count; i++)
         if (self->followed[i] == near->key)
             return;
-    if (!fence_raises_events(&near->rules))
+    if (!fence_raises_events(&near->rules) || leg_for(self, near) != self->searched)
         return;
     if (state->count == FENCES_MAX_VISITS) {
         if (fence_contains(near->area, self->leg.to.place.latitude, self->leg.to.place.longitude))
@@ -131,13 +140,19 @@ static void try_fence(void *context, size_t index)
         return;
     }
     fence_visit visit = {0};
-    visit_follow(&visit, near, &self->leg);
+    visit_follow(&visit, near, self->searched);
     if (!visit.key)
         return;
     size_t at = state->count++;
     for (; at > 0 && state->visits[at - 1].key > visit.key; at--)
         state->visits[at] = state->visits[at - 1];
     state->visits[at] = visit;
+}
+
+static void try_fences_along(round_of_fences *self, const fence_leg *leg)
+{
+    self->searched = leg;
+    fence_set_search(self->fences, way_bounds(leg->from.place, leg->to.place), try_fence, self);
 }
 
 static bool waits_for_an_exit(const round_of_fences *self, const fence_visit *entry)
@@ -157,12 +172,36 @@ static void tell_entries(round_of_fences *self)
             visit_tell_entry(visit, fence_set_find(self->fences, visit->key), &self->leg);
 }
 
+/* Without wheels to tell, the view's held position may be that of a vehicle that creeps on. */
+static geo_place steadied_place(const vehicle_view *view)
+{
+    return view->speed_source == SOURCE_SPEED
+               ? (geo_place){view->position.latitude, view->position.longitude}
+               : (geo_place){view->signals[VIEW_LAT].value, view->signals[VIEW_LON].value};
+}
+
+static geo_place place_as_sent(const vehicle_view *view)
+{
+    geo_place place = {view->signals[VIEW_LAT].value, view->signals[VIEW_LON].value};
+    for (size_t i = 0; i < view->sample_count; i++) {
+        const view_sample *next = &view->samples[i];
+        if (next->signal == VIEW_LAT && next->quality != QUALITY_INVALID)
+            place.latitude = next->value;
+        else if (next->signal == VIEW_LON && next->quality != QUALITY_INVALID)
+            place.longitude = next->value;
+    }
+    return place;
+}
+
+static bool is_same_place(geo_place a, geo_place b)
+{
+    return a.latitude == b.latitude && a.longitude == b.longitude;
+}
+
 static fence_leg leg_to_new_fix(const app_call *call, const fences_state *state)
 {
     const vehicle_view *view = call->view;
-    fence_fix fix = {{view->position.latitude, view->position.longitude}, view->position.time_us};
-    if (call->settings[HOLD_STILL] == 0)
-        fix.place = (geo_place){view->signals[VIEW_LAT].value, view->signals[VIEW_LON].value};
+    fence_fix fix = {steadied_place(view), view->position.time_us};
     bool is_joined = state->has_last && (double)(fix.time_us - state->last.time_us) <=
                                             call->settings[MAX_GAP_S] * SECOND_US;
     return (fence_leg){
@@ -170,11 +209,26 @@ static fence_leg leg_to_new_fix(const app_call *call, const fences_state *state)
         .to = fix,
         .speed_kmh = view->speed_kmh,
         .speed_is_mean = view->speed_source == SOURCE_POSITION,
+        .stands = view->motion != MOTION_MOVING,
         .margin_m = call->settings[MARGIN_M],
         .exit_delay_s = call->settings[EXIT_DELAY_S],
         .speeding_s = call->settings[SPEEDING_S],
         .tell = gather_event,
     };
+}
+
+static void add_leg_as_sent(round_of_fences *self)
+{
+    const fence_leg *leg = &self->leg;
+    geo_place to = place_as_sent(self->call->view);
+    geo_place from = leg->from.time_us < leg->to.time_us ? self->state->last_as_sent : to;
+    self->state->last_as_sent = to;
+    self->is_held = !is_same_place(from, leg->from.place) || !is_same_place(to, leg->to.place);
+    if (!self->is_held)
+        return;
+    self->leg_as_sent = *leg;
+    self->leg_as_sent.from.place = from;
+    self->leg_as_sent.to.place = to;
 }
 
 static void step(const app_call *call)
@@ -187,13 +241,15 @@ static void step(const app_call *call)
     self.state = state;
     self.leg = leg_to_new_fix(call, state);
     self.leg.context = &self;
+    add_leg_as_sent(&self);
     self.left_out = NULL;
     self.event_count = 0;
 
     self.fences = fence_shelf_lock(call->shared);
     follow_visits(&self);
-    fence_set_search(self.fences, way_bounds(self.leg.from.place, self.leg.to.place), try_fence,
-                     &self);
+    try_fences_along(&self, &self.leg);
+    if (self.is_held)
+        try_fences_along(&self, &self.leg_as_sent);
     tell_entries(&self);
     emit_in_order(&self);
     if (self.left_out && !state->is_over_limit)

@@ -8,6 +8,7 @@
 enum { MAX_CROSSINGS = 256 }; /* of one fence on one leg; pieces beyond them are merged */
 
 #define SPEEDING_ENDS_AT 0.9 /* of the limit */
+#define STANDING_MARGINS 3   /* a fix wanders furthest while its receiver stands */
 
 /* A part of the leg that is all on one side. */
 typedef struct {
@@ -71,7 +72,8 @@ static void be_outside(fence_visit *self, const named_fence *visited, const fenc
         self->left_us = MAX(part->start_us, self->entered_us + 1);
     }
     int64_t delay_us = rule_us(visited, RULE_EXIT_DELAY_S, leg->exit_delay_s);
-    double margin_m = fence_rule_or(&visited->rules, RULE_MARGIN_M, leg->margin_m);
+    double margin_m = fence_rule_or(&visited->rules, RULE_MARGIN_M, leg->margin_m) *
+                      (leg->stands ? STANDING_MARGINS : 1);
     if ((delay_us > 0 && part->end_us - self->left_us < delay_us) ||
         (fence_has_edge_near(visited->area, part->end, margin_m) &&
          fence_has_edge_near(visited->area, part->middle, margin_m)))

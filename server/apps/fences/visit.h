@@ -39,6 +39,7 @@ typedef struct {
     fence_fix from, to;
     double speed_kmh;
     bool speed_is_mean; /* over the way, and not measured at its end */
+    bool stands;
 
     double margin_m, exit_delay_s; /* for fences that do not set their own */
     double speeding_s;

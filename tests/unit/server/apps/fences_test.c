@@ -117,7 +117,6 @@ static int tear_down(void **state)
 static void wander_at_the_edge(void)
 {
     add_square("yard", "{}", 0, 500);
-    app_rig_set(rig, "fence_hold_still", 0);
     prng random = {1};
     fix(0, -100, 0);
     for (int second = 10; second < 3600; second++)
@@ -152,6 +151,16 @@ TEST(a_vehicle_whose_wheels_stand_does_not_wander_in)
         app_rig_sample(rig, START_US + second * SECOND_US, VIEW_SPEED, 0);
     }
     assert_string_equal(told(), "");
+}
+
+TEST(a_phone_that_creeps_in_enters_and_stays_however_its_fix_wanders)
+{
+    add_square("yard", "{}", 0, 500);
+    for (int minute = 0; minute < 5; minute++)
+        fix(60 * minute, -70 + 20 * minute, 0);
+    for (int second = 300; second < 3600; second++)
+        fix(second, 10 + 80 * sin((second - 300) / 50.0), 0);
+    assert_string_equal(told(), "enter yard 210.0");
 }
 
 TEST(each_fence_may_have_its_own_margin_and_delays)
@@ -311,6 +320,8 @@ RUN_TESTS(
     cmocka_unit_test_setup_teardown(without_margin_and_delay_it_would_flap, set_up, tear_down),
     cmocka_unit_test_setup_teardown(a_vehicle_whose_wheels_stand_does_not_wander_in, set_up,
                                     tear_down),
+    cmocka_unit_test_setup_teardown(a_phone_that_creeps_in_enters_and_stays_however_its_fix_wanders,
+                                    set_up, tear_down),
     cmocka_unit_test_setup_teardown(each_fence_may_have_its_own_margin_and_delays, set_up,
                                     tear_down),
     cmocka_unit_test_setup_teardown(a_small_fence_between_two_fixes_is_not_skipped, set_up,
