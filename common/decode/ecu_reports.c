@@ -1,5 +1,6 @@
 #include "common/decode/ecu_reports.h"
 
+#include "common/base/clock.h"
 #include "common/can/frame.h"
 #include "common/can/j1939.h"
 
@@ -14,6 +15,7 @@ struct reported_codes {
     char ecu[ECU_NAME_SIZE];
     code_status status;
     code_list codes;
+    int64_t told_us; /* when all of them last appeared */
 };
 
 void ecu_reports_free(ecu_reports *self)
@@ -74,7 +76,7 @@ static reported_codes *find_list(ecu_reports *self, const reported_codes *like)
 void ecu_reports_codes(ecu_reports *self, const bus_message *message, code_status status,
                        const code_list *codes, decoder_output *output)
 {
-    reported_codes fresh = {.status = status};
+    reported_codes fresh = {.status = status, .told_us = output->time_us};
     snprintf(fresh.interface, sizeof fresh.interface, "%s", message->interface);
     name_ecu(message, fresh.ecu);
     reported_codes *list = find_list(self, &fresh);
@@ -87,8 +89,11 @@ void ecu_reports_codes(ecu_reports *self, const bus_message *message, code_statu
     for (size_t i = 0; i < list->codes.count; i++)
         if (!code_list_has(codes, list->codes.items[i]))
             report_change(list, list->codes.items[i], "cleared", output);
+    bool tells_all = output->time_us - list->told_us >= DAY_US;
+    if (tells_all || list->codes.count == 0)
+        list->told_us = output->time_us;
     for (size_t i = 0; i < codes->count; i++)
-        if (!code_list_has(&list->codes, codes->items[i]))
+        if (tells_all || !code_list_has(&list->codes, codes->items[i]))
             report_change(list, codes->items[i], "appeared", output);
     list->codes = *codes;
 }

@@ -3,6 +3,8 @@
  *   trouble_code   code (P0301, or SPN 100 FMI 1), state (appeared, cleared),
  *                  status (stored, pending, active), ecu
  *   vin            vin, ecu
+ *
+ * A code that stays appears again each day, so one that was cleared unseen can be told from it.
  */
 #pragma once
 

@@ -8,6 +8,7 @@
 #define VALUE_MEMORY_US (7 * DAY_US)
 #define LONGEST_DUTY_US DAY_US /* after so long, its end is taken to be lost */
 #define LONGEST_ORDER_US (12 * HOUR_US)
+#define CODE_MEMORY_US (25 * HOUR_US) /* vehicles repeat their trouble codes daily */
 
 static const char *const READ_TYPES[] = {
     EVENT_DUTY_ON, EVENT_DUTY_OFF, EVENT_ORDER_ACCEPTED, EVENT_ORDER_CANCELLED,
@@ -64,8 +65,31 @@ static void age_values(fusion *self)
     }
 }
 
-static void take_trouble_code(vehicle_view *view, const vehicle_event *event)
+static void drop_trouble_code(fusion *self, size_t index)
 {
+    for (; index + 1 < VIEW_MAX_CODES; index++) {
+        memcpy(self->view.trouble_codes[index], self->view.trouble_codes[index + 1],
+               VIEW_CODE_SIZE);
+        self->code_us[index] = self->code_us[index + 1];
+    }
+    memset(self->view.trouble_codes[index], 0, VIEW_CODE_SIZE);
+    self->code_us[index] = 0;
+}
+
+/* Nothing reports a code as cleared if that was done while the gateway was off. */
+static void forget_trouble_codes(fusion *self)
+{
+    const vehicle_view *view = &self->view;
+    if (!*view->trouble_codes[0] || !view->is_engine_on)
+        return;
+    for (size_t i = VIEW_MAX_CODES; i-- > 0;)
+        if (*view->trouble_codes[i] && view->time_us - self->code_us[i] > CODE_MEMORY_US)
+            drop_trouble_code(self, i);
+}
+
+static void take_trouble_code(fusion *self, const vehicle_event *event)
+{
+    vehicle_view *view = &self->view;
     char code[VIEW_CODE_SIZE] = {0};
     strncpy(code, event_text(event, "code"), sizeof code - 1);
     size_t index = 0;
@@ -74,13 +98,12 @@ static void take_trouble_code(vehicle_view *view, const vehicle_event *event)
         index++;
     if (index == VIEW_MAX_CODES || strcmp(event_text(event, "status"), "pending") == 0)
         return;
-    if (strcmp(event_text(event, "state"), "cleared") != 0) {
-        memcpy(view->trouble_codes[index], code, sizeof code);
+    if (strcmp(event_text(event, "state"), "cleared") == 0) {
+        drop_trouble_code(self, index);
         return;
     }
-    for (; index + 1 < VIEW_MAX_CODES; index++)
-        memcpy(view->trouble_codes[index], view->trouble_codes[index + 1], sizeof code);
-    memset(view->trouble_codes[index], 0, sizeof code);
+    memcpy(view->trouble_codes[index], code, sizeof code);
+    self->code_us[index] = event->time_us;
 }
 
 static void set_order(fusion *self, view_order stage, const char *order, int64_t time_us)
@@ -119,7 +142,7 @@ static void take_event(fusion *self, const vehicle_event *event)
         if (is_current)
             set_order(self, ORDER_NONE, "", 0);
     } else if (strcmp(type, "trouble_code") == 0) {
-        take_trouble_code(&self->view, event);
+        take_trouble_code(self, event);
     }
 }
 
@@ -158,5 +181,6 @@ void fusion_step(fusion *self, const fusion_second *second)
         take_input(self, &second->inputs[i]);
     age_values(self);
     motion_step(&self->motion, view, view->elapsed_us <= near_us);
+    forget_trouble_codes(self);
     follow_business(self, second);
 }

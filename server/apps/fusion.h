@@ -18,7 +18,8 @@ typedef struct {
     uint32_t fresh_for_ms[VIEW_SIGNAL_COUNT];
     motion_state motion;
     char duty_driver[VIEW_NAME_SIZE];
-    int64_t duty_us, order_us; /* of the events that set them; else 0 */
+    int64_t duty_us, order_us;       /* of the events that set them; else 0 */
+    int64_t code_us[VIEW_MAX_CODES]; /* when each trouble code last appeared */
 } fusion;
 
 /* The inputs of one second, in order of time. There is at least one. */

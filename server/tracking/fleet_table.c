@@ -54,8 +54,8 @@ static geo_place place_of(const vehicle_view *view)
 {
     geo_place held = {view->position.latitude, view->position.longitude};
     const view_value *lat = &view->signals[VIEW_LAT], *lon = &view->signals[VIEW_LON];
-    bool is_last_fix = lat->is_known && lon->is_known &&
-                       MAX(lat->time_us, lon->time_us) == view->position.time_us;
+    bool is_last_fix =
+        lat->is_known && lon->is_known && MAX(lat->time_us, lon->time_us) == view->position.time_us;
     if (view->motion == MOTION_MOVING || !is_last_fix)
         return held;
     globe_point from = globe_point_at(held.latitude, held.longitude);

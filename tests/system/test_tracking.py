@@ -95,6 +95,34 @@ def test_a_fix_from_the_future_at_zero_or_from_an_hour_ago_does_not_move_a_vehic
     wait_for(lambda: cabs.api("GET", "/map?search=moving")["vehicles"][0]["lat"] == 52.5005)
 
 
+def test_a_trouble_code_shows_until_it_is_cleared_even_unseen(server, tmp_path):
+    config = server.enroll("car")
+    both, one, none = "0643020301042000", "0443010301000000", "0243000000000000"
+
+    def replay(*replies):
+        log = tmp_path / f"{replies[0][0]}.log"
+        log.write_text("".join(
+            f"({LONG_AGO + hour * 3600 + second}.0) can0 7E8#{data}\n" for hour, codes in replies
+            for second, data in enumerate(["04410C1F40000000", codes, "04410C1F80000000"])))
+        server.agent(config, "--obd", "--replay", log, "--speed", "max").finish()
+    replay((0, both), (1, one), (24, one), (40, one))
+    replay((41, none), (50, none))
+    assert [tracking(server, "car", "--at", LONG_AGO + hour * 3600 + 9)["car"]["trouble_codes"]
+            for hour in (0, 1, 40, 50)] == ["P0301, P0420", "P0301", "P0301", ""]
+
+
+def test_an_off_duty_vehicle_stays_at_its_last_place_on_duty(server):
+    enrol(server, ["van"])
+    server.caravan("setting", "set", "withhold_off_duty=on", "--vehicle", "van")
+    samples = drive(LONG_AGO + 1800, 52.5, 13.4, seconds=1800, step=10)
+    server.api("POST", "/vehicles/van/data", {
+        "samples": samples, "events": [{"time": LONG_AGO + 305, "type": "duty_off"}]})
+    for options in (), ("--at", LONG_AGO + 600), ("--at", LONG_AGO + 1500):
+        row = tracking(server, *options)["van"]
+        assert float(row["lat"]) == pytest.approx(samples[30]["lat"], abs=1e-6)
+        assert (row["duty"], row["free"]) == ("off", "no")
+
+
 def test_a_cab_without_engine_signals_waits_free_at_its_last_fix(server):
     enrol(server, ["phone", "asleep"])
     metres = [0, 600, 1200, 1800, 1810, 1805, 1810, 1890, 1895]
