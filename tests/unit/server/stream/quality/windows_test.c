@@ -269,22 +269,28 @@ static quality_counts draw_window(prng *random, int expected, double invalid_sha
     return counts;
 }
 
+#define PLAIN_THRESHOLD 0.05
+
 /* The hardest case: one vehicle, at 1 Hz, with an hour of history. */
 TEST(the_detector_finds_nearly_every_jump_and_no_steady_rate)
 {
     prng random = {1};
-    int found = 0, false_alarms = 0;
+    int found = 0, false_alarms = 0, plain_found = 0, plain_false_alarms = 0;
     for (int trial = 0; trial < 500; trial++) {
         validity_history usual = {0};
         for (int minute = 0; minute < 60; minute++) {
             quality_counts window = draw_window(&random, 60, 0.01);
             quality_counts recent = draw_window(&random, 120, 0.01);
             false_alarms += validity_departs(&usual, &recent);
+            plain_false_alarms += invalid_share(&recent) >= PLAIN_THRESHOLD;
             validity_learn(&usual, &window);
         }
         quality_counts recent = draw_window(&random, 120, 0.2);
         found += validity_departs(&usual, &recent);
+        plain_found += invalid_share(&recent) >= PLAIN_THRESHOLD;
     }
+    print_message("found %d, false %d; by a threshold, %d and %d\n", found, false_alarms,
+                  plain_found, plain_false_alarms);
     assert_int_equal(false_alarms, 0);
     assert_in_range(found, 495, 500);
 }
