@@ -113,21 +113,32 @@ static bool is_suspect(const filter *self, const filter_limits *limits, const va
                        MIN(seconds, (double)self->interval_us / SECOND_US)));
 }
 
+/* The longest time without a sample, from the last good value through the suspects to `after`. */
+static int64_t longest_silence_us(const filter *self, const valued_sample *after)
+{
+    int64_t longest_us = 0, before_us = self->last_us;
+    for (const valued_sample *held = self->held; held < self->held + self->held_count; held++) {
+        longest_us = MAX(longest_us, held->sample.time_us - before_us);
+        before_us = MAX(before_us, held->sample.time_us);
+    }
+    return MAX(longest_us, after->sample.time_us - before_us);
+}
+
 /* It lies far off the line from the last good value to `after`, which is back near that value. */
 static bool is_spike(const filter *self, const filter_limits *limits, const valued_sample *held,
                      const valued_sample *after)
 {
     double before_s = seconds_between(held->sample.time_us, self->last_us);
     double after_s = seconds_between(after->sample.time_us, held->sample.time_us);
-    /* Where the signal was before a long silence, or is after one, says nothing of it. */
-    if (held->sample.time_us - self->last_us > LONGEST_PATIENCE_US ||
-        after->sample.time_us - held->sample.time_us > LONGEST_PATIENCE_US)
+    /* In a silence on either side the signal had time to get there, or back. */
+    int64_t silence_us = longest_silence_us(self, after);
+    if (silence_us > LONGEST_PATIENCE_US)
         return false;
+    double swing_s = MAX(MIN(before_s, after_s), (double)silence_us / SECOND_US);
     double share = before_s + after_s > 0 ? before_s / (before_s + after_s) : 0.5;
     double net = difference(limits, after->value, self->last_value);
     double height = fabs(difference(limits, held->value, self->last_value) - net * share);
-    return height > fabs(net) &&
-           stands_out(self, limits, held->value, height, MIN(before_s, after_s));
+    return height > fabs(net) && stands_out(self, limits, held->value, height, swing_s);
 }
 
 static void give(filter_output *out, const valued_sample *item, sample_quality quality)

@@ -153,7 +153,15 @@ TEST(no_spike_is_judged_across_a_long_silence)
     assert_int_equal(count_spikes((int[]){0, 900, 902}, speeds), 0);
 }
 
-RUN_TESTS(cmocka_unit_test(no_spike_is_judged_across_a_long_silence),
+TEST(a_silence_that_gives_time_to_stop_or_to_start_makes_no_spike)
+{
+    assert_int_equal(count_spikes((int[]){0, 2, 14}, (double[]){10, 30.5, 0.1}), 0);
+    assert_int_equal(count_spikes((int[]){0, 12, 14}, (double[]){0.1, 30.5, 10}), 0);
+    assert_int_equal(count_spikes((int[]){0, 2, 6}, (double[]){10, 70, 8}), 1);
+}
+
+RUN_TESTS(cmocka_unit_test(a_silence_that_gives_time_to_stop_or_to_start_makes_no_spike),
+          cmocka_unit_test(no_spike_is_judged_across_a_long_silence),
           cmocka_unit_test(an_impossible_value_is_an_outlier),
           cmocka_unit_test(a_spike_within_the_range_is_an_outlier),
           cmocka_unit_test(hard_braking_survives), cmocka_unit_test(gear_changes_survive),
