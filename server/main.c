@@ -10,6 +10,7 @@
 #include "server/fence/book.h"
 #include "server/fleet/dispatcher.h"
 #include "server/learning/learners.h"
+#include "server/monitor/monitor.h"
 #include "server/people/withholding.h"
 #include "server/query/book.h"
 #include "server/sink/sinks.h"
@@ -22,6 +23,7 @@
 
 typedef struct {
     services parts;
+    app_meter meter;
     dispatcher *dispatcher;
     http_server *http;
 } server;
@@ -118,7 +120,8 @@ static bool open_ports(server *self, const server_config *config, error *err)
     parts->public_url = server_public_url(config, &bound, &parts->public_url_is_guess);
     parts->console = &config->console;
     parts->sinks = sinks_start(config->data_folder, parts, err);
-    if (!parts->sinks || !http_serve(self->http, &config->https, parts, err))
+    parts->monitor = parts->sinks ? monitor_start(config->data_folder, parts, err) : NULL;
+    if (!parts->monitor || !http_serve(self->http, &config->https, parts, err))
         return false;
     char *coap_url = url_of("coaps", bound.host, bound.port);
     char *http_url = url_of(*config->https.certificate ? "https" : "http", config->http.host,
@@ -132,6 +135,7 @@ static bool open_ports(server *self, const server_config *config, error *err)
 static void stop(server *self)
 {
     http_stop(self->http);
+    monitor_stop(self->parts.monitor);
     sinks_stop(self->parts.sinks);
     dispatcher_stop(self->dispatcher);
     ingest_stop(self->parts.ingest);
@@ -185,7 +189,8 @@ int main(int argc, char **argv)
     prepare_process();
     sigset_t stop_signals = block_stop_signals();
 
-    server self = {.parts.started_us = clock_utc_us()};
+    server self = {.parts.started_us = clock_utc_us(), .meter.clock_us = clock_boot_us};
+    self.parts.apps.meter = &self.meter;
     bool ok = claim(&self, &config, &err) && open_storage(&self.parts, &config, &err) &&
               open_ports(&self, &config, &err);
     if (ok) {

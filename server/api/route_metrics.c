@@ -2,6 +2,8 @@
  * does not grow with the fleet. */
 #include "common/version.h"
 #include "server/api/routes.h"
+#include "server/monitor/metrics.h"
+#include "server/monitor/monitor.h"
 #include "server/sink/watch.h"
 
 #include <math.h>
@@ -52,6 +54,9 @@ void route_metrics(request *call)
     add_ingest(&out, ingest_count(parts->ingest));
     add_stream(&out, stream_get_status(parts->stream));
     sinks_put_metrics(parts->sinks, &out);
+    assessment *seen = monitor_assessment(parts->monitor);
+    monitor_put_metrics(seen, &out);
+    free(seen);
     reply_bytes(call, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", buffer_bytes(&out));
     buffer_free(&out);
 }

@@ -5,6 +5,7 @@
 /* clang-format off */
 #define PARTS(PART) \
     PART(server) \
+    PART(monitor) \
     PART(console) \
     PART(fleet) \
     PART(import) \

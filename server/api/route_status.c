@@ -3,6 +3,8 @@
 #include "server/api/config_state.h"
 #include "server/api/json_values.h"
 #include "server/api/routes.h"
+#include "server/monitor/monitor.h"
+#include "server/monitor/picture.h"
 #include "server/sink/watch.h"
 
 #include <math.h>
@@ -87,6 +89,9 @@ void route_status(request *call)
     ingest_totals uplink = ingest_count(parts->ingest);
     stream_status history = stream_get_status(parts->stream);
     json_t *warnings = json_array();
+    assessment *seen = monitor_assessment(parts->monitor);
+    monitor_put_warnings(seen, warnings);
+    free(seen);
     if (uplink.holding || stream_disk_is_full(parts->stream))
         warn(warnings,
              json_string("the disk is nearly full or failing: nothing more is stored, and "

@@ -24,6 +24,7 @@ enum { FOR_GROUPS = 0x100 };
     ROW(GET, "/api/v1/groups", ROLE_READ | FOR_GROUPS, NO_BODY, list_groups) \
     ROW(GET, "/api/v1/expression", ROLE_READ | FOR_GROUPS, NO_BODY, check_expression) \
     ROW(GET, "/api/v1/status", ROLE_READ, NO_BODY, status) \
+    ROW(GET, "/api/v1/monitor", ROLE_READ, NO_BODY, monitor) \
     ROW(GET, "/api/v1/changes", ROLE_ADMIN, NO_BODY, list_changes) \
     ROW(GET, "/api/v1/tokens", ROLE_ADMIN, NO_BODY, list_tokens) \
     ROW(POST, "/api/v1/tokens", ROLE_ADMIN, SMALL_BODY, create_token) \

@@ -23,6 +23,7 @@ typedef struct {
     struct fence_book *fences;       /* server/fence/book.h */
     struct demand_board *demand;     /* server/demand/board.h */
     struct name_index *names;        /* server/tracking/name_index.h */
+    struct monitor *monitor;         /* server/monitor/monitor.h */
     const console_settings *console;
     const char *public_url;   /* coaps://HOST:PORT, as vehicles reach the server */
     bool public_url_is_guess; /* loopback, for want of a public_address */

@@ -18,9 +18,18 @@ typedef struct {
                       int64_t *until_us);
 } app_directory;
 
+/* What each application costs, for the monitor. Starts zeroed but for the clock. */
+typedef struct {
+    int64_t (*clock_us)(void);
+    _Atomic uint64_t views;
+    _Atomic int running;                       /* its row of APPLICATIONS plus 1, or 0 */
+    _Atomic int64_t busy_us[MAX_APPLICATIONS]; /* estimated from some of the views */
+} app_meter;
+
 /* Starts zeroed. */
 typedef struct {
     app_directory directory;
+    app_meter *meter;               /* may be NULL */
     void *shared[MAX_APPLICATIONS]; /* by row of APPLICATIONS */
 } app_environment;
 

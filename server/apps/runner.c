@@ -4,7 +4,12 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
+
+/* Reading the clock costs as much as a step. A prime, so that no fleet's size picks the same few.
+ */
+enum { TIMED_VIEW = 31 };
 
 /* One pass over the applications. */
 typedef struct {
@@ -138,18 +143,39 @@ static void take_total(const app_call *call, size_t total, int64_t time_us, doub
                   now->first_total + total, amount);
 }
 
+static void run_metered(app_meter *meter, size_t row, bool is_timed, void (*call)(const app_call *),
+                        const app_call *arguments)
+{
+    atomic_store_explicit(&meter->running, (int)row + 1, memory_order_relaxed);
+    int64_t began_us = is_timed ? meter->clock_us() : 0;
+    call(arguments);
+    if (is_timed)
+        meter->busy_us[row] += (meter->clock_us() - began_us) * TIMED_VIEW;
+    atomic_store_explicit(&meter->running, 0, memory_order_relaxed);
+}
+
 static void call_applications(turn now, const vehicle_view *view)
 {
     static const app_outlet OUTLET = {take_event, take_result, take_total};
     const app_runner *self = now.runner;
     uint8_t *state = self->memory.states + state_room(sizeof(fusion));
+    app_meter *meter = now.is_under_way ? NULL : self->environment->meter;
+    bool is_timed = meter && ++meter->views % TIMED_VIEW == 0;
     for (size_t i = 0; APPLICATIONS[i]; state += state_room(APPLICATIONS[i++]->state_size)) {
         const application *app = APPLICATIONS[i];
         now.first_total = starts.totals[i];
         void (*call)(const app_call *) = now.is_under_way ? app->report_under_way : app->step;
-        if (call)
-            call(&(app_call){self->vehicle, view, state, self->settings + starts.settings[i],
-                             self->environment->shared[i], &OUTLET, &now});
+        app_call arguments = {self->vehicle,
+                              view,
+                              state,
+                              self->settings + starts.settings[i],
+                              self->environment->shared[i],
+                              &OUTLET,
+                              &now};
+        if (call && meter)
+            run_metered(meter, i, is_timed, call, &arguments);
+        else if (call)
+            call(&arguments);
     }
 }
 

@@ -22,6 +22,7 @@ struct ingest {
     size_t pause_below; /* datagrams in a round */
     int64_t tend_us;
     bool has_warned;
+    ingest_pulses pulses;
 
     pthread_mutex_t lock; /* for all below, and the port; not held while waiting or committing */
     uplink_server *server;
@@ -60,6 +61,9 @@ static void tend(ingest *self, moment now)
     self->tend_us = now.steady_us + TEND_EVERY_MS * MILLISECOND_US;
     udp_totals totals = udp_port_totals(self->port);
     uplink_server_tend(self->server, totals.received, totals.overflowed, now);
+    self->pulses.overflowed = totals.overflowed;
+    self->pulses.connections = links_session_count(uplink_server_links(self->server));
+    self->pulses.is_holding = uplink_server_is_holding(self->server);
     if (totals.overflowed > 0 && !self->has_warned) {
         self->has_warned = true;
         log_warning("the socket's buffer of %zu datagrams overflowed, so vehicles send again; "
@@ -68,14 +72,30 @@ static void tend(ingest *self, moment now)
     }
 }
 
+static void commit(ingest *self, size_t datagrams)
+{
+    ingest_pulses *pulses = &self->pulses;
+    moment now = clock_now();
+    pulses->receiving.queue = (int64_t)datagrams;
+    pulses->receiving.delay_us = pulse_end(&pulses->receiving, now.steady_us, datagrams);
+    pulse_begin(&pulses->committing, now.steady_us);
+    size_t stored = uplink_server_commit(self->server, now);
+    int64_t now_us = clock_boot_us(), took_us = pulse_end(&pulses->committing, now_us, stored);
+    pulses->committing.queue = (int64_t)stored;
+    if (stored > 0)
+        pulses->committing.delay_us = took_us;
+    pulse_begin(&pulses->receiving, now_us);
+}
+
 /* Gives false once it should stop. */
 static bool run_round(ingest *self)
 {
     int64_t started_us = clock_boot_us();
+    pulse_begin(&self->pulses.receiving, started_us);
     size_t count = 0;
     for (size_t last = UDP_BATCH; last == UDP_BATCH && count < ROUND_MAX_DATAGRAMS; count += last)
         last = receive_batch(self);
-    uplink_server_commit(self->server, clock_now());
+    commit(self, count);
 
     pthread_mutex_lock(&self->lock);
     moment now = clock_now();
@@ -86,6 +106,7 @@ static bool run_round(ingest *self)
     udp_port_flush(self->port);
     bool stopping = self->stopping;
     pthread_mutex_unlock(&self->lock);
+    pulse_end(&self->pulses.receiving, clock_boot_us(), 0);
 
     if (count > 0 && count < self->pause_below && !stopping)
         clock_sleep_us(started_us + ROUND_US - clock_boot_us());
@@ -193,6 +214,11 @@ ingest_totals ingest_count(ingest *self)
     totals.counters.datagrams_overflowed = socket.overflowed;
     totals.counters.datagrams_unsent += socket.unsent;
     return totals;
+}
+
+const ingest_pulses *ingest_get_pulses(const ingest *self)
+{
+    return &self->pulses;
 }
 
 bool ingest_link_status(ingest *self, uint32_t vehicle, link_status *status)

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "common/base/pulse.h"
 #include "common/config/quantity.h"
 #include "server/ingest/counters.h"
 #include "server/ingest/link_status.h"
@@ -40,6 +41,15 @@ typedef struct {
 } ingest_totals;
 
 ingest_totals ingest_count(ingest *self);
+
+typedef struct {
+    pulse receiving, committing;
+    _Atomic uint64_t overflowed, connections;
+    _Atomic bool is_holding;
+} ingest_pulses;
+
+/* For the monitor: waits for nothing. */
+const ingest_pulses *ingest_get_pulses(const ingest *self);
 
 /* False, with `status` zeroed, for a vehicle that has not connected since the start. */
 bool ingest_link_status(ingest *self, uint32_t vehicle, link_status *status);

@@ -78,7 +78,7 @@ void uplink_server_receive(uplink_server *self, const datagram_path *path, bytes
     dtls_server_receive(self->dtls, path, datagram, now.steady_us);
 }
 
-void uplink_server_commit(uplink_server *self, moment now)
+size_t uplink_server_commit(uplink_server *self, moment now)
 {
     const entry_list *records = responder_records(self->responder);
     error err;
@@ -90,6 +90,7 @@ void uplink_server_commit(uplink_server *self, moment now)
         log_info("the journal can be written again");
     if (!self->committed || records->count > 0)
         self->is_failing = !self->committed;
+    return self->committed ? records->count : 0;
 }
 
 static void set_pace(uplink_server *self, moment now)

@@ -20,8 +20,9 @@ void uplink_server_close(uplink_server *self);
 
 void uplink_server_receive(uplink_server *self, const datagram_path *path, bytes datagram,
                            moment now);
-/* Changes nothing that the last four calls read, so those may run meanwhile. */
-void uplink_server_commit(uplink_server *self, moment now);
+/* Changes nothing that the last four calls read, so those may run meanwhile. Gives how many
+ * records it stored. */
+size_t uplink_server_commit(uplink_server *self, moment now);
 void uplink_server_answer(uplink_server *self, moment now);
 /* Expires what is idle, and sets the pacing by the totals of datagrams received and lost. */
 void uplink_server_tend(uplink_server *self, uint64_t received, uint64_t lost, moment now);

@@ -16,6 +16,7 @@ enum { SMALL_FLEET = 2000 };
 #define TICK_US (50 * MILLISECOND_US)
 #define RETRY_US SECOND_US
 #define PATIENCE_US MINUTE_US
+#define STATUS_PATIENCE_US (500 * MILLISECOND_US)
 
 struct stream {
     char *folder;
@@ -27,12 +28,17 @@ struct stream {
     pthread_t thread;
     bool has_thread;
     journal_reader *reader; /* the thread's own */
+    pulse taking, saving;
+    _Atomic int64_t failed_us;
+
+    pthread_mutex_t shown_lock; /* around the next alone */
+    stream_status shown;
 
     pthread_mutex_t lock;
     pthread_cond_t moved;
     pipeline_host host;
     worker *worker; /* NULL after a failure, until the thread has opened another */
-    journal_position position;
+    _Atomic journal_position position;
     error failure;
 };
 
@@ -41,6 +47,7 @@ static bool fail(stream *self, const error *err)
 {
     log_error("%s; going back to the last checkpoints", err->text);
     self->failure = *err;
+    self->failed_us = clock_boot_us();
     self->host.counters.store_failures++;
     worker_close(self->worker);
     self->worker = NULL;
@@ -59,6 +66,35 @@ static bool open_worker(stream *self, error *err)
     return self->reader;
 }
 
+/* Without a group, `end` has been reached. */
+static bool take(stream *self, const journal_group *group, journal_position end, moment now,
+                 error *err)
+{
+    size_t count = group ? group->count : 0;
+    pulse_begin(&self->taking, now.steady_us);
+    self->taking.delay_us = count ? MAX(0, now.utc_us - group->entries->received_us) : 0;
+    bool is_taken = !group || worker_take(self->worker, group, err);
+    if (!group)
+        worker_reach(self->worker, end);
+    pulse_end(&self->taking, clock_boot_us(), count);
+    return is_taken;
+}
+
+static bool tend(stream *self, moment now, error *err)
+{
+    pulse_begin(&self->saving, self->taking.beat_us);
+    bool is_tended = worker_tend(self->worker, now, err);
+    if (is_tended) {
+        self->position = worker_position(self->worker);
+        feed_flush(self->host.feed, now.utc_us);
+    }
+    uint64_t saved = self->host.counters.checkpoints - self->saving.items;
+    int64_t took_us = pulse_end(&self->saving, clock_boot_us(), saved);
+    if (saved > 0)
+        self->saving.delay_us = took_us;
+    return is_tended;
+}
+
 /* Called with the lock. */
 static bool work_once(stream *self, error *err)
 {
@@ -71,14 +107,9 @@ static bool work_once(stream *self, error *err)
     if (!self->worker) /* it failed in another thread meanwhile */
         return true;
     if (result == JOURNAL_FAILED ||
-        (result == JOURNAL_GROUP && !worker_take(self->worker, &group, err)))
+        !take(self, result == JOURNAL_GROUP ? &group : NULL, end, now, err) ||
+        !tend(self, now, err))
         return false;
-    if (result == JOURNAL_IDLE)
-        worker_reach(self->worker, end);
-    if (!worker_tend(self->worker, now, err))
-        return false;
-    self->position = worker_position(self->worker);
-    feed_flush(self->host.feed, now.utc_us);
     pthread_cond_broadcast(&self->moved);
     return true;
 }
@@ -135,6 +166,7 @@ stream *stream_start(const char *folder, const stream_settings *settings, journa
     self->host.apps = apps;
     self->host.apps_are_deferred = settings->applications_are_off;
     pthread_mutex_init(&self->lock, NULL);
+    pthread_mutex_init(&self->shown_lock, NULL);
     pthread_cond_init(&self->moved, NULL);
     if (open_parts(self, err))
         return self;
@@ -161,6 +193,7 @@ void stream_stop(stream *self)
     pipeline_host_free(&self->host);
     pthread_cond_destroy(&self->moved);
     pthread_mutex_destroy(&self->lock);
+    pthread_mutex_destroy(&self->shown_lock);
     free(self->folder);
     free(self);
 }
@@ -175,17 +208,41 @@ bool stream_disk_is_full(stream *self)
     return upkeep_get_status(self->upkeep).disk_is_full;
 }
 
+static int64_t count_groups_behind(stream *self)
+{
+    journal_position position = self->position; /* first, as it never passes the end */
+    return journal_end(self->journal) - position;
+}
+
+static stream_status ask_pipelines(stream *self)
+{
+    bool is_fresh = lock_within(&self->lock, STATUS_PATIENCE_US);
+    pthread_mutex_lock(&self->shown_lock);
+    if (is_fresh) {
+        self->shown.counters = self->host.counters;
+        self->shown.feed_bytes = feed_size(self->host.feed);
+        pthread_mutex_unlock(&self->lock);
+    }
+    stream_status status = self->shown;
+    pthread_mutex_unlock(&self->shown_lock);
+    return status;
+}
+
+stream_pulses stream_get_pulses(stream *self)
+{
+    return (stream_pulses){&self->taking, &self->saving, upkeep_pulse(self->upkeep),
+                           count_groups_behind(self), self->failed_us};
+}
+
 stream_status stream_get_status(stream *self)
 {
     upkeep_status kept = upkeep_get_status(self->upkeep);
-    stream_status status = {.history_bytes = kept.history_bytes,
-                            .feed_bytes = feed_size(self->host.feed),
-                            .disk_free_bytes = kept.disk_free_bytes,
-                            .disk_days_left = kept.disk_days_left};
-    pthread_mutex_lock(&self->lock);
-    status.counters = self->host.counters;
-    status.groups_behind = journal_end(self->journal) - self->position;
-    pthread_mutex_unlock(&self->lock);
+    int64_t groups_behind = count_groups_behind(self);
+    stream_status status = ask_pipelines(self);
+    status.groups_behind = groups_behind;
+    status.history_bytes = kept.history_bytes;
+    status.disk_free_bytes = kept.disk_free_bytes;
+    status.disk_days_left = kept.disk_days_left;
     status.counters.cursors_expired = self->cursors_expired;
     status.counters.samples_archived = kept.samples_archived;
     status.counters.rows_expired = kept.rows_expired;

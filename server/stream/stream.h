@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/base/hash.h"
+#include "common/base/pulse.h"
 #include "server/apps/environment.h"
 #include "server/journal/journal.h"
 #include "server/stream/settings.h"
@@ -35,7 +36,17 @@ typedef struct {
     double disk_days_left; /* negative while history does not grow */
 } stream_status;
 
+/* While the pipelines hang, the counters are those of the last call. */
 stream_status stream_get_status(stream *self);
+
+typedef struct {
+    const pulse *pipelines, *checkpoints, *archive;
+    int64_t groups_behind;
+    int64_t failed_us; /* by clock_boot_us, when history last could not be written; or 0 */
+} stream_pulses;
+
+/* For the monitor: waits for nothing. */
+stream_pulses stream_get_pulses(stream *self);
 
 /* All zero for a vehicle that has sent nothing. End it with vehicle_status_free. */
 vehicle_status stream_vehicle_status(stream *self, uint32_t vehicle);

@@ -21,6 +21,7 @@ struct upkeep {
     upkeep_status working;
     int64_t tidied_us;
     pthread_t thread;
+    pulse pulse;
 
     pthread_mutex_t lock; /* around the next two */
     upkeep_status shown;
@@ -92,12 +93,15 @@ static void *run(void *context)
     upkeep *self = context;
     for (bool stopping = false; !stopping;) {
         error err;
+        pulse_begin(&self->pulse, clock_boot_us());
         bool has_more = false, worked = step(self, &has_more, &err);
         if (!worked) {
             log_error("%s", err.text);
             self->working.failures++;
         }
         measure(self);
+        self->pulse.delay_us = pulse_end(&self->pulse, clock_boot_us(),
+                                         self->working.samples_archived - self->pulse.items);
         pthread_mutex_lock(&self->lock);
         self->shown = self->working;
         if (!self->stopping)
@@ -152,6 +156,11 @@ void upkeep_stop(upkeep *self)
     pthread_mutex_unlock(&self->lock);
     pthread_join(self->thread, NULL);
     free_upkeep(self);
+}
+
+const pulse *upkeep_pulse(const upkeep *self)
+{
+    return &self->pulse;
 }
 
 upkeep_status upkeep_get_status(upkeep *self)

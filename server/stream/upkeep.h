@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "common/base/pulse.h"
 #include "server/stream/settings.h"
 #include "server/stream/shelf.h"
 
@@ -22,3 +23,4 @@ typedef struct {
 } upkeep_status;
 
 upkeep_status upkeep_get_status(upkeep *self);
+const pulse *upkeep_pulse(const upkeep *self);

@@ -115,7 +115,8 @@ def test_metrics_and_status_show_every_counter(server):
     text = server.request("GET", "/metrics").body.decode()
     metrics = server.metrics()
     assert metrics["caravan_vehicles"] == 1 and metrics["caravan_disk_free_bytes"] > 0
-    assert len(metrics) == text.count("# TYPE ") == text.count("# HELP ")
+    for heading in "TYPE", "HELP":
+        assert all(f"# {heading} {name.partition('{')[0]} " in text for name in metrics)
     status = json.loads(server.caravan("status", "--format", "json").stdout)
     assert status["fleet"] == {"vehicles": 1, "revoked": 0, "rotating": 0}
     for part, header in ("ingest", "ingest/counters.h"), ("stream", "stream/totals.h"):

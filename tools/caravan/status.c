@@ -2,6 +2,8 @@
 #include "tools/caravan/commands.h"
 #include "tools/caravan/fleet_command.h"
 
+#include <string.h>
+
 enum { OVERVIEW_MAX_VEHICLES = 50 };
 
 static const listing_column COLUMNS[] = {
@@ -15,6 +17,23 @@ static const listing_column COLUMNS[] = {
     {"spool", "health.spool_bytes", CELL_BYTES},
     {"received", "link.bytes_received", CELL_BYTES},
     {"config", "config.running"},
+    {0},
+};
+
+static const listing_column STAGE_COLUMNS[] = {
+    {"stage", "name"},   {"kind"},       {"rate"},       {"unit"},
+    {"queue"},           {"queue_unit"}, {"delay_s"},    {"busy_share"},
+    {"heartbeat_age_s"}, {"stalled"},    {"bottleneck"}, {0},
+};
+
+static const listing_column ALERT_COLUMNS[] = {
+    {"number"},
+    {"since", NULL, CELL_TIME},
+    {"until", NULL, CELL_TIME},
+    {"kind"},
+    {"subject"},
+    {"repeats"},
+    {"text"},
     {0},
 };
 
@@ -55,21 +74,60 @@ static void hide_zeros(json_t *counters)
             json_object_del(counters, key);
 }
 
+static bool show_monitor(fleet_command *self, const char *list, const listing_column *columns)
+{
+    url_path(&self->path, "/monitor");
+    if (!fleet_call(self, "GET", NULL))
+        return false;
+    listing_print(self->format, columns, json_object_get(self->answer, list));
+    return true;
+}
+
+/* The vehicles' figures come from the server's own stages, so they would be waited for. */
+static bool has_stalled(const json_t *stages)
+{
+    for (size_t i = 0; i < json_array_size(stages); i++) {
+        const json_t *stage = json_array_get(stages, i);
+        if (json_is_true(json_object_get(stage, "stalled")) &&
+            strcmp(text_at(stage, "kind"), "sink") != 0)
+            return true;
+    }
+    return false;
+}
+
+/* `self` holds the monitor's answer. */
 static bool print_overview(fleet_command *self, json_t *server)
 {
+    const json_t *stages = json_object_get(self->answer, "stages");
     json_object_del(server, "warnings");
+    json_object_del(server, "disk"); /* the host and the platform say the same */
     hide_zeros(json_object_get(server, "ingest"));
     hide_zeros(json_object_get(server, "stream"));
     listing_print_fields(LISTING_TABLE, server);
+    putchar('\n');
+    listing_print(LISTING_TABLE, STAGE_COLUMNS, stages);
     long long count = integer_at(json_object_get(server, "fleet"), "vehicles");
     if (count > OVERVIEW_MAX_VEHICLES)
         puts("\n\"caravan status --vehicles\" lists the vehicles.");
-    if (count == 0 || count > OVERVIEW_MAX_VEHICLES)
+    if (count == 0 || count > OVERVIEW_MAX_VEHICLES || has_stalled(stages))
         return true;
     if (!fleet_fetch_vehicles(self, NULL, true))
         return false;
     putchar('\n');
     listing_print(LISTING_TABLE, COLUMNS, self->answer);
+    return true;
+}
+
+static bool add_monitor(fleet_command *self, json_t *server)
+{
+    url_path(&self->path, "/monitor");
+    if (!fleet_call(self, "GET", NULL))
+        return false;
+    if (self->format == LISTING_JSON)
+        json_object_update_missing(server, self->answer);
+    for (const char *const *key = (const char *[]){"host", "platform", "bottleneck", NULL}; *key;
+         key++)
+        json_object_set(server, *key, json_object_get(self->answer, *key));
     return true;
 }
 
@@ -80,10 +138,10 @@ static bool show_server(fleet_command *self)
         return false;
     json_t *server = json_incref(self->answer);
     json_t *warnings = json_incref(json_object_get(server, "warnings"));
-    bool ok = true;
-    if (self->format == LISTING_TABLE)
+    bool ok = add_monitor(self, server);
+    if (ok && self->format == LISTING_TABLE)
         ok = print_overview(self, server);
-    else
+    else if (ok)
         listing_print_fields(self->format, server);
     fflush(stdout);
     for (size_t i = 0; i < json_array_size(warnings); i++)
@@ -98,24 +156,31 @@ int command_status(int argc, char **argv)
 {
     fleet_command self = {0};
     const char *group = NULL;
-    bool vehicles = false;
+    bool vehicles = false, stages = false, alerts = false;
     const command_spec spec = {
         "caravan status",
         "[OPTION]...\nNAME",
-        "Shows the server's counters, the days of disk left, and what needs attention; as a "
-        "table,\n"
-        "without the counters that are 0, and with a small fleet's vehicles.\n"
+        "Shows the server's counters, its host and platform, and what needs attention; as a\n"
+        "table, without the counters that are 0, and with its stages and a small fleet.\n"
         "With a NAME, shows that vehicle's link, config, health, spool and every counter.",
-        (const option_spec[]){{"vehicles", NULL, "a row for each vehicle", .flag = &vehicles},
-                              {"group", "GROUP", "the same, for one group", .text = &group},
-                              LISTING_OPTION(&self.format_name),
-                              {0}},
+        (const option_spec[]){
+            {"vehicles", NULL, "a row for each vehicle", .flag = &vehicles},
+            {"group", "GROUP", "the same, for one group", .text = &group},
+            {"stages", NULL, "a row for each stage, application and sink", .flag = &stages},
+            {"alerts", NULL, "the server's alerts about itself", .flag = &alerts},
+            LISTING_OPTION(&self.format_name),
+            {0}},
         CLIENT_OPTIONS(&self.server),
         .max_operands = 1,
     };
     operand_list names = fleet_command_start(&self, &spec, argc, argv);
-    if (names.count && (vehicles || group))
-        return options_refuse(&spec, "expected a NAME, --vehicles or --group, but not two of them");
+    if ((names.count > 0) + (vehicles || group) + stages + alerts > 1)
+        return options_refuse(
+            &spec,
+            "expected a NAME, --vehicles, --group, --stages or --alerts, but not two of them");
+    if (stages || alerts)
+        return fleet_command_end(&self, stages ? show_monitor(&self, "stages", STAGE_COLUMNS)
+                                               : show_monitor(&self, "alerts", ALERT_COLUMNS));
     return fleet_command_end(&self, names.count         ? show_vehicle(&self, names.items[0])
                                     : vehicles || group ? show_vehicles(&self, group)
                                                         : show_server(&self));

@@ -1,0 +1,18 @@
+/* The server watching itself, on a thread that takes no lock of the stages that it watches. It logs
+ * each alert, and keeps what it has learned in FOLDER/monitor.bin. Every call is safe from any
+ * thread.
+ */
+#pragma once
+
+#include "server/api/services.h"
+#include "server/monitor/assessor.h"
+
+typedef struct monitor monitor;
+
+/* Borrows `parts`, whose ingest, stream and sinks must be running. Stop it before them. */
+monitor *monitor_start(const char *folder, const services *parts, error *err);
+/* Takes NULL. */
+void monitor_stop(monitor *self);
+
+/* A copy, at most a second old. Free it. */
+assessment *monitor_assessment(monitor *self);
