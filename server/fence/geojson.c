@@ -167,18 +167,28 @@ static bool read_geometry(reader *self, const json_t *geometry, int depth)
     }
     const json_t *coordinates = json_object_get(geometry, "coordinates");
     for (size_t shape = 0; shape < COUNT_OF(SHAPES); shape++) {
-        if (SHAPES[shape].needs != RULE_COUNT && isnan(self->rules.of[SHAPES[shape].needs]))
+        bool is_single = is_type(geometry, SHAPES[shape].single);
+        if (!is_single && !is_type(geometry, SHAPES[shape].multiple))
             continue;
-        if (is_type(geometry, SHAPES[shape].single))
+        if ((SHAPES[shape].needs != RULE_COUNT && isnan(self->rules.of[SHAPES[shape].needs])) ||
+            (!is_single && json_array_size(coordinates) == 0)) {
+            self->drafts->skipped++;
+            return true;
+        }
+        if (is_single)
             return SHAPES[shape].read(self, coordinates);
-        if (!is_type(geometry, SHAPES[shape].multiple) || json_array_size(coordinates) == 0)
-            continue;
         for (size_t i = 0; ok && i < json_array_size(coordinates); i++)
             ok = SHAPES[shape].read(self, json_array_get(coordinates, i));
         return ok;
     }
+    if (is_type(geometry, "GeometryCollection"))
+        return error_set(self->err, "collections nest at most %d deep", MAX_NESTING);
+    const char *type = json_string_value(json_object_get(geometry, "type"));
     self->drafts->skipped++;
-    return true;
+    return !json_is_object(geometry) ||
+           error_set(self->err,
+                     "expected a GeoJSON type such as Feature or Polygon, got \"%.100s\"",
+                     type ? type : "");
 }
 
 /* Without the spaces round it; free it. NULL where the feature has none, or an empty one. */

@@ -34,6 +34,18 @@ def test_a_backtest_never_looks_inside_its_horizon(tmp_path):
         == [True] * 802 + [False]
 
 
+def test_a_backtest_reads_a_spreadsheets_days_and_a_change_of_clocks(tmp_path):
+    plain = backtest(write_counts(tmp_path / "a.csv", range(100)))
+    path = tmp_path / "b.csv"
+    path.write_text("time,count\n" + "".join(f"{45292 + n / 48:.10f},{n}\n" for n in range(100)))
+    assert backtest(path) == plain
+    # As wall clocks run, with an hour on 10 March that New York did not have.
+    rows = backtest(write_counts(path, [slot % 48 for slot in range(11 * WEEK)]),
+                    zone="America/New_York")
+    assert len(rows) == 11 * WEEK
+    assert max(abs(row["actual"] - row["predicted"]) for row in rows[-WEEK + 48:]) < 1
+
+
 def test_a_backtest_names_what_is_wrong_with_a_file(tmp_path):
     path = tmp_path / "counts.csv"
     good = write_counts(path, [5] * 20).read_text()

@@ -69,6 +69,7 @@ def test_fences_are_listed_changed_and_exported_as_they_were_given(server):
     for faulty, cause in [
             (box("b", 1, 2, speed_limit_kmh="30 mph"), "feature 2: speed_limit_kmh: expected"),
             (box("b", 500000, 500100), "in degrees (WGS 84)"),
+            (box("b", 1, 2) | {"type": "Feture"}, 'such as Feature or Polygon, got "Feture"'),
             (box("", 1, 2), 'no property "name"')]:
         assert cause in server.caravan("fence", "add", "-", status=1,
                                        input=json.dumps([box("a", 1, 2), faulty])).stderr
@@ -81,9 +82,10 @@ def test_a_real_taxis_events_agree_with_postgis(server):
     server.caravan("fence", "add", path, *EXACT)
     server.caravan("import", "cab", DATA / "fleet/sf-cabs/new_eincufpy.txt", "--enroll")
     ours = listed_events(server.rows("events", "cab", "--type", "fence_e*"))
+    fixes = kept_fixes(server.caravan("export", "cab", "--format", "jsonl").stdout)
     with postgis() as peer:
         peer.set_fences(json.loads(path.read_text())["features"])
-        theirs = peer.events(kept_fixes(server.caravan("export", "cab", "--format", "jsonl").stdout))
+        theirs = peer.events(fixes)
     assert len(theirs["downtown", "fence_enter"]) > 100
     differing = unmatched(ours, theirs) + unmatched(theirs, ours)
     assert [each for each in differing if each[0] in ("downtown", "park")] == []

@@ -56,7 +56,8 @@ def thin(source: Path, path: Path, mean: float) -> Path:
 
 def city(policy: str, taxis: int) -> tuple[float, float]:
     """The percentage of orders served, and the empty kilometres for each."""
-    runs = [subprocess.run([BUILD / "tests/rigs/dispatch_city", policy, str(taxis), "21", str(seed)],
+    rig = BUILD / "tests/rigs/dispatch_city"
+    runs = [subprocess.run([rig, policy, str(taxis), "21", str(seed)],
                            check=True, stdout=subprocess.PIPE).stdout.split() for seed in (1, 2, 3)]
     orders, served, empty_km = (sum(map(float, column)) for column in zip(*runs))
     return 100 * served / orders, empty_km / served
@@ -68,7 +69,7 @@ def run(work: Path) -> list[Result]:
         advice, wait, centre = (city(policy, taxis) for policy in ("advice", "wait", "centre"))
         results += [
             Result(f"{taxis} taxis: served", advice[0], "%", wait[0], "waiting", True, 1.01),
-            Result(f"{taxis} taxis: served", advice[0], "%", centre[0], "going to the centre", True),
+            Result(f"{taxis} taxis: served", advice[0], "%", centre[0], "the centre", True),
             Result(f"{taxis} taxis: driven empty", advice[1], "km an order", wait[1], "waiting")]
     new_york = data("fleet/orders/nyc_demand_30min.csv")
     return results + [backtest("New York", new_york, 1, at_most=0.42),

@@ -98,7 +98,8 @@ def compare_zones(running: Server, peer: PostGIS) -> Result:
     running.caravan("fence", "add", path, "--name-property", "LocationID", "--zone")
     peer.set_fences(features, "LocationID")
     dice = random.Random(1)
-    places = [(dice.uniform(40.5, 40.92), dice.uniform(-74.26, -73.7)) for _ in range(LOOK_UPS // 2)]
+    places = [(dice.uniform(40.5, 40.92), dice.uniform(-74.26, -73.7))
+              for _ in range(LOOK_UPS // 2)]
     places += [(lat + dice.uniform(-1e-5, 1e-5), lon + dice.uniform(-1e-5, 1e-5)) for lon, lat in
                dice.sample(corners([each["geometry"]["coordinates"] for each in features]),
                            LOOK_UPS // 2)]

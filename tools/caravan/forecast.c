@@ -129,7 +129,7 @@ static int run(forecast_job *self, const command_spec *spec, operand_list words)
 
 int command_forecast(int argc, char **argv)
 {
-    forecast_job self = {0};
+    forecast_job self = {.table.needs_dates = true};
     const command_spec spec = {
         "caravan forecast",
         "[zones]\nseries [ZONE] [--hours N]\nadvice\nlearn FILE\nforget [--from TIME] [--to TIME]\n"

@@ -23,6 +23,7 @@ typedef struct {
     char decimal_mark;
     bool has_zone; /* TZ is the file's zone, whatever other columns say */
     bool skips_bad_rows;
+    bool needs_dates; /* its times cannot be a logger's seconds since the start */
 } table_options;
 
 typedef struct {

@@ -40,10 +40,10 @@ static bool resolve(const table *self, cell_time time, int64_t *time_us)
 
 /* A spreadsheet counts days since 1900, in local time. As seconds, these would be a log that
  * starts after nine hours and has over 1,000 rows a second. */
-static bool is_day_count(const column *which)
+static bool is_day_count(const table *self, const column *which)
 {
     return !which->unit && which->minimum > 32874 && which->maximum < 73051 &&
-           (strstr(which->title.word, "date") ||
+           (self->options->needs_dates || strstr(which->title.word, "date") ||
             (which->maximum - which->minimum) * 1000 < (double)which->numbers);
 }
 
@@ -93,8 +93,8 @@ bool table_cell_time(const table *self, const csv_row *row, const column *which,
     bool is_read;
     bool is_compact = strspn(text, "0123456789") == strlen("20240229130500");
     if (is_number && !is_compact)
-        is_read = is_day_count(which) ? read_day_count(self, number.value, time_us)
-                                      : read_count(which, number, time_us);
+        is_read = is_day_count(self, which) ? read_day_count(self, number.value, time_us)
+                                            : read_count(which, number, time_us);
     else
         is_read = cell_read_time(text, &time) &&
                   time.has_date == (self->date || which->clocks <= which->dates) &&
