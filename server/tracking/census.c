@@ -23,13 +23,19 @@ whereabouts fleet_moment_get(const fleet_moment *self, uint32_t vehicle, vehicle
     return row;
 }
 
-static bool is_found(const char *search, const vehicle_names *names, const char *driver)
+static bool is_found(const fleet_moment *fleet, uint32_t vehicle, const census_filter *filter)
 {
-    const char *const texts[] = {names->name, names->plate, names->vin, names->model, driver};
+    const vehicle_names *names = name_list_get(fleet->names, vehicle);
+    const char *const texts[] = {names->name, names->plate, names->vin, names->model};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (strcasestr(texts[i], search))
+        if (strcasestr(texts[i], filter->search))
             return true;
-    return false;
+    vehicle_errand errand;
+    fleet_table_get(fleet->table, vehicle, fleet->time_us, &errand);
+    if (!strcasestr(errand.driver, filter->search) && !vehicle_set_has(&filter->assigned, vehicle))
+        return false;
+    fleet_moment_get(fleet, vehicle, &errand);
+    return strcasestr(errand.driver, filter->search);
 }
 
 census census_take(const fleet_moment *fleet, const uint32_t *vehicles, size_t count,
@@ -38,11 +44,9 @@ census census_take(const fleet_moment *fleet, const uint32_t *vehicles, size_t c
     census taken = {0};
     array_reserve(&taken.rows, count + 1);
     for (size_t i = 0; i < count; i++) {
-        vehicle_errand errand;
-        whereabouts row = fleet_moment_get(fleet, vehicles[i], filter->search ? &errand : NULL);
-        if (filter->search &&
-            !is_found(filter->search, name_list_get(fleet->names, vehicles[i]), errand.driver))
+        if (filter->search && !is_found(fleet, vehicles[i], filter))
             continue;
+        whereabouts row = fleet_moment_get(fleet, vehicles[i], NULL);
         taken.count++;
         taken.free_count += row.is_free;
         taken.by_status[row.status]++;

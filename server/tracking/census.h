@@ -1,7 +1,8 @@
-/* Picks vehicles out of a fleet table, and counts them. No I/O. */
+/* Picks vehicles out of a fleet table, and counts them. */
 #pragma once
 
 #include "server/apps/environment.h"
+#include "server/store/registry/tokens.h"
 #include "server/tracking/fleet_table.h"
 #include "server/tracking/name_index.h"
 
@@ -14,13 +15,14 @@ typedef struct {
 } fleet_moment;
 
 /* As fleet_table_get, with the driver who is assigned at that moment: a parked vehicle changes
- * hands without a word. */
+ * hands without a word. An `errand` costs two look-ups in the register. */
 whereabouts fleet_moment_get(const fleet_moment *self, uint32_t vehicle, vehicle_errand *errand);
 
 /* Zeroed, it lets all pass. */
 typedef struct {
-    const char *search; /* part of a name, plate, VIN, model or driver */
-    unsigned statuses;  /* a bit for each fleet_status */
+    const char *search;   /* part of a name, plate, VIN, model or driver */
+    vehicle_set assigned; /* at least those whose assigned driver the search finds */
+    unsigned statuses;    /* a bit for each fleet_status */
 } census_filter;
 
 typedef struct {

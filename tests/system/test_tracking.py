@@ -77,10 +77,13 @@ def test_each_vehicle_has_its_status_place_and_driver_also_after_a_restart(cabs)
 
     cabs.caravan("driver", "assign", "Bo", "parked", "--from", cabs.now - 60)
     assert tracking(cabs, "parked")["parked"]["driver"] == "Bo"
+    cabs.caravan("driver", "assign", "Bob", "busy", "--from", cabs.now + 1)
+    assert [list(tracking(cabs, "--search", part)) for part in ("bo", "ann", "%")] == [
+        ["busy", "parked"], [], []]
     cabs.caravan("erase", "busy", "--yes")
     for options in (), ("--at", cabs.now):
         erased = tracking(cabs, *options)["busy"]
-        assert (erased["lat"], erased["driver"]) == ("", "")
+        assert (erased["lat"], erased["order_stage"]) == ("", "none")
 
 
 def test_a_fix_from_the_future_at_zero_or_from_an_hour_ago_does_not_move_a_vehicle(cabs):
@@ -182,8 +185,8 @@ def test_the_past_is_where_it_was_then_whatever_order_the_data_came_in(server):
 
 def test_a_large_fleet_across_longitude_180_is_counted_by_cell_in_a_small_answer(server):
     chance = random.Random(1)
-    places = {f"truck-{number:03}-{'x' * 38}": (round(chance.uniform(-18, -16), 5),
-                                                round((chance.uniform(179, 181) + 180) % 360, 5) - 180)
+    places = {f"truck-{number:03}-{'x' * 38}":
+              (chance.uniform(-18, -16), math.remainder(chance.uniform(179, 181), 360))
               for number in range(800)}
     enrol(server, places)
     movers = list(places)[::2]

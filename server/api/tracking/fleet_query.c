@@ -5,6 +5,7 @@
 #include "server/api/data/query.h"
 #include "server/api/figures.h"
 #include "server/api/json_values.h"
+#include "server/store/registry/drivers.h"
 #include "server/tracking/past.h"
 
 #include <math.h>
@@ -81,6 +82,17 @@ static bool open_moment(fleet_query *self, request *call, const uint32_t *vehicl
     return is_open;
 }
 
+static bool search_drivers(request *call, int64_t time_us, census_filter *filter)
+{
+    registry *source = request_services(call)->registry;
+    error err;
+    return !filter->search ||
+           reply_unless_ok(call,
+                           registry_search_assignments(source, filter->search, time_us,
+                                                       &filter->assigned, &err),
+                           &err);
+}
+
 bool fleet_query_open(fleet_query *self, request *call)
 {
     census_filter filter = {0};
@@ -98,9 +110,11 @@ bool fleet_query_open(fleet_query *self, request *call)
         if (request_may_see(call, vehicle) && (!group || name_list_in_group(names, vehicle, group)))
             array_push(&chosen, vehicle);
     }
-    bool is_open = open_moment(self, call, chosen.items, chosen.count, false);
+    bool is_open = open_moment(self, call, chosen.items, chosen.count, false) &&
+                   search_drivers(call, self->moment.time_us, &filter);
     if (is_open)
         self->found = census_take(&self->moment, chosen.items, chosen.count, &filter);
+    free(filter.assigned.items);
     free(chosen.items);
     return is_open;
 }

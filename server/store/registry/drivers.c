@@ -149,6 +149,20 @@ registry_result registry_assignment_at(registry *self, uint32_t vehicle, int64_t
     return registry_end_read(self, REGISTRY_OK, err);
 }
 
+registry_result registry_search_assignments(registry *self, const char *part, int64_t time_us,
+                                            vehicle_set *found, error *err)
+{
+    sql *db = registry_begin_read(self);
+    sqlite3_stmt *row =
+        sql_query(db,
+                  "SELECT vehicle FROM assignments WHERE from_us <= ?2 AND to_us > ?2 AND driver IN"
+                  " (SELECT name FROM drivers WHERE lower(name) LIKE '%' || lower(?1) || '%')",
+                  sql_text(part), sql_int(time_us));
+    while (sql_next(db, row))
+        vehicle_set_add(found, (uint32_t)sqlite3_column_int64(row, 0));
+    return registry_end_read(self, REGISTRY_OK, err);
+}
+
 registry_result registry_begin_erasure(registry *self, const char *name,
                                        const assignment_list *periods, error *err)
 {

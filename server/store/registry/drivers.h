@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/memory.h"
-#include "server/store/registry.h"
+#include "server/store/registry/tokens.h"
 
 enum { MAX_DRIVERS = 500000 };
 
@@ -44,6 +44,10 @@ registry_result registry_list_assignments(registry *self, const assignment *like
 /* The vehicle's assignment at that time, or the time until its next, with nobody. */
 registry_result registry_assignment_at(registry *self, uint32_t vehicle, int64_t time_us,
                                        assignment *found, error *err);
+/* Adds the vehicles that are then assigned to a driver with `part` in their name. Where that has a
+ * % or _, it may add more. */
+registry_result registry_search_assignments(registry *self, const char *part, int64_t time_us,
+                                            vehicle_set *found, error *err);
 
 /* Erasing a driver destroys what tells where their data lies, so the register keeps that until the
  * end, for an erasure that has to be repeated. An empty period only names its vehicle. */

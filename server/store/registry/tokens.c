@@ -26,7 +26,7 @@ bool token_reaches(const token_info *self, const vehicle_info *vehicle)
     return !token_is_limited(self) || self->vehicle == vehicle->id;
 }
 
-static void add_to_set(vehicle_set *set, uint32_t vehicle)
+void vehicle_set_add(vehicle_set *set, uint32_t vehicle)
 {
     while (set->count <= vehicle / 8)
         array_push(set, 0);
@@ -40,7 +40,7 @@ registry_result registry_add_members(registry *self, const char *group, vehicle_
     sqlite3_stmt *row =
         sql_query(db, "SELECT vehicle FROM memberships WHERE group_name = ?", sql_text(group));
     while (sql_next(db, row))
-        add_to_set(members, (uint32_t)sqlite3_column_int64(row, 0));
+        vehicle_set_add(members, (uint32_t)sqlite3_column_int64(row, 0));
     return registry_end_read(self, REGISTRY_OK, err);
 }
 
@@ -48,7 +48,7 @@ registry_result registry_token_reach(registry *self, const token_info *token, ve
                                      error *err)
 {
     if (token->vehicle)
-        add_to_set(reached, token->vehicle);
+        vehicle_set_add(reached, token->vehicle);
     registry_result result = REGISTRY_OK;
     for (size_t i = 0; result == REGISTRY_OK && i < token->group_count; i++)
         result = registry_add_members(self, token->groups[i], reached, err);

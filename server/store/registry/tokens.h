@@ -37,6 +37,8 @@ bool token_reaches(const token_info *self, const vehicle_info *vehicle);
 /* A bit for each vehicle's id. Starts zeroed; `free(set.items)` ends it. */
 typedef ARRAY(uint8_t) vehicle_set;
 
+void vehicle_set_add(vehicle_set *set, uint32_t vehicle);
+
 static inline bool vehicle_set_has(const vehicle_set *self, uint32_t vehicle)
 {
     return vehicle / 8 < self->count && self->items[vehicle / 8] >> (vehicle % 8) & 1;
