@@ -27,7 +27,8 @@ def start_demo(tmp_path):
     started = []
 
     def start(seconds):
-        settings = clean_environment(PYTHONPATH=str(ROOT / "tools/bench"), DEMO_SECONDS=seconds)
+        settings = clean_environment(PYTHONPATH=str(ROOT / "tools/bench"), DEMO_SECONDS=seconds,
+                                     DEMO_DAYS="0")
         started.append(Process([sys.executable, ROOT / "tools/demo/demo.py"], tmp_path / "demo",
                                env=settings, start_new_session=True))
         return started[-1]

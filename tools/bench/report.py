@@ -3,6 +3,7 @@
 A benchmark is a module `bench_NAME.py` with `def run(work: Path) -> list[Result]`. `work` is an
 empty folder that is removed afterwards. Its docstring gives the method.
 """
+import json
 import os
 import socket
 import subprocess
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
@@ -19,6 +21,8 @@ CARAVAN = BUILD / "caravan"
 AGENT = BUILD / "caravan-agent"
 SERVER = BUILD / "caravan-server"
 DATA = ROOT.parent / "shared/data"
+
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 Command = Sequence[str | Path]
 
@@ -123,10 +127,12 @@ def wait_until(condition: Callable[[], object], what: str, timeout_s: float = 30
 
 
 @contextmanager
-def running(command: Command, log: Path) -> Iterator["subprocess.Popen[bytes]"]:
+def running(command: Command, log: Path,
+            environment: dict[str, str] | None = None) -> Iterator["subprocess.Popen[bytes]"]:
     """A program in the background, with its output in `log`. Stops it on the way out."""
     with open(log, "ab") as output:
-        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+                                 env=environment)
     try:
         yield child
     finally:
@@ -162,6 +168,14 @@ class Server:
         return subprocess.run([CARAVAN, *arguments], env=self.environment, check=True, text=True,
                               stdout=subprocess.PIPE).stdout
 
+    def api(self, route: str, body: object = None) -> Any:
+        """The JSON of a route below /api/v1. With a body, it is posted."""
+        request = urllib.request.Request(f"{self.url}/api/v1{route}",
+                                         None if body is None else json.dumps(body).encode(),
+                                         headers={"Authorization": f"Bearer {self.token}"})
+        with DIRECT.open(request) as answer:
+            return json.load(answer)
+
     def enroll(self, name: str) -> Path:
         """Gives the new vehicle's agent config."""
         config = self.folder.with_name(f"{self.folder.name}-{name}.conf")
@@ -177,14 +191,13 @@ def server(folder: Path, *options: str | Path) -> Iterator[Server]:
     log = folder.with_name(folder.name + ".log")
     command: Command = [SERVER, "--data", folder, "--coap", f"127.0.0.1:{coap_port}",
                         "--http", f"127.0.0.1:{http_port}", *options]
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     with running(command, log) as child:
         def ready() -> bool:
             if child.poll() is not None:
                 raise RuntimeError(f"the server ended:\n{log.read_text()}")
             try:
-                with direct.open(url + "/healthz", timeout=5):
+                with DIRECT.open(url + "/healthz", timeout=5):
                     return True
             except OSError:
                 return False

@@ -1,4 +1,4 @@
-"""`make demo`: a server, three real agents on simulated buses, and their stream."""
+"""`make demo`: a server with its console, a simulated fleet, three real agents and their stream."""
 import os
 import shlex
 import signal
@@ -10,20 +10,27 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import scene
 from fleet_view import FleetView
+from relay import Relay
 from report import AGENT, BUILD, CARAVAN, ROOT, Server, running, server, wait_until
 
 VANS = ["van-1", "van-2", "van-3"]
 DEFAULT_SECONDS, MOST_SECONDS = 1800, 4 * 3600
+DEFAULT_DAYS, MOST_DAYS = 3, 30
 POLL_S = 0.2
 
 INTRODUCTION = """
-Caravan is running on this machine:
+Caravan is running on this machine. This link signs in to its console:
 
-  simulated CAN bus -> caravan-agent -> DTLS/CoAP -> caravan-server -> caravan tail
+  {url}/#token={token}
 
-Three vans drive through a city. Each has a real agent, which decodes its bus with a DBC file,
-picks 20 signals, and sends them every 2 s. The server's API is at {url}.
+Taxis, couriers and three vans drive through a city. Each van has a real agent:
+
+  simulated CAN bus -> caravan-agent -> DTLS/CoAP -> caravan-server -> console, caravan tail
+
+In the first minute, van-1 leaves the depot, van-3 brakes hard, and fuel is stolen from courier-1.
+van-2 loses its link in a tunnel, and then sends its backlog.
 
 Try these in a second terminal:
 
@@ -46,30 +53,40 @@ The demo has ended, and its data is removed. To go on:
 Agents = dict[str, "subprocess.Popen[bytes]"]
 
 
-def demo_seconds() -> int:
-    text = os.environ.get("DEMO_SECONDS", "").strip() or str(DEFAULT_SECONDS)
-    digits = text.removesuffix("s")
-    if not digits.isdecimal() or not 1 <= int(digits) <= MOST_SECONDS:
-        print(f'DEMO_SECONDS: expected 1 to {MOST_SECONDS}, got "{text}"', file=sys.stderr)
+def number_setting(name: str, unit: str, default: int, least: int, most: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    digits = text.removesuffix(unit)
+    if not digits.isdecimal() or not least <= int(digits) <= most:
+        print(f'{name}: expected {least} to {most}, got "{text}"', file=sys.stderr)
         sys.exit(2)
     return int(digits)
 
 
 def write_settings(cloud: Server, work: Path) -> Path:
-    """For a shell to read, so that the token is never shown. `work` is private."""
+    """For a shell to read. `work` is private."""
     settings = work / "env"
     settings.write_text(f"export CARAVAN_URL={cloud.url} CARAVAN_TOKEN={cloud.token}\n"
                         f'export PATH={shlex.quote(str(BUILD))}:"$PATH"\n')
     return settings
 
 
+def open_tunnel(cloud: Server, cleanup: ExitStack) -> str:
+    """Gives a way to the server that is cut while van-2, setting off now, is in the tunnel."""
+    relay = cleanup.enter_context(Relay(("127.0.0.1", cloud.coap_port)))
+    began = time.monotonic()
+    relay.allow = lambda _is_up, _data: int(time.monotonic() - began) not in scene.TUNNEL_S
+    return relay.url
+
+
 def start_agent(cloud: Server, work: Path, name: str, seconds: int,
                 cleanup: ExitStack) -> "subprocess.Popen[bytes]":
-    config, log = cloud.enroll(name), work / f"{name}.candump"
+    config, log = work / f"configs/{name}.conf", work / f"{name}.candump"
+    cue = ["--stage", f"1:hard-stop@{scene.HARD_STOP_S}s"] if name == "van-3" else []
     cloud.caravan("sim", "--log", log, "--duration", f"{seconds}s", "--start", "now",
-                  "--seed", str(VANS.index(name) + 1))
+                  "--seed", str(VANS.index(name) + 1), *cue)
+    uplink = open_tunnel(cloud, cleanup) if name == "van-2" else cloud.coap_url
     return cleanup.enter_context(running(
-        [AGENT, "--config", ROOT / "examples/drive.conf", "--config", config,
+        [AGENT, "--config", ROOT / "examples/drive.conf", "--config", config, "--server", uplink,
          "--spool", work / f"{name}.spool", "--replay", log, "--speed", "1"], work / f"{name}.log"))
 
 
@@ -77,8 +94,8 @@ def follow_stream(cloud: Server, view: FleetView, work: Path, cleanup: ExitStack
     log = work / "tail.log"
     with open(log, "wb") as errors:
         tail = cleanup.enter_context(subprocess.Popen(
-            [CARAVAN, "tail"], env=cloud.environment, stdout=subprocess.PIPE, stderr=errors,
-            text=True))
+            [CARAVAN, "tail", "--group", "van"], env=cloud.environment, stdout=subprocess.PIPE,
+            stderr=errors, text=True))
     reader = threading.Thread(target=view.read, args=[tail.stdout])
     reader.start()
     cleanup.callback(reader.join)
@@ -107,12 +124,14 @@ def sum_up(cloud: Server, view: FleetView) -> None:
     print(f"\nThe vans have finished, and the server has stored {stored:,} samples.")
 
 
-def run_demo(seconds: int, stop: threading.Event) -> None:
+def run_demo(seconds: int, days: int, stop: threading.Event) -> None:
     with ExitStack() as cleanup:
         work = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="demo-", dir=BUILD)))
         cloud = cleanup.enter_context(server(work / "server"))
+        print(f"Driving {days} days of history into a new server...", flush=True)
+        scene.set_up(cloud, work, days, cleanup)
         settings = shlex.quote(str(write_settings(cloud, work)))
-        print(INTRODUCTION.format(url=cloud.url, settings=settings), flush=True)
+        print(INTRODUCTION.format(url=cloud.url, token=cloud.token, settings=settings), flush=True)
 
         view = FleetView(VANS, sys.stdout)
         follow_stream(cloud, view, work, cleanup)
@@ -127,7 +146,8 @@ def main() -> None:
     for ending in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(ending, lambda *_: stop.set())
     try:
-        run_demo(demo_seconds(), stop)
+        run_demo(number_setting("DEMO_SECONDS", "s", DEFAULT_SECONDS, 1, MOST_SECONDS),
+                 number_setting("DEMO_DAYS", "d", DEFAULT_DAYS, 0, MOST_DAYS), stop)
     except (RuntimeError, OSError, subprocess.CalledProcessError) as problem:
         if not stop.is_set():   # Ctrl-C also ends whichever program was being waited for
             sys.exit(f"The demo failed: {problem}")

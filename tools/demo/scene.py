@@ -1,0 +1,86 @@
+"""What the demo's server holds: its vehicles, fences and queries, and what is to befall them."""
+import csv
+import io
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from report import CARAVAN, Server, running
+
+TAXIS, COURIERS = 6, 24
+COURIERS_PAST_S = 600
+TUNNEL_S = range(12, 40)   # of van-2's drive
+THEFT_S, HARD_STOP_S = 5, 10
+MODELS = {"taxi": ["Saloon", "Estate"], "courier": ["Box van", "Panel van", "Minibus"],
+          "van": ["Panel van"]}
+
+Position = tuple[float, float]   # longitude, latitude
+
+
+def enroll_fleet(cloud: Server, work: Path) -> None:
+    sizes = {"taxi": TAXIS, "courier": COURIERS, "van": 3}
+    rows = [f"{group}-{n},DEMO {group[0].upper()}{n:02},{models[n % len(models)]},{group}\n"
+            for group, models in MODELS.items() for n in range(1, sizes[group] + 1)]
+    (work / "fleet.csv").write_text("name,plate,model,groups\n" + "".join(rows))
+    cloud.caravan("enroll", "--csv", work / "fleet.csv", "--out", work / "configs")
+    cloud.caravan("setting", "set", "fuel_price=1.70", "--all")
+
+
+def route_of(cloud: Server, seed: int) -> list[Position]:
+    """Where that seed's van will be, at each second of its first minute."""
+    truth = cloud.caravan("sim", "--log", "/dev/null", "--duration", "1min", "--seed", str(seed),
+                          "--truth", "-")
+    seconds: dict[int, dict[str, float]] = {}
+    for row in csv.DictReader(io.StringIO(truth)):
+        seconds.setdefault(int(float(row["time"])), {})[row["signal"]] = float(row["value"])
+    return [(at["Position.Longitude"], at["Position.Latitude"]) for at in seconds.values()]
+
+
+def fence(name: str, kind: str, coordinates: object, **rules: float) -> object:
+    return {"type": "Feature", "properties": {"name": name, **rules},
+            "geometry": {"type": kind, "coordinates": coordinates}}
+
+
+def add_fences(cloud: Server) -> None:
+    old_town = [(-98.027, 38.981), (-98.018, 38.9775), (-98.0095, 38.982), (-98.0105, 38.991),
+                (-98.022, 38.9925), (-98.027, 38.981)]
+    cloud.api("/fences", {"type": "FeatureCollection", "features": [
+        fence("Old town", "Polygon", [old_town], speed_limit_kmh=60),
+        fence("Offices", "Point", (-97.993, 39.0072), radius_m=600),
+        fence("Depot", "Point", route_of(cloud, 1)[0], radius_m=100, margin_m=10, exit_delay_s=2),
+        fence("Tunnel", "LineString", route_of(cloud, 2)[TUNNEL_S.start:TUNNEL_S.stop], width_m=40),
+    ]})
+    cloud.caravan("fence", "grid", "Zone", "--box", "-98.047,38.9635,-97.953,39.0365",
+                  "--cell", "2.8km")
+
+
+def add_queries(cloud: Server) -> None:
+    cloud.api("/queries", {"name": "hard-stop", "expression": "rate(speed, 1s) < -18",
+                           "groups": ["van"], "capture": {"frames": True}})
+    cloud.api("/queries", {"name": "fast-in-old-town",
+                           "expression": 'avg(speed, 10s) > 65 and inside("Old town")'})
+
+
+def start_fleet(cloud: Server, work: Path, cleanup: ExitStack, prefix: str, vehicles: int,
+                past_s: int, *options: str) -> None:
+    """Returns once that much history is stored. The fleet drives on until `cleanup`."""
+    log = work / f"{prefix}.log"
+    fleet = cleanup.enter_context(running(
+        [CARAVAN, "sim", "--prefix", prefix, "--vehicles", str(vehicles), "--incidents",
+         "--past", f"{past_s}s", "--duration", f"{past_s + 86400}s", *options],
+        log, cloud.environment))
+    began = time.time()
+    for name in (f"{prefix}-{n + 1}" for n in range(vehicles)):
+        while (cloud.api(f"/vehicles/{name}")["newest_sample"] or 0) < began - 5:
+            if fleet.poll() is not None:
+                raise RuntimeError(log.read_text())
+            time.sleep(0.2)
+
+
+def set_up(cloud: Server, work: Path, days: int, cleanup: ExitStack) -> None:
+    enroll_fleet(cloud, work)
+    add_fences(cloud)
+    add_queries(cloud)
+    start_fleet(cloud, work, cleanup, "taxi", TAXIS, days * 86400, "--taxi", "--seed", "11")
+    start_fleet(cloud, work, cleanup, "courier", COURIERS, COURIERS_PAST_S, "--seed", "12",
+                "--stage", f"1:theft@{COURIERS_PAST_S + THEFT_S}s")
