@@ -1,5 +1,6 @@
 #include "server/apps/runner.h"
 
+#include "common/driving/manoeuvre.h"
 #include "server/apps/snapshot.h"
 
 #include <assert.h>
@@ -295,13 +296,13 @@ bool runner_reads(const char *event_type)
 bool runner_input(const catalog *origin, view_signal signal, const sample *item,
                   const signal_def *def, double value, fusion_input *input)
 {
-    (void)origin;
     bool is_drift = item->quality == QUALITY_OUTLIER && item->flaw == FLAW_DRIFT;
     if (item->quality == QUALITY_OUTLIER && !is_drift)
         return false;
     bool is_valid = item->quality != QUALITY_INVALID && isfinite(value);
     uint8_t quality = !is_valid ? QUALITY_INVALID : is_drift ? QUALITY_MEASURED : item->quality;
-    *input = (fusion_input){{item->time_us, is_valid ? value : 0, (uint8_t)signal, quality},
+    *input = (fusion_input){{item->time_us, is_valid ? value : 0, (uint8_t)signal, quality,
+                             catalog_lists_query(origin, MANOEUVRE_TAG)},
                             item->sender,
                             is_drift,
                             MAX(def->period_us, def->longest_silence_us)};
