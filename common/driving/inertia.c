@@ -9,6 +9,8 @@
 #define SLOT_US (250 * MILLISECOND_US)
 #define BLOCK_US (8 * SECOND_US)
 #define LEAST_GRAVITY_MPS2 7.0
+#define ALIKE_MPS2 1.0
+#define LEAST_BIAS_MPS2 0.3 /* less is as likely what remains of the driving */
 #define LARGEST_MPS2 320.0
 
 enum { SLOTS_PER_SECOND = 4, LONGEST_HOLD_SLOTS = 5, SHOCK_SLOTS = 2 };
@@ -67,6 +69,44 @@ static void push_front(packed_vector *items, uint8_t *count, size_t capacity, pa
     *count = (uint8_t)MIN(*count + 1u, capacity);
 }
 
+static double distance(packed_vector a, packed_vector b)
+{
+    return length(add_scaled(unpack(a), -1, unpack(b)));
+}
+
+static packed_vector most_typical_block(const inertia *self)
+{
+    packed_vector typical = self->blocks[0];
+    double least = INFINITY;
+    for (int i = 0; i < self->block_count; i++) {
+        double spread = 0;
+        for (int other = 0; other < self->block_count; other++)
+            spread += distance(self->blocks[i], self->blocks[other]);
+        if (spread <= least) {
+            least = spread;
+            typical = self->blocks[i];
+        }
+    }
+    return typical;
+}
+
+/* Any one block holds some driving, which averages out over those that are like it. */
+static void find_rest(inertia *self)
+{
+    packed_vector typical = most_typical_block(self);
+    vector sum = {0};
+    int count = 0;
+    for (int i = 0; i < self->block_count; i++) {
+        if (distance(self->blocks[i], typical) > ALIKE_MPS2)
+            continue;
+        sum = add_scaled(sum, 1, unpack(self->blocks[i]));
+        count++;
+    }
+    bool is_zeroed = length(sum) <= LEAST_BIAS_MPS2 * count;
+    for (int axis = 0; axis < INERTIA_AXES; axis++)
+        self->rest.cmps2[axis] = pack(is_zeroed ? 0 : sum.mps2[axis] / count);
+}
+
 static void close_block(inertia *self)
 {
     packed_vector mean;
@@ -75,16 +115,7 @@ static void close_block(inertia *self)
     memset(self->block_sum, 0, sizeof self->block_sum);
     self->block_fill = 0;
     push_front(self->blocks, &self->block_count, INERTIA_BLOCKS, mean);
-    double least = INFINITY;
-    for (int i = 0; i < self->block_count; i++) {
-        double spread = 0;
-        for (int other = 0; other < self->block_count; other++)
-            spread += length(add_scaled(unpack(self->blocks[i]), -1, unpack(self->blocks[other])));
-        if (spread <= least) {
-            least = spread;
-            self->rest = self->blocks[i];
-        }
-    }
+    find_rest(self);
 }
 
 static void find_swing(const inertia *self, vector now, push *out)

@@ -2,7 +2,7 @@
  *
  * Only lengths and angles between readings are used, so the sensor may be mounted any way, have two
  * axes or three, include gravity or not, or report in the Earth's axes. What it reads at rest is
- * the most typical of the last minute's block means.
+ * the mean of the last minute's typical blocks.
  */
 #pragma once
 

@@ -2,16 +2,16 @@
 
 A finding within a second of an aggressive label is a hit, once for each label. Every other finding
 is a false alarm, also where the trip has no label at all. F1 is over the trips' summed counts.
-Limits are chosen from a grid on one trip and scored on each of the other two. The defaults are
-scored through `caravan import` and `caravan events`. The baseline is a threshold on the horizontal
-acceleration's mean over half a second, chosen in the same way.
+Each trip is scored with the swing limit that is best on the other two together, and again with
+that of each alone. The defaults are scored through `caravan import` and `caravan events`. The
+baseline is a threshold on a quarter second's mean horizontal acceleration, chosen in the same way.
 """
 import csv
 import io
 import math
 import subprocess
 from collections import Counter
-from itertools import permutations, product
+from itertools import combinations, groupby
 from pathlib import Path
 
 from report import BUILD, Result, Server, data, server
@@ -20,9 +20,8 @@ TRIPS = ["17", "20", "21"]
 START_S = 1_700_000_000
 MARGIN_S = 1
 CALM_S = 3  # between two of the baseline's findings, as between ours
-BASELINE_READINGS = 25
-OUR_GRID = list(product([held / 4 for held in range(8, 21)], [swing / 5 for swing in range(5, 16)]))
-BASELINE_GRID = [limit / 10 for limit in range(15, 61)]
+SLOT_S = 0.25
+LIMITS_MPS2 = [step / 20 for step in range(16, 100)]
 
 Reading = tuple[float, ...]  # time, x, y, z
 
@@ -49,24 +48,27 @@ def f1(counts: Counter[str]) -> float:
 
 def our_findings(readings: list[Reading]) -> list[list[float]]:
     done = subprocess.run(
-        [BUILD / "tools/bench/manoeuvres", *(str(limit) for pair in OUR_GRID for limit in pair)],
+        [BUILD / "tools/bench/manoeuvres", *map(str, LIMITS_MPS2)],
         input="".join(" ".join(map(str, reading)) + "\n" for reading in readings),
         check=True, text=True, stdout=subprocess.PIPE)
     return [list(map(float, line.split())) for line in done.stdout.splitlines()]
 
 
 def baseline_findings(readings: list[Reading]) -> list[list[float]]:
-    windows = (readings[at:at + BASELINE_READINGS]
-               for at in range(0, len(readings) - BASELINE_READINGS, 5))
-    pushes = [(window[len(window) // 2][0],
-               math.hypot(sum(each[1] for each in window), sum(each[2] for each in window))
-               / len(window)) for window in windows]
+    slots = [list(slot) for _, slot in groupby(readings, lambda reading: reading[0] // SLOT_S)]
+    pushes = [(slot[0][0], math.hypot(sum(each[1] for each in slot), sum(each[2] for each in slot))
+               / len(slot)) for slot in slots]
 
     def above(limit: float) -> list[float]:
-        times = [time for time, push in pushes if push >= limit]
-        return [time for before, time in zip([-math.inf, *times], times) if time - before > CALM_S]
+        episodes: list[list[tuple[float, float]]] = []
+        for time, push in pushes:
+            if push >= limit:
+                if not episodes or time - episodes[-1][-1][1] > CALM_S:
+                    episodes.append([])
+                episodes[-1].append((push, time))
+        return [max(episode)[1] for episode in episodes]
 
-    return [above(limit) for limit in BASELINE_GRID]
+    return [above(limit) for limit in LIMITS_MPS2]
 
 
 def best_of(counts: list[Counter[str]]) -> int:
@@ -76,16 +78,16 @@ def best_of(counts: list[Counter[str]]) -> int:
     return best[len(best) // 2]
 
 
-def held_out(findings: dict[str, list[list[float]]]) -> dict[str, Counter[str]]:
-    """For each trip, and for all, the counts with the limits that each other trip chose."""
+def held_out(findings: dict[str, list[list[float]]], choosers: int) -> Counter[str]:
+    """Sums each trip's counts at the limits that so many other trips choose."""
     counts = {}
     for trip in TRIPS:
         labels = labels_of(trip)
         counts[trip] = [judge(times, labels) for times in findings[trip]]
-    scored: dict[str, Counter[str]] = {name: Counter() for name in [*TRIPS, "all"]}
-    for chooser, trip in permutations(TRIPS, 2):
-        for name in (trip, "all"):
-            scored[name] += counts[trip][best_of(counts[chooser])]
+    scored = Counter[str]()
+    for trip in TRIPS:
+        for others in combinations([counts[other] for other in TRIPS if other != trip], choosers):
+            scored += counts[trip][best_of([sum(each, Counter[str]()) for each in zip(*others)])]
     return scored
 
 
@@ -106,12 +108,13 @@ def spelled(counts: Counter[str]) -> str:
 
 def run(work: Path) -> list[Result]:
     readings = {trip: readings_of(trip) for trip in TRIPS}
-    ours = held_out({trip: our_findings(readings[trip]) for trip in TRIPS})
-    plain = held_out({trip: baseline_findings(readings[trip]) for trip in TRIPS})
+    ours = {trip: our_findings(readings[trip]) for trip in TRIPS}
+    plain = {trip: baseline_findings(readings[trip]) for trip in TRIPS}
     with server(work / "data") as running:
         defaults = sum((imported(running, trip) for trip in TRIPS), Counter[str]())
-    return [*(Result(f"limits from another trip, on {name}: {spelled(ours[name])}", f1(ours[name]),
-                     "F1", f1(plain[name]), "plain threshold", more_is_better=True,
-                     at_least=0.85 if name == "all" else None) for name in ours),
+    return [*(Result(f"limit from {what}: {spelled(held_out(ours, choosers))}",
+                     f1(held_out(ours, choosers)), "F1", f1(held_out(plain, choosers)),
+                     "plain threshold", more_is_better=True, at_least=0.85)
+              for choosers, what in [(2, "the other two trips"), (1, "one other trip")]),
             Result(f"default limits, imported: {spelled(defaults)}", f1(defaults), "F1",
                    at_least=0.85)]

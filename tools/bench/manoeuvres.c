@@ -1,5 +1,5 @@
-/* Runs the manoeuvre finder over "time x y z" lines on standard input, once for each pair of limits
- * in its arguments (held, swing), and prints a line of the manoeuvres' times for each. */
+/* Runs the manoeuvre finder over "time x y z" lines on standard input, once for each swing limit
+ * in its arguments, and prints a line of the manoeuvres' times for each. */
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/driving/manoeuvre.h"
@@ -28,10 +28,9 @@ int main(int argc, char **argv)
             next.mps2[axis] = strtod(at, &at);
         array_push(&readings, next);
     }
-    for (int word = 1; word + 1 < argc; word += 2) {
+    for (int word = 1; word < argc; word++) {
         harsh_limits limits = HARSH_DEFAULTS;
-        limits.braking_mps2 = strtod(argv[word], NULL);
-        limits.swing_mps2 = strtod(argv[word + 1], NULL);
+        limits.swing_mps2 = strtod(argv[word], NULL);
         const manoeuvre_sink sink = {&limits, print_time, NULL};
         manoeuvre_finder finder = {0};
         for (const reading *at = readings.items; at < readings.items + readings.count; at++)
