@@ -82,7 +82,7 @@ void manoeuvre_flush(manoeuvre_finder *self, const manoeuvre_sink *sink)
 {
     harsh_episode *episode = &self->episode;
     manoeuvre found = {episode->peak_us, episode->kind, episode->peak_mps2,
-                       episode->speed_mps < 0 ? NAN : 3.6 * episode->speed_mps,
+                       episode->start_mps < 0 ? NAN : 3.6 * episode->start_mps,
                        SOURCE_NAMES[episode->source]};
     if (episode->is_open && !episode->is_told && is_borne_out(self, sink->limits, &found.kind))
         sink->take(sink->context, &found);
@@ -94,8 +94,10 @@ static void note(manoeuvre_finder *self, const finding *next)
     harsh_episode *episode = &self->episode;
     if (next->excess < 1)
         return;
-    if (!episode->is_open)
+    if (!episode->is_open) {
         episode->start_us = self->now_us;
+        episode->start_mps = (float)next->speed_mps;
+    }
     episode->is_open = true;
     episode->last_us = self->now_us;
     bool is_crash = next->kind == MANOEUVRE_CRASH, was_crash = episode->kind == MANOEUVRE_CRASH;

@@ -39,7 +39,7 @@ typedef struct {
     int64_t time_us;
     manoeuvre_kind kind;
     double peak_mps2;
-    double speed_kmh;   /* NAN if unknown */
+    double speed_kmh;   /* as it began; NAN if unknown */
     const char *source; /* "accelerometer", "speed", "gnss_speed" or "heading" */
 } manoeuvre;
 
@@ -52,7 +52,7 @@ typedef struct {
 /* Findings with no calm between them. The one furthest past its limit stands for all. */
 typedef struct {
     int64_t start_us, last_us, peak_us;
-    float excess, peak_mps2, speed_mps;
+    float excess, peak_mps2, speed_mps, start_mps;
     float along_mps2, across_mps2; /* what speed and heading showed around the peak */
     uint8_t kind, source;          /* a manoeuvre_kind and a sensed_signal */
     bool is_open, is_told, has_direction, is_glitch;

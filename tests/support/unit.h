@@ -34,6 +34,14 @@
             fail_msg("\"%s\" is not in \"%s\"", part, text);                                       \
     } while (0)
 
+/* cmocka's own takes floats. NAN is near nothing. */
+#define assert_near(found, expected, margin)                                                       \
+    do {                                                                                           \
+        double off_by = (found) - (expected);                                                      \
+        if (!(off_by <= (margin) && -off_by <= (margin)))                                          \
+            fail_msg("%s is %g, not %g", #found, off_by + (expected), (double)(expected));         \
+    } while (0)
+
 #include <string.h>
 
 /* A path in a new folder of this test's own, valid until the next call. */

@@ -24,6 +24,7 @@ SLOT_S = 0.25
 LIMITS_MPS2 = [step / 20 for step in range(16, 100)]
 
 Reading = tuple[float, ...]  # time, x, y, z
+Label = tuple[float, float, bool]  # start, end, whether it is harsh
 
 
 def readings_of(trip: str) -> list[Reading]:
@@ -31,19 +32,21 @@ def readings_of(trip: str) -> list[Reading]:
     return [tuple(map(float, line.split(","))) for line in lines]
 
 
-def labels_of(trip: str) -> list[tuple[float, float]]:
+def labels_of(trip: str) -> list[Label]:
     rows = list(csv.reader(data(f"events/{trip}/groundTruth.csv").open()))[1:]
-    return [(float(start), float(end)) for name, start, end in rows if "nao_" not in name]
+    return [(float(start), float(end), "nao_" not in name) for name, start, end in rows]
 
 
-def judge(times: list[float], labels: list[tuple[float, float]]) -> Counter[str]:
-    hits = sum(any(start - MARGIN_S <= time <= end + MARGIN_S for time in times)
-               for start, end in labels)
-    return Counter(hits=hits, false=len(times) - hits, missed=len(labels) - hits)
+def judge(times: list[float], labels: list[Label]) -> Counter[str]:
+    """Those of the false alarms that lie in a calm label are also counted as "calm"."""
+    seen = Counter((is_harsh, any(start - MARGIN_S <= time <= end + MARGIN_S for time in times))
+                   for start, end, is_harsh in labels)
+    return Counter(hits=seen[True, True], missed=seen[True, False], calm=seen[False, True],
+                   false=len(times) - seen[True, True])
 
 
-def f1(counts: Counter[str]) -> float:
-    return 2 * counts["hits"] / (2 * counts["hits"] + counts["false"] + counts["missed"])
+def f1(counts: Counter[str], wrong: str = "false") -> float:
+    return 2 * counts["hits"] / (2 * counts["hits"] + counts[wrong] + counts["missed"])
 
 
 def our_findings(readings: list[Reading]) -> list[list[float]]:
@@ -116,5 +119,8 @@ def run(work: Path) -> list[Result]:
                      f1(held_out(ours, choosers)), "F1", f1(held_out(plain, choosers)),
                      "plain threshold", more_is_better=True, at_least=0.85)
               for choosers, what in [(2, "the other two trips"), (1, "one other trip")]),
+            Result("limit from the other two trips, counting only labelled stretches",
+                   f1(held_out(ours, 2), "calm"), "F1", f1(held_out(plain, 2), "calm"),
+                   "plain threshold", more_is_better=True, at_least=0.85),
             Result(f"default limits, imported: {spelled(defaults)}", f1(defaults), "F1",
                    at_least=0.85)]

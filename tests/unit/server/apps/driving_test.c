@@ -84,6 +84,7 @@ static void expect_each_direction(const char *along_source, const char *across_s
     cruise(10);
     assert_int_equal(app_rig_count(car.rig, NULL), 3);
     assert_near(rig_number(expect_one("harsh_braking"), "peak_mps2"), 5, 0.3);
+    assert_near(rig_number(expect_one("harsh_braking"), "speed_kmh"), 63, 10);
     assert_string_equal(rig_text(expect_one("harsh_acceleration"), "source"), along_source);
     assert_string_equal(rig_text(expect_one("harsh_cornering"), "source"), across_source);
 }
@@ -204,5 +205,6 @@ RUN_TESTS(CAR_TEST(speed_and_heading_show_each_direction),
           CAR_TEST(a_pothole_is_nothing_and_an_impact_is_a_crash),
           CAR_TEST(one_wrong_speed_or_heading_is_no_manoeuvre),
           CAR_TEST(speeding_must_last_and_goes_on_through_a_dip),
-          CAR_TEST(over_revving_and_long_idling_are_told_once), CAR_TEST(time_offline_is_not_idling),
+          CAR_TEST(over_revving_and_long_idling_are_told_once),
+          CAR_TEST(time_offline_is_not_idling),
           cmocka_unit_test(scores_are_per_distance_and_their_costs_add_up))

@@ -203,6 +203,7 @@ TEST(the_least_change_is_a_setting)
     drive(10);
     stop_for(-5);
     assert_int_equal(app_rig_count(van.rig, NULL), 0);
+    drive(10);
     app_rig_set(van.rig, "fuel_least_change_pct", 4);
     stop_for(-5);
     expect_only("fuel_drop");
@@ -215,6 +216,7 @@ RUN_TESTS(VAN_TEST(slosh_is_neither_theft_nor_refuel), VAN_TEST(parking_on_a_slo
           VAN_TEST(a_theft_after_the_shift_says_so),
           VAN_TEST(a_theft_while_the_logger_is_off_is_found_on_the_next_drive),
           VAN_TEST(driving_without_coverage_is_no_theft), VAN_TEST(fuel_used_adds_a_refuel_back),
-          VAN_TEST(a_sensor_that_drops_out_is_no_theft), VAN_TEST(a_slow_loss_while_parked_is_a_leak),
+          VAN_TEST(a_sensor_that_drops_out_is_no_theft),
+          VAN_TEST(a_slow_loss_while_parked_is_a_leak),
           VAN_TEST(a_loss_beyond_the_engines_own_count_is_a_leak),
           VAN_TEST(the_least_change_is_a_setting))
