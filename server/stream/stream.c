@@ -5,6 +5,7 @@
 
 #include "common/base/log.h"
 #include "common/base/wait.h"
+#include "server/stream/quality/posting.h"
 #include "server/stream/upkeep.h"
 #include "server/stream/worker.h"
 
@@ -357,7 +358,8 @@ static bool erase_bulk(history *store, uint32_t vehicle, error *err)
 {
     for (size_t count = 1; count > 0;) {
         history_begin(store);
-        count = history_erase(store, vehicle);
+        count = posting_withdraw(store, vehicle);
+        count = count > 0 ? count : history_erase(store, vehicle);
         if (!history_commit(store, err))
             return false;
     }

@@ -3,6 +3,7 @@
 #include "server/store/registry.h"
 #include "server/store/results.h"
 #include "server/stream/pipeline/quality.h"
+#include "server/stream/quality/posting.h"
 
 /* The samples that the late path reads before live data has its turn again. */
 enum { APPS_ALLOWANCE = 1 << 19 };
@@ -281,7 +282,7 @@ bool worker_erase(worker *self, uint32_t vehicle, error *err)
     if (!worker_save(self, vehicle, err))
         return false;
     history *store = start_writing(self);
-    while (history_erase(store, vehicle) > 0)
+    while (posting_withdraw(store, vehicle) > 0 || history_erase(store, vehicle) > 0)
         continue;
     history_put_vehicle(store, vehicle, self->position, (bytes){0});
     pipeline_free(self->slots.items[vehicle].pipeline);

@@ -72,6 +72,7 @@ def test_an_update_that_spoils_a_signal_raises_one_alert_that_names_both(server)
     for options, names in ((), ["sim-2", "sim-3", "sim-4"]), (("--group", "North"), ["sim-2"]):
         rows = server.rows("quality", "--by", "vehicle", *options)
         assert [row["vehicle"] for row in rows] == names
+    assert server.api("GET", "/quality?by=fleet")["rows"][0]["expected"] == 3 * 12 * 1200
 
 
 def test_wrong_requests_say_what_is_expected(server):

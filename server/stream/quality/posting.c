@@ -2,6 +2,8 @@
 
 #include "server/stream/quality/coding.h"
 
+enum { SHEETS_PER_WITHDRAWAL = 24 };
+
 void posting_free(posting *self)
 {
     free(self->suspects.items);
@@ -25,18 +27,22 @@ static void change_window(posting *self, sheet_row *row, int minute, const quali
     pass_to_ledger(self, minute, row->key, change, 1);
 }
 
+static void pass_minute(posting *self, int minute, int sign)
+{
+    for (size_t i = 0; i < self->page.rows.count; i++) {
+        const sheet_row *row = &self->page.rows.items[i];
+        if (!(sheet_minutes(row) >> minute & 1))
+            continue;
+        quality_counts counts = sheet_get(row, minute);
+        pass_to_ledger(self, minute, row->key, &counts, sign);
+    }
+}
+
 static void move_minute(posting *self, int minute, uint64_t cohort)
 {
-    for (int sign = -1; sign <= 1; sign += 2) {
-        for (size_t i = 0; i < self->page.rows.count; i++) {
-            const sheet_row *row = &self->page.rows.items[i];
-            if (!(sheet_minutes(row) >> minute & 1))
-                continue;
-            quality_counts counts = sheet_get(row, minute);
-            pass_to_ledger(self, minute, row->key, &counts, sign);
-        }
-        self->page.cohorts[minute] = cohort;
-    }
+    pass_minute(self, minute, -1);
+    self->page.cohorts[minute] = cohort;
+    pass_minute(self, minute, 1);
 }
 
 static uint64_t cohort_key(posting *self, const char *version)
@@ -214,4 +220,24 @@ void posting_regroup(posting *self, int32_t first_minute, int32_t last_minute)
         open_sheet(self, next);
         close_sheet(self);
     }
+}
+
+size_t posting_withdraw(history *store, uint32_t vehicle)
+{
+    ledger sums = {store};
+    posting self = {&sums, vehicle};
+    size_t count = 0;
+    for (; count < SHEETS_PER_WITHDRAWAL; count++) {
+        self.hour = history_next_sheet(store, vehicle, INT32_MIN);
+        if (self.hour == INT32_MAX)
+            break;
+        history_get_sheet(store, vehicle, self.hour, &self.encoded);
+        bool is_whole = sheet_read(&self.page, buffer_bytes(&self.encoded));
+        for (int minute = 0; is_whole && minute < SPAN_HOUR; minute++)
+            pass_minute(&self, minute, -1);
+        history_put_sheet(store, vehicle, self.hour, 0, (bytes){0});
+    }
+    ledger_flush(&sums);
+    posting_free(&self);
+    return count;
 }

@@ -43,3 +43,7 @@ void posting_replace(posting *self, const replacement *order);
 
 /* After the vehicle's versions have changed in that stretch. */
 void posting_regroup(posting *self, int32_t first_minute, int32_t last_minute);
+
+/* For an erasure, inside a transaction that has no other ledger's changes pending. Deletes some of
+ * the vehicle's sheets, takes their counts out of the roll-ups, and gives how many. */
+size_t posting_withdraw(history *store, uint32_t vehicle);

@@ -82,13 +82,20 @@ bool rollup_peek(bytes content, uint64_t key, quality_counts *counts)
     return is_whole;
 }
 
+static bool has_counts(const rollup_row *row)
+{
+    for (int kind = 0; kind < COUNT_KINDS; kind++)
+        if (row->counts.of[kind] > 0)
+            return true;
+    return false;
+}
+
 void rollup_write(const rollup *self, buffer *out)
 {
     buffer_clear(out);
     for (size_t i = 0; i < self->count; i++) {
         const rollup_row *row = &self->items[i];
-        if (row->values.count + row->delays_s.count == 0 &&
-            memcmp(&row->counts, &(quality_counts){0}, sizeof row->counts) == 0)
+        if (!has_counts(row))
             continue;
         if (out->size == 0)
             buffer_append_varint(out, FORMAT_VERSION);

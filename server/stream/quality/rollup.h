@@ -29,5 +29,6 @@ void rollup_merge(rollup *self, const rollup *other);
 bool rollup_read(rollup *self, bytes content);
 /* The counts of one signal alone; zeroed where it has none. */
 bool rollup_peek(bytes content, uint64_t key, quality_counts *counts);
-/* Replaces what `out` holds; with nothing, for an empty roll-up. */
+/* Replaces what `out` holds; with nothing, for an empty roll-up. Sketches go with their last count.
+ */
 void rollup_write(const rollup *self, buffer *out);

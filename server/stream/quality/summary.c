@@ -186,7 +186,7 @@ static void read_sheets(reading *self)
     sheet_free(&self->page);
 }
 
-/* Sketches stay behind where a late report moves their counts to another version. */
+/* Such as those that have duplicates alone. */
 static void drop_empty_rows(summary *self)
 {
     size_t kept = 0;

@@ -124,6 +124,7 @@ TEST(an_import_that_is_removed_or_a_vehicle_that_is_erased_leaves_no_windows)
 
     assert_true(worker_erase(rig->worker, RIG_VEHICLE, &(error){0}));
     assert_string_equal(rig_summary(rig, (summary_query){.vehicle = RIG_VEHICLE}, true), "");
+    assert_int_equal(rig_count(rig, "SELECT count(*) FROM quality_rollups"), 0);
     scene_close(&scene);
 }
 
