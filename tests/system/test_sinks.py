@@ -103,6 +103,7 @@ def test_nothing_is_lost_when_every_peer_and_caravan_are_killed(server, peers):
     assert len(expected) == 3 * 260 + 4
     latest = {fact for fact in expected if fact[2] == EVENT or fact[1] - START == (
         59 if fact[0] == "van" else 199)}
+    wait_for(lambda: not list(peers["file"].folder.glob("*.open")), "the last file")
     for name, peer in peers.items():
         wanted = latest if name == "redis" else expected
         wait_for(lambda: set(facts(peer.items())) == wanted, f"all in {name}")
@@ -119,6 +120,12 @@ def test_nothing_is_lost_when_every_peer_and_caravan_are_killed(server, peers):
         "SELECT count(*), max(ST_Y(position::geometry)) FROM caravan.positions WHERE vehicle ="
         " 'van' AND ST_DWithin(position, 'POINT(13.5 52)', 1000)") == [
             {"count": 60, "max": 52.0059}]
+    trips = [item for item in peers["file"].items()
+             if item["vehicle"] == "van" and item.get("type") == "trip"]
+    newest = {trip["id"]: trip for trip in sorted(trips, key=lambda trip: trip["revision"])}
+    assert max(trip["revision"] for trip in trips) > 1
+    assert newest == {item["id"]: item for item in peers["postgresql"].items()
+                      if item["vehicle"] == "van" and item.get("type") == "trip"}
     place = peers["redis"].call("GEOPOS", "caravan:positions", "van")
     assert list(map(float, place)) == pytest.approx([13.5, 52.0059], abs=1e-5)
     assert {"our/fleet/van/sample/speed", "our/fleet/v__. *>'\"é/event/software_version"} <= dict(
@@ -267,4 +274,6 @@ def test_wrong_settings_are_refused_with_the_cause_and_without_the_secret(server
         assert shown["secret"] == "(hidden)" and "never-shown" not in json.dumps(shown)
     assert "renamed" in server.request("PATCH", "/api/v1/sinks/taken", {"name": "b"}).json["error"]
     assert "no sink is called" in server.caravan("sink", "pause", "new", status=1).stderr
+    assert "gives no signal a path" in server.caravan(
+        "sink", "change", "taken", "--names=-", input="signal,path\n", status=2).stderr
     assert "KEY=VALUE" in server.caravan("sink", "change", "taken", "--option=x", status=2).stderr

@@ -72,7 +72,8 @@ static bool read_names(json_t *settings, const char *path, const char *encoding,
                          &(csv_reading){encoding, rate_header,
                                         "columns called \"signal\" and \"path\"", take_header,
                                         take_row, &file},
-                         err);
+                         err) &&
+           (json_object_size(file.names) > 0 || error_set(err, "%s: gives no signal a path", path));
 }
 
 static int print_schema(fleet_command *fleet)
