@@ -113,8 +113,14 @@ static bool find_topic(kafka_sink *self, error *err)
     if (!self->topic)
         return refuse(self, rd_kafka_last_error(), err);
     const rd_kafka_metadata_t *metadata = NULL;
-    rd_kafka_resp_err_t code =
-        rd_kafka_metadata(self->producer, 0, self->topic, &metadata, CONNECT_PATIENCE_S * 1000);
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__TRANSPORT;
+    /* A second at a time, since nothing can interrupt it. */
+    for (int64_t since_us = clock_boot_us();
+         code && target_may_wait(self->context, since_us, CONNECT_PATIENCE_S, err);) {
+        code = rd_kafka_metadata(self->producer, 0, self->topic, &metadata, 1000);
+        if (code != RD_KAFKA_RESP_ERR__TRANSPORT && code != RD_KAFKA_RESP_ERR__TIMED_OUT)
+            break;
+    }
     if (code)
         return refuse(self, code, err);
     code = metadata->topic_cnt > 0 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR_NO_ERROR;
