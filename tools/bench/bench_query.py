@@ -2,13 +2,13 @@
 
 Server: `caravan sim` drives the same fleet into a real server with 100 distinct queries, half of
 them with windows, and into one with none. The figure is the difference in the server's CPU time,
-divided by the evaluations that it counted; so it includes finding the inputs, warming up, and
-storing the events. Each side is the least of three runs. The peer is a Lua 5.4 function with two
-comparisons, compiled once and called from C with its two numbers.
+divided by the evaluations that are needed, one a second for each query and vehicle; so it includes
+finding the inputs, warming up, and storing the events. Each side is the least of three runs. The
+peer is a Lua 5.4 function with two comparisons, compiled once and called from C with two numbers.
 
-Push-down: a car's 40 minutes with a 100 Hz accelerometer are replayed twice. One vehicle uploads
-every sample, and the server runs the query; the other uploads none, and runs it itself. Both must
-find the same events. Bytes are IP bytes both ways, with the handshake and the query's delivery.
+Push-down: a car's 40 minutes of OBD-II, GNSS and a 100 Hz IMU are replayed twice. One vehicle
+uploads every sample, and the server runs the query; the other uploads none, and runs it itself.
+Both must find the same events. Bytes are IP bytes both ways, with the handshake and the query.
 """
 import json
 import re
@@ -18,7 +18,7 @@ from pathlib import Path
 
 from report import AGENT, BUILD, Result, Server, cpu_seconds, data, server
 
-VEHICLES, DRIVE = 300, "15min"
+VEHICLES, DRIVE_S = 300, 900
 FENCE = {"type": "Polygon",
          "coordinates": [[[-180, -90], [0, -90], [0, 90], [-90, 45], [-180, 90]]]}
 PLAIN = ["speed > {high} and rpm < {rpm}", "abs(accel_y) > {n} + 4 or coolant > {high}",
@@ -27,7 +27,7 @@ PLAIN = ["speed > {high} and rpm < {rpm}", "abs(accel_y) > {n} + 4 or coolant > 
 WINDOWED = ["avg(speed, {seconds}s) > {high} and not inside('west')", "rate(speed, {n}s) < -12",
             "max(rpm, {seconds}s) - min(rpm, {seconds}s) > 2 * {rpm}",
             "count(throttle > 95, {seconds}s) > 5", "delta(fuel_level, {n}min, tumbling) < -10"]
-BRAKING = "avg(gnss_imu.AccelerationX, 500ms) < -3"
+BRAKING = "rate(OBD_RX.S01PID0D_VehicleSpeed, 1s) < -7"  # km/h a second; it is a gentle drive
 
 
 def expressions() -> list[str]:
@@ -48,14 +48,16 @@ def drive_fleet(folder: Path, queries: list[str]) -> tuple[float, float]:
     """Gives the server's CPU seconds, and its evaluations."""
     fence = folder.with_suffix(".json")
     fence.write_text(json.dumps(FENCE))
-    with server(folder) as cloud:
+    config = folder.with_suffix(".conf")
+    config.write_text("[stream]\napplications = off\n")  # load would defer them on one side only
+    with server(folder, "--config", config) as cloud:
         cloud.caravan("fence", "add", "west", fence)
         for number, text in enumerate(queries):
             subprocess.run([BUILD / "caravan", "query", "add", f"q{number}", text],
                            env=cloud.environment, check=True, stderr=subprocess.DEVNULL)
         before_s = cpu_seconds(cloud.pid)
-        cloud.caravan("sim", "--vehicles", str(VEHICLES), "--duration", DRIVE, "--speed", "max",
-                      "--start", "2024-05-01T08:00Z")
+        cloud.caravan("sim", "--vehicles", str(VEHICLES), "--duration", f"{DRIVE_S}s",
+                      "--speed", "max", "--start", "2024-05-01T08:00Z")
         cloud.caravan("fence", "add", "west", fence)  # a change first finishes all that has come
         return cpu_seconds(cloud.pid) - before_s, evaluations(cloud)
 
@@ -67,8 +69,11 @@ def on_the_server(work: Path) -> Result:
         idle.append(drive_fleet(work / f"idle-{turn}", []))
         lua_ns.append(float(subprocess.check_output([BUILD / "tools/bench/lua_rule"])))
     busy_s, count = min(busy)
+    needed = VEHICLES * DRIVE_S * len(expressions())
+    if count < needed:
+        raise RuntimeError(f"the server made only {count:.0f} of {needed} evaluations")
     return Result("CPU for an evaluation, of 100 queries a vehicle",
-                  (busy_s - min(idle)[0]) / count * 1e9, "ns", min(lua_ns), "a Lua 5.4 rule",
+                  (busy_s - min(idle)[0]) / needed * 1e9, "ns", min(lua_ns), "a Lua 5.4 rule",
                   min_ratio=0.5)
 
 

@@ -238,8 +238,12 @@ static void run_again(pipeline *self, stretch dirty)
     for (size_t i = 0; result == SCAN_DONE && i < found.stored.count; i++)
         if (found.stored.items[i].source && has_tag(group, found.stored.items[i].source))
             retract_event(self, &found.stored.items[i]);
+    rerun_end end = rerun_take_end(run);
+    self->host->counters.query_evaluations += matcher_evaluations(end.matcher);
     if (is_current && result == SCAN_DONE)
-        adopt_matcher(watch, rerun_take_end(run));
+        adopt_matcher(watch, end);
+    else
+        matcher_free(end.matcher);
     rerun_close(run);
     free(found.stored.items);
     self->host->counters.query_reruns++;
