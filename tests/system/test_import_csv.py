@@ -48,6 +48,10 @@ def test_a_file_as_people_save_it_gives_what_a_clean_one_does(load):
              "--map", "A=lat", "--map", "x=-"],
             ["date,lat,rpm,speed\n44986.586805556,52.512,1250,36\n44986.586863426,-0.5,987\n"]]:
         assert load(text, *options)[0] == CLEAN, text
+    days = "time,a\n44986.5868055556,1\n44988.5868634259,2\n"
+    seconds = "time,a\n44986.586815,1\n44988.586815,2\n"
+    assert load(days)[0] == [(0, "a", 1), (2 * 86400 + 5, "a", 2)]
+    assert load(seconds, "--start", T)[0] == [(0, "a", 1), (2, "a", 2)]
 
 
 def test_what_would_be_a_guess_is_refused_with_its_line_and_the_remedy(load):

@@ -66,12 +66,16 @@ def test_assignments_replace_what_they_overlap_and_mend_past_trips(van, tmp_path
 
     path = tmp_path / "roster.csv"
     for text, expected in [
+            ("driver,vehicle,from,to\nAnn\u00a0Lee\u00a0,car,45745.9375,45746.125\n",
+             ("Ann Lee", 1743283800, 1743296400)),  # as a spreadsheet counts days
             ("Week 13\r\nDate;Driver;Vehicle;Start;End\r\n29.03.2025;bo;CAR;22:00;06:00\r\n",
              ("Bo", 1743282000, 1743307200)),  # summer time starts in that night
             ("vehicle,driver,from,to\ncar,Cy,03/01/2025,31/03/2025\n",
-             ("Cy", 1735858800, 1743458400))]:
+             ("Cy", 1735858800, 1743458400)),
+            ("driver,vehicle,from,to\nBo,car,45658,45747\n", ("Bo", 1735686000, 1743458400))]:
         path.write_bytes(text.encode())
-        van.caravan("driver", "import", path, "--zone", "Europe/Berlin")
+        said = van.caravan("driver", "import", path, "--zone", "Europe/Berlin").stderr
+        assert ("is a new driver" in said) == (expected[0] == "Cy")
         assert [(row["driver"], float(row["from"]), float(row["to"])) for row in
                 van.rows("driver", "assignments", "--vehicle", "car")] == [expected]
     for row, cause in [("Di,bus,2025-05-01,", 'roster.csv:3: no vehicle is called "bus"'),
@@ -119,7 +123,9 @@ def test_off_duty_positions_show_nowhere_whenever_the_duty_off_comes(van):
     assert len(van.rows("trips", "van")) == 3
     for path in ["vehicles/van/latest", "vehicles/van/samples?format=gpx", "vehicles/van/events",
                  "vehicles/van/results/trip", "vehicles/van/results/stop",
-                 "vehicles/van/matches?expression=lat>0", "drivers/Ann/data"]:
+                 "vehicles/van/matches?expression=lat>0", "drivers/Ann/data",
+                 "vehicles/van/tracking", f"vehicles/van/tracking?at={T + 3700}",
+                 "events?vehicle=van"]:
         response = van.request("GET", f"/api/v1/{path}")
         assert response.status == 200 and str(HOME).encode() not in response.body, path
     assert not [item for item in stream_until(van, "stream", '"vehicle":"car"')

@@ -50,6 +50,17 @@ static bool add(driver_job *self, char **words)
     return body ? fleet_call(&self->command, "POST", body) : refuse_non_utf8();
 }
 
+/* A name that is spelled another way makes a second driver, which the user should notice. */
+static void tell_new_drivers(const json_t *names)
+{
+    enum { MAX_TOLD = 20 };
+    size_t count = json_array_size(names);
+    for (size_t i = 0; i < MIN(count, MAX_TOLD); i++)
+        log_info("\"%s\" is a new driver", json_string_value(json_array_get(names, i)));
+    if (count > MAX_TOLD)
+        log_info("%zu drivers in all are new", count);
+}
+
 /* The server names a refused assignment by its index, which means nothing to the user. */
 static bool post_assignments(driver_job *self, const roster_csv *roster, const char *path)
 {
@@ -57,8 +68,10 @@ static bool post_assignments(driver_job *self, const roster_csv *roster, const c
     error err;
     self->command.answer = client_call(&self->command.server, "POST", "/assignments",
                                        json_pack("{sO}", "assignments", roster->assignments), &err);
-    if (self->command.answer)
+    if (self->command.answer) {
+        tell_new_drivers(json_object_get(self->command.answer, "new_drivers"));
         return true;
+    }
     const char *cause = strncmp(err.text, ENTRY, strlen(ENTRY)) ? NULL : strstr(err.text, "]: ");
     size_t index = cause ? strtoul(err.text + strlen(ENTRY), NULL, 10) : SIZE_MAX;
     if (index < roster->lines.count)

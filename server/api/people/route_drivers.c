@@ -168,7 +168,8 @@ static bool recompute_assigned(request *call, const assignment *list, size_t cou
                                    "results are not recomputed; repeat it: %s", err.text);
 }
 
-static bool assign_all(request *call, const json_t *items, assignment *list, size_t count)
+static bool assign_all(request *call, const json_t *items, assignment *list, size_t count,
+                       driver_list *added)
 {
     int64_t now_us = time_floor(clock_utc_us(), SECOND_US);
     registry_result result = REGISTRY_INVALID;
@@ -180,7 +181,8 @@ static bool assign_all(request *call, const json_t *items, assignment *list, siz
             break;
     }
     if (index == count)
-        result = registry_assign(request_services(call)->registry, list, count, &index, &err);
+        result =
+            registry_assign(request_services(call)->registry, list, count, added, &index, &err);
     if (result == REGISTRY_INVALID)
         return reply_error(call, HTTP_BAD_REQUEST, "assignments[%zu]: %s", index, err.text);
     return reply_unless_ok(call, result, &err) && recompute_assigned(call, list, count);
@@ -198,7 +200,14 @@ void route_assign(request *call)
         return;
     }
     assignment *list = memory_new(count, sizeof *list);
-    if (assign_all(call, items, list, count))
-        reply_json(call, HTTP_OK, json_pack("{so}", "assigned", json_count(count)));
+    driver_list added = {0};
+    if (assign_all(call, items, list, count, &added)) {
+        json_t *names = json_array();
+        for (size_t i = 0; i < added.count; i++)
+            json_array_append_new(names, json_text(added.items[i].name));
+        reply_json(call, HTTP_OK,
+                   json_pack("{so so}", "assigned", json_count(count), "new_drivers", names));
+    }
+    free(added.items);
     free(list);
 }

@@ -87,7 +87,7 @@ static void assign(sql *db, const assignment *next)
 }
 
 registry_result registry_assign(registry *self, const assignment *list, size_t count,
-                                size_t *refused, error *err)
+                                driver_list *added, size_t *refused, error *err)
 {
     sql *db = registry_begin_change(self);
     for (*refused = 0; *refused < count; ++*refused) {
@@ -95,8 +95,13 @@ registry_result registry_assign(registry *self, const assignment *list, size_t c
         if (next->to_us <= next->from_us)
             return registry_end_change(
                 self, refuse(REGISTRY_INVALID, err, "it does not end after it starts"), err);
-        if (*next->driver && !add_driver(db, next->driver, err))
-            return registry_end_change(self, REGISTRY_INVALID, err);
+        if (*next->driver &&
+            !sql_run(db, "SELECT 1 FROM drivers WHERE name = ?", sql_text(next->driver))) {
+            if (!add_driver(db, next->driver, err))
+                return registry_end_change(self, REGISTRY_INVALID, err);
+            array_push(added, (driver_info){0});
+            memcpy(added->items[added->count - 1].name, next->driver, NAME_SIZE);
+        }
         assign(db, next);
     }
     return registry_end_change(self, REGISTRY_OK, err);

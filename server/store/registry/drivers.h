@@ -33,9 +33,10 @@ typedef struct {
 typedef ARRAY(assignment) assignment_list;
 
 /* A vehicle has one driver at a time, so each in turn replaces what it overlaps. Drivers who are
- * new are added. Where one is refused, none is made, and `*refused` is its index. */
+ * new are added, and appended to `added`. Where one is refused, none is made, and `*refused` is its
+ * index. */
 registry_result registry_assign(registry *self, const assignment *list, size_t count,
-                                size_t *refused, error *err);
+                                driver_list *added, size_t *refused, error *err);
 
 /* Appends up to `limit` of those that overlap the period of `like`, by vehicle and time. A vehicle
  * of 0 and an empty driver stand for any. */

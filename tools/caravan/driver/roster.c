@@ -25,7 +25,9 @@ static bool read_end(const roster_reader *self, const csv_row *row, int64_t from
     bool is_spelled = cell_read_time(table_cell(&self->table, row, self->to), &end);
     if (!table_cell_time(&self->table, row, self->to, false, to_us, err))
         return false;
-    bool is_next_day = is_spelled && (!end.has_clock || (!end.has_date && *to_us <= from_us));
+    bool is_next_day = is_spelled
+                           ? !end.has_clock || (!end.has_date && *to_us <= from_us)
+                           : table_counts_days(&self->table, self->to) && !self->to->fractions;
     return !is_next_day || table_cell_time(&self->table, row, self->to, true, to_us, err);
 }
 
@@ -55,6 +57,7 @@ bool roster_csv_read(const char *path, table_options options, roster_csv *roster
 {
     *roster = (roster_csv){json_array()};
     options.time_titles = " from start starttime startdate shiftstart begin since validfrom date ";
+    options.needs_dates = true;
     roster_reader self = {.roster = roster};
     bool is_read = table_open(&self.table, path, &options, err);
     if (is_read) {
@@ -64,7 +67,10 @@ bool roster_csv_read(const char *path, table_options options, roster_csv *roster
             table_find(&self.table, "vehicle", " vehicle vehiclename vehicleid unit car ");
         self.to = table_find(&self.table, "to", " to end endtime enddate shiftend until validto ");
         is_read = ((self.driver && self.vehicle) ||
-                   error_set(err, "%s: expected the columns driver, vehicle, from and to", path)) &&
+                   error_set(err,
+                             "%s: the column \"%s\" is missing or empty; a roster has driver, "
+                             "vehicle, from and to",
+                             path, self.driver ? "vehicle" : "driver")) &&
                   table_read(&self.table, (table_visitor){take_row, &self, .warns = true}, err) &&
                   (roster->lines.count || error_set(err, "%s: no row has a start", path));
     }

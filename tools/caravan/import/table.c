@@ -124,6 +124,11 @@ static void survey_time(table *self, column *within, const char *text)
         self->zoned = time;
 }
 
+static bool is_nearly_whole(double value, double margin)
+{
+    return fabs(value - round(value)) <= margin;
+}
+
 static void survey_cell(table *self, column *within, const char *text, size_t line)
 {
     cell_number cell = cell_read_number(text, self->options->decimal_mark);
@@ -135,6 +140,9 @@ static void survey_cell(table *self, column *within, const char *text, size_t li
     within->maximum = within->numbers ? MAX(within->maximum, cell.value) : cell.value;
     within->numbers++;
     within->unix_times += is_unix_time(&cell);
+    within->fractions += !is_nearly_whole(cell.value, 0);
+    within->finer_than_ms += !is_nearly_whole(cell.value * 1e3, 1e-4);
+    within->on_day_seconds += is_nearly_whole(cell.value * 86400, 1e-3);
     within->beyond_180 += fabs(cell.value) > 180;
     if (cell.decimal_mark)
         within->proofs[cell.decimal_mark == ',']++;

@@ -36,6 +36,8 @@ typedef struct {
 
     /* What its cells hold. */
     size_t numbers, texts, dates, clocks, unix_times, beyond_180;
+    size_t fractions, finer_than_ms; /* among the numbers */
+    size_t on_day_seconds;           /* numbers that are whole seconds, if they count days */
     double minimum, maximum;
     size_t proofs[2]; /* of a decimal point, and of a comma */
     size_t ambiguous_line;
@@ -73,6 +75,8 @@ bool table_read(const table *self, table_visitor visitor, error *err);
 
 /* "" where `which` is NULL, or the row is short. */
 const char *table_cell(const table *self, const csv_row *row, const column *which);
+/* Whether its numbers are a spreadsheet's days since 1900. */
+bool table_counts_days(const table *self, const column *which);
 /* With `next_day`, the same time of day one date later. */
 bool table_cell_time(const table *self, const csv_row *row, const column *which, bool next_day,
                      int64_t *time_us, error *err);

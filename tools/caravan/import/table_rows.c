@@ -38,13 +38,14 @@ static bool resolve(const table *self, cell_time time, int64_t *time_us)
     return cell_time_resolve(&time, self->dates, time_us);
 }
 
-/* A spreadsheet counts days since 1900, in local time. As seconds, these would be a log that
- * starts after nine hours and has over 1,000 rows a second. */
-static bool is_day_count(const table *self, const column *which)
+/* As seconds, these would be a log that starts after nine hours, and either has over 1,000 rows a
+ * second, or microseconds that all happen to be an 86,400th. */
+bool table_counts_days(const table *self, const column *which)
 {
-    return !which->unit && which->minimum > 32874 && which->maximum < 73051 &&
+    return !which->unit && which->numbers && which->minimum > 32874 && which->maximum < 73051 &&
            (self->options->needs_dates || strstr(which->title.word, "date") ||
-            (which->maximum - which->minimum) * 1000 < (double)which->numbers);
+            (which->maximum - which->minimum) * 1000 < (double)which->numbers ||
+            (which->finer_than_ms && which->on_day_seconds == which->numbers));
 }
 
 static bool read_day_count(const table *self, double days, int64_t *time_us)
@@ -93,8 +94,9 @@ bool table_cell_time(const table *self, const csv_row *row, const column *which,
     bool is_read;
     bool is_compact = strspn(text, "0123456789") == strlen("20240229130500");
     if (is_number && !is_compact)
-        is_read = is_day_count(self, which) ? read_day_count(self, number.value, time_us)
-                                            : read_count(which, number, time_us);
+        is_read = table_counts_days(self, which)
+                      ? read_day_count(self, number.value + next_day, time_us)
+                      : read_count(which, number, time_us);
     else
         is_read = cell_read_time(text, &time) &&
                   time.has_date == (self->date || which->clocks <= which->dates) &&
