@@ -13,6 +13,7 @@ enum {
     LEAVING_KMH = 15, /* nor shows such a speed */
     STANDING_KMH = 2,
     LEAVING_FIXES = 3,
+    AVERAGED_FIXES = 16,
 };
 
 #define PROGRESS_US (30 * SECOND_US)
@@ -33,14 +34,27 @@ static double kmh_of(double metres, int64_t elapsed_us)
 void travel_stop(travel_state *self)
 {
     self->is_travelling = false;
-    self->counted = self->progress = self->latest;
+    self->counted = self->progress = self->behind = self->latest;
     self->away_m = self->speed_kmh = 0;
     self->leaving = 0;
+    self->averaged = 1;
 }
 
-static bool is_leaving(travel_state *self, const travel_fix *fix, double away_m, double gnss_kmh,
+/* The anchor is one fix, and as far off as any. Departures are judged from the mean. */
+static void average(travel_state *self, const travel_fix *fix)
+{
+    travel_fix *mean = &self->behind;
+    if (self->averaged == AVERAGED_FIXES || self->leaving > 0)
+        return;
+    self->averaged++;
+    mean->latitude += (fix->latitude - mean->latitude) / self->averaged;
+    mean->longitude += remainder(fix->longitude - mean->longitude, 360) / self->averaged;
+}
+
+static bool is_leaving(travel_state *self, const travel_fix *fix, double gnss_kmh,
                        wheel_evidence wheels)
 {
+    double away_m = metres_between(&self->behind, fix);
     int64_t elapsed_us = fix->time_us - self->latest.time_us;
     bool is_sparse = elapsed_us >= PROGRESS_US;
     bool has_just_halted = fix->time_us - self->counted.time_us < HALT_US;
@@ -51,9 +65,12 @@ static bool is_leaving(travel_state *self, const travel_fix *fix, double away_m,
     else if (wheels == WHEELS_UNKNOWN)
         leads_away |=
             gnss_kmh >= LEAVING_KMH && (has_just_halted || (is_quick && away_m > CHORD_M));
+    leads_away |= is_sparse && self->leaving > 0 && away_m > LEAVING_M;
     self->leaving = leads_away ? self->leaving + 1 : 0;
     self->away_m = away_m;
-    return self->leaving >= LEAVING_FIXES || (leads_away && is_sparse && away_m > LEAVING_M) ||
+    bool is_plain = self->leaving > 1 || away_m > CERTAIN_M || gnss_kmh >= LEAVING_KMH;
+    return self->leaving >= LEAVING_FIXES ||
+           (leads_away && is_sparse && away_m > LEAVING_M && is_plain) ||
            (leads_away && has_just_halted && gnss_kmh >= LEAVING_KMH);
 }
 
@@ -64,28 +81,43 @@ static bool has_stopped(travel_state *self, const travel_fix *fix, double gnss_k
     return gnss_kmh < STANDING_KMH || fix->time_us - self->progress.time_us >= PROGRESS_US;
 }
 
+/* A short chord that leads back is noise, or else a U-turn, which loses little. */
+static bool jitters(const travel_state *self, const travel_fix *fix, double chord_m,
+                    double gnss_kmh)
+{
+    return !(gnss_kmh >= LEAVING_KMH) && chord_m >= CHORD_M && chord_m < LEAVING_M &&
+           metres_between(&self->behind, fix) < metres_between(&self->behind, &self->counted);
+}
+
 double travel_take(travel_state *self, const travel_fix *fix, double gnss_kmh,
                    wheel_evidence wheels)
 {
     if (!self->has_fix) {
         self->has_fix = true;
-        self->counted = self->progress = self->latest = *fix;
+        self->latest = *fix;
+        travel_stop(self);
     }
     double chord_m = metres_between(&self->counted, fix);
     bool was_travelling = self->is_travelling;
-    if (wheels == WHEELS_TURN ||
-        (!was_travelling && is_leaving(self, fix, chord_m, gnss_kmh, wheels))) {
+    if (wheels == WHEELS_TURN || (!was_travelling && is_leaving(self, fix, gnss_kmh, wheels))) {
         self->speed_kmh =
             kmh_of(metres_between(&self->latest, fix), fix->time_us - self->latest.time_us);
         self->is_travelling = true;
+        self->behind = self->counted;
         self->latest = self->counted = self->progress = *fix;
         self->away_m = 0;
-        self->leaving = 0;
+        self->leaving = self->averaged = 0;
         return chord_m;
     }
     self->latest = *fix;
-    if (!was_travelling)
+    if (!was_travelling) {
+        average(self, fix);
         return 0;
+    }
+    if (jitters(self, fix, chord_m, gnss_kmh)) {
+        travel_stop(self);
+        return 0;
+    }
     if (has_stopped(self, fix, gnss_kmh)) {
         travel_stop(self);
         return chord_m;
@@ -93,6 +125,7 @@ double travel_take(travel_state *self, const travel_fix *fix, double gnss_kmh,
     if (chord_m < CHORD_M)
         return 0;
     self->speed_kmh = kmh_of(chord_m, fix->time_us - self->counted.time_us);
+    self->behind = self->counted;
     self->counted = *fix;
     return chord_m;
 }

@@ -18,9 +18,11 @@ typedef struct {
     travel_fix latest;
     travel_fix counted;  /* distance is counted up to here; the anchor while it stands */
     travel_fix progress; /* the last fix that showed it getting somewhere */
-    double away_m;       /* of the latest fix from the anchor */
+    travel_fix behind;   /* the start of the last chord; while it stands, its first fixes' mean */
+    double away_m;       /* of the latest fix from that mean */
     double speed_kmh;    /* over the last chord */
     uint8_t leaving;     /* fixes in a row that led away */
+    uint8_t averaged;    /* fixes in the mean */
     bool has_fix, is_travelling;
 } travel_state;
 

@@ -5,9 +5,6 @@
 #include "server/stream/pipeline/quality.h"
 #include "server/stream/quality/posting.h"
 
-/* The samples that the late path reads before live data has its turn again. */
-enum { APPS_ALLOWANCE = 1 << 19 };
-
 #define SLICE_US SECOND_US       /* between the sweep's commits */
 #define CLOCK_PATIENCE_US DAY_US /* until a boot without a Clock gets an estimate */
 
@@ -249,7 +246,7 @@ bool worker_tend(worker *self, moment now, error *err)
     /* Behind the journal, time is that of its entries, so a replay waits as the first run did. */
     bool is_behind = self->position < journal_end(self->journal) && self->received_us != 0;
     int64_t now_us = is_behind ? self->received_us : now.utc_us;
-    self->host->apps_allowance = APPS_ALLOWANCE;
+    self->host->apps_allowance = self->host->settings->late_samples_per_turn;
     recall(self, RECALLED_PER_TURN);
     tend_watched(self, now_us);
     sweep_on(self, now.steady_us, now_us);
@@ -258,7 +255,7 @@ bool worker_tend(worker *self, moment now, error *err)
 
 bool worker_save(worker *self, uint32_t vehicle, error *err)
 {
-    self->host->apps_allowance = APPS_ALLOWANCE;
+    self->host->apps_allowance = self->host->settings->late_samples_per_turn;
     save(self, load(self, vehicle));
     watch(self, vehicle);
     return finish_writing(self, err);
@@ -266,7 +263,7 @@ bool worker_save(worker *self, uint32_t vehicle, error *err)
 
 bool worker_save_all(worker *self, error *err)
 {
-    self->host->apps_allowance = APPS_ALLOWANCE;
+    self->host->apps_allowance = self->host->settings->late_samples_per_turn;
     for (uint32_t vehicle = 0; vehicle < self->slots.count; vehicle++) {
         pipeline *saved = self->slots.items[vehicle].pipeline;
         save(self, saved);

@@ -45,8 +45,11 @@ static void pump(stream_rig *self)
 
 static void start(stream_rig *self)
 {
-    self->host = (pipeline_host){
-        .settings = &self->settings, .feed = self->host.feed, .queries = self->host.queries};
+    self->host = (pipeline_host){.settings = &self->settings,
+                                 .feed = self->host.feed,
+                                 .queries = self->host.queries,
+                                 .apps = self->host.apps,
+                                 .apps_are_deferred = self->host.apps_are_deferred};
     assert_works(self->host.store = history_open(self->folder, &err));
     assert_works(self->host.catalogs = shelf_open(self->host.store, &err));
     assert_works(self->worker = worker_open(&self->host, self->journal, &err));
