@@ -1,6 +1,8 @@
 /* Stored sums are pairs of varints: the CRC of a total's name, and its amount, zigzagged. */
 #include "server/apps/sums.h"
 
+#include "common/base/random.h"
+
 #include <assert.h>
 #include <math.h>
 #include <pthread.h>
@@ -103,9 +105,11 @@ total_sums *sum_table_open_row(sum_table *self, int64_t time_us, const char *dri
 void sum_table_add(sum_table *self, int64_t time_us, const char *driver, size_t total,
                    double amount)
 {
+    /* Rounding to the nearest would make an hour of one-second steps 1.0008 hours. */
+    double dither = ((double)(prng_next(&(prng){(uint64_t)time_us}) >> 56) + 0.5) / 256;
     if (fabs(amount) <= LARGEST_AMOUNT)
         total_sums_add_one(sum_table_open_row(self, time_us, driver), total,
-                           llround(amount * TOTAL_UNITS));
+                           (int64_t)floor(amount * TOTAL_UNITS + dither));
 }
 
 sum_table sum_table_copy(const sum_table *source)

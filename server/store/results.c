@@ -102,6 +102,18 @@ output_change history_put_output(history *self, stored_output *output, int64_t n
     return change;
 }
 
+int64_t history_output_made_us(history *self, uint32_t vehicle, uint64_t id)
+{
+    sqlite3_stmt *row = sql_query(
+        self->db,
+        "SELECT made_us FROM outputs WHERE vehicle = ? AND id = ? AND made_us IS NOT NULL",
+        sql_int(vehicle), sql_uint(id));
+    int64_t made_us = INT64_MIN;
+    while (sql_next(self->db, row))
+        made_us = sqlite3_column_int64(row, 0);
+    return made_us;
+}
+
 void history_list_outputs(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                           output_key_list *keys)
 {

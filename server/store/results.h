@@ -64,6 +64,9 @@ typedef enum { OUTPUT_IS_SAME, OUTPUT_IS_REVISED, OUTPUT_IS_FIRST_OVER } output_
 /* Sets `changes`. */
 output_change history_put_output(history *self, stored_output *output, int64_t now_us);
 
+/* Its `made_us`; INT64_MIN where there is none, or it was retracted. */
+int64_t history_output_made_us(history *self, uint32_t vehicle, uint64_t id);
+
 typedef struct {
     uint64_t id;
     int64_t start_us, end_us;

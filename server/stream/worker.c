@@ -2,6 +2,7 @@
 
 #include "server/store/registry.h"
 #include "server/store/results.h"
+#include "server/stream/orphans.h"
 #include "server/stream/pipeline/quality.h"
 #include "server/stream/quality/posting.h"
 
@@ -25,6 +26,10 @@ struct worker {
     vehicle_list watched; /* those that may need something before the sweep comes */
     uint32_t unrecalled;  /* vehicles up to this one have not been shown since the start */
     bool is_writing;
+    struct {
+        journal_position end; /* of the journal at the start */
+        int64_t since_us;     /* when its first entry was received; 0 while none was replayed */
+    } replay;
     struct {
         int64_t started_us, slice_us;
         journal_position covers;
@@ -77,6 +82,7 @@ worker *worker_open(pipeline_host *host, journal *source, error *err)
     self->host = host;
     self->journal = source;
     self->position = self->covered = self->sweep.covers = history_covered(host->store);
+    self->replay.end = journal_end(source);
     vehicle_list waiting = {0};
     history_list_waiting_vehicles(host->store, &waiting);
     if (!host->apps_are_deferred)
@@ -124,6 +130,8 @@ bool worker_take(worker *self, const journal_group *group, error *err)
         pipeline_take(load(self, entry->vehicle), entry, group->position);
         watch(self, entry->vehicle);
         self->received_us = entry->received_us;
+        if (group->position <= self->replay.end && self->replay.since_us == 0)
+            self->replay.since_us = entry->received_us;
     }
     self->position = group->position;
     return history_check(self->host->store, err);
@@ -241,6 +249,20 @@ static void sweep_on(worker *self, int64_t steady_us, int64_t now_us)
     estimate_clocks(self, now_us);
 }
 
+static void disown(void *context, uint32_t vehicle, const feed_note *event)
+{
+    start_writing(context);
+    pipeline_disown(load(context, vehicle), event);
+}
+
+static void finish_replay(worker *self)
+{
+    if (self->replay.since_us == 0 || self->position < self->replay.end)
+        return;
+    orphans_find(self->host, self->replay.since_us, disown, self);
+    self->replay.since_us = 0;
+}
+
 bool worker_tend(worker *self, moment now, error *err)
 {
     /* Behind the journal, time is that of its entries, so a replay waits as the first run did. */
@@ -249,6 +271,7 @@ bool worker_tend(worker *self, moment now, error *err)
     self->host->apps_allowance = self->host->settings->late_samples_per_turn;
     recall(self, RECALLED_PER_TURN);
     tend_watched(self, now_us);
+    finish_replay(self);
     sweep_on(self, now.steady_us, now_us);
     return finish_writing(self, err);
 }

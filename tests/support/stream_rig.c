@@ -37,6 +37,7 @@ static catalog *make_catalog(void)
 static void pump(stream_rig *self)
 {
     journal_group group;
+    feed_flush(self->host.feed, self->now.utc_us);
     while (journal_read(self->reader, 0, &group, &err) == JOURNAL_GROUP)
         assert_works(worker_take(self->worker, &group, &err) &&
                      worker_tend(self->worker, self->now, &err));
@@ -77,7 +78,7 @@ stream_rig *rig_open(const char *name)
     assert_works(folder_create(self->folder, &err));
     assert_works(self->journal = journal_open(self->folder, &err));
     char *path = text_format("%s/feed", self->folder);
-    assert_works(self->host.feed = feed_open(path, DAY_US, INT64_MAX, &err));
+    assert_works(self->host.feed = feed_open(path, 1000 * DAY_US, INT64_MAX, &err));
     free(path);
     self->place = feed_end(self->host.feed);
     start(self);

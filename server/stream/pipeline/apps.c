@@ -233,8 +233,12 @@ static void write_outputs(vehicle_apps *self, replacement *changes, int64_t slic
         slice_us = closed_us = outputs->items[0].made_us;
     if (slice_us != NOT_BEGUN_US)
         replacement_open(changes, slice_us, closed_us, INT64_MAX);
+    changes->origin = self->dirty.count > 0 ? MADE_LIVE_WHILE_DIRTY : MADE_LIVE;
+    changes->contested = (stretch){0};
     for (size_t i = 0; i < outputs->count; i++)
         replacement_put(changes, &outputs->items[i]);
+    if (changes->contested.exists)
+        stretch_set_include(&self->dirty, changes->contested.from_us, changes->contested.to_us);
     outputs_clear(outputs);
     self->raised = 0;
 }

@@ -25,6 +25,7 @@ void replacement_open(replacement *self, int64_t slice_us, int64_t closed_us, in
     history_list_outputs(store, vehicle, closed_us, to_us, &self->doomed);
     history_clear_totals(store, vehicle, slice_us, to_us);
     history_clear_slices(store, vehicle, slice_us + 1, to_us);
+    self->opened_us = closed_us;
     self->cleared_us = to_us;
 }
 
@@ -60,6 +61,21 @@ static void tell_learners(const pipeline *self, const app_output *output)
     wire__event__free_unpacked(message, NULL);
 }
 
+static bool gives_way(replacement *self, const app_output *output)
+{
+    const pipeline *owner = self->pipeline;
+    if (self->origin == MADE_LIVE)
+        return false;
+    int64_t stored_us = history_output_made_us(owner->host->store, owner->vehicle, output->id);
+    bool is_second = self->origin == MADE_LIVE_WHILE_DIRTY && stored_us != INT64_MIN &&
+                     stored_us < self->opened_us;
+    if (is_second || stored_us >= self->cleared_us) {
+        int64_t later_us = MAX(stored_us, output->made_us);
+        stretch_include(&self->contested, later_us, later_us);
+    }
+    return is_second;
+}
+
 static void put_output(replacement *self, app_output *output)
 {
     pipeline *owner = self->pipeline;
@@ -70,6 +86,8 @@ static void put_output(replacement *self, app_output *output)
     if (owner->items.count >= MAX_UNSAVED_EVENTS)
         save_items(owner);
     spare(self, output->id);
+    if (gives_way(self, output))
+        return;
     stored_output row = {owner->vehicle,    output->id,       output->made_us,
                          output->type,      output->start_us, output->end_us,
                          output->lapses_us, output->driver,   .body = buffer_bytes(&output->body)};

@@ -59,6 +59,8 @@ static void begin_slice(run *self, app_output *state)
 {
     pipeline *owner = self->pipeline;
     int64_t slice_us = state->made_us;
+    if (self->changes->contested.exists)
+        self->dirty.to_us = MAX(self->dirty.to_us, self->changes->contested.to_us);
     if (has_converged(self, state))
         self->outcome = RUN_HAS_CONVERGED;
     else if (owner->host->apps_allowance <= 0 && slice_us > self->dirty.from_us)
@@ -118,6 +120,8 @@ static stretch run_again(pipeline *self, replacement *changes, stretch dirty)
     int64_t first_slice_us = time_floor(dirty.from_us, BUCKET_US);
     int64_t frozen_us = history_find_frozen_slice(self->host->store, self->vehicle, first_slice_us);
     run now = {self, changes, dirty};
+    changes->origin = MADE_AGAIN;
+    changes->contested = (stretch){0};
     if (frozen_us > first_slice_us)
         play(&now, restore_runner(&now), MIN(frozen_us, apps->newest_us + 1));
     if (now.runner && now.outcome == RUN_GOES_ON && frozen_us != INT64_MAX) {

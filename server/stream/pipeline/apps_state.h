@@ -28,11 +28,16 @@ struct vehicle_apps {
 void apps_adopt(vehicle_apps *self, app_runner *runner);
 
 /* apps_output.c: replaces what history has for a range of time with what was made now. What is not
- * made again is retracted, but only at the end, since it may just have moved. */
+ * made again is retracted, but only at the end, since it may just have moved.
+ *
+ * While the late path is part of the way through, the old run and the new may make one output at
+ * two times. The earlier stands, and the later time is contested: it has to be run again. */
 typedef struct {
     pipeline *pipeline;
     output_key_list doomed;
-    int64_t cleared_us; /* the range ends here so far */
+    int64_t opened_us, cleared_us; /* the range so far */
+    enum { MADE_LIVE, MADE_LIVE_WHILE_DIRTY, MADE_AGAIN } origin;
+    stretch contested;
 } replacement;
 
 /* From a runner's memory on, to `to_us`. */

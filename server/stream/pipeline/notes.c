@@ -116,6 +116,16 @@ void retract_event(pipeline *self, const event_key *key)
     self->host->counters.events_retracted++;
 }
 
+void pipeline_disown(pipeline *self, const feed_note *event)
+{
+    stored_event stored = {self->vehicle, event->time_us, event->id, .body = event->body};
+    if (is_known(self, &stored))
+        return;
+    history_put_event(self->host->store, &stored);
+    self->status.totals.events_stored++;
+    retract_event(self, &(event_key){event->time_us, event->id});
+}
+
 static uint64_t *counter_at(const Wire__Counters *counters, unsigned field)
 {
     return (uint64_t *)((char *)counters + wire__counters__descriptor.fields[field].offset);

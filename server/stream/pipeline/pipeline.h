@@ -13,6 +13,7 @@
 #include "server/apps/environment.h"
 #include "server/journal/journal.h"
 #include "server/stream/feed.h"
+#include "server/stream/feed_items.h"
 #include "server/stream/repaired.h"
 #include "server/stream/settings.h"
 #include "server/stream/shelf.h"
@@ -62,6 +63,8 @@ void pipeline_estimate_clock(pipeline *self, const boot_clock *estimate, int64_t
 void pipeline_save(pipeline *self, journal_position position);
 /* Goes on with the chains that waited, and saves. */
 void pipeline_wake(pipeline *self, journal_position position);
+/* Retracts a published event, unless it knows of it. Only while saving. */
+void pipeline_disown(pipeline *self, const feed_note *event);
 /* Frees what has been saved, and idle for a while. */
 void pipeline_tidy(pipeline *self, int64_t now_us);
 

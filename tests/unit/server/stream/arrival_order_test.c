@@ -13,6 +13,8 @@
 enum { HISTORY, QUALITY, EVENTS, RESULTS, TOTALS, PART_COUNT };
 enum { FENCE_COUNT = 12, DAY_S = 4500 };
 
+static const uint64_t USUAL_SEEDS[] = {1, 11, 22};
+
 static error err;
 static registry *fleet;
 static query_book *queries;
@@ -109,7 +111,8 @@ TEST(any_arrival_order_ends_in_the_same_history_quality_events_results_and_total
 {
     const char *seeds = getenv("SEEDS");
     buffer seen = {0};
-    for (uint64_t seed = 1; seed <= (seeds ? strtoull(seeds, NULL, 10) : 2); seed++) {
+    for (size_t i = 0; i < (seeds ? strtoull(seeds, NULL, 10) : COUNT_OF(USUAL_SEEDS)); i++) {
+        uint64_t seed = seeds ? i + 1 : USUAL_SEEDS[i];
         buffer expected[PART_COUNT] = {0}, found[PART_COUNT] = {0};
         print_message("seed %" PRIu64 "\n", seed);
         live_a_day(seed, IN_ORDER, expected);

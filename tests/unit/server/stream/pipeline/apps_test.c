@@ -1,3 +1,4 @@
+#include "server/apps/sums.h"
 #include "server/store/results.h"
 #include "server/stream/import.h"
 #include "server/stream/recompute.h"
@@ -70,20 +71,24 @@ static void send_all_but(stream_scene *scene, size_t first, size_t end)
             scene_send(scene, i);
 }
 
-TEST(a_backlog_joins_two_trips_and_is_run_only_until_the_state_is_as_it_was)
+TEST(a_backlog_is_run_only_until_the_state_is_as_it_was)
 {
-    TAXI_SCENE(&PLAIN, 5, 15000);
+    static const char MARKED[] = "SELECT count(*) FROM totals WHERE driver = 'mark'";
+    TAXI_SCENE(&PLAIN, 5, 12000);
     rig->settings.reorder_wait_us = 0;
     send_all_but(&scene, 8, 32);
     double short_hours = rig_total(rig, "engine_hours", NULL);
+    int64_t after_shift_us = time_floor(RIG_START_US + 9000 * SECOND_US, BUCKET_US);
+    history_put_totals(rig->host.store,
+                       &(stored_totals){RIG_VEHICLE, after_shift_us, "mark", bytes_of_text("\1\2")},
+                       after_shift_us);
     for (size_t i = 8; i < 32; i++)
         scene_send(&scene, i);
-    assert_true(worker_save(rig->worker, RIG_VEHICLE, &err));
-    int64_t read = rig->settings.late_samples_per_turn - rig->host.apps_allowance;
     assert_true(rig_total(rig, "engine_hours", NULL) > short_hours + 0.05);
     assert_true(assert_subscriber_agrees(rig) > 0);
+    assert_int_equal(rig_count(rig, MARKED), 1);
 
-    print_message("READ %ld\n", read);
+    recompute(rig, after_shift_us, after_shift_us);
     assert_as_in_order(&scene, day);
 }
 
@@ -109,6 +114,17 @@ TEST(deferred_applications_catch_up_in_turns_also_across_crashes)
     assert_true(turns >= 3);
     assert_true(rig_total(rig, "distance_km", NULL) > 1.5 * deferred_km);
     assert_as_in_order(&scene, day);
+}
+
+TEST(an_event_that_a_replay_does_not_make_again_is_retracted)
+{
+    TAXI_SCENE(&PLAIN, 1, 900);
+    rig_send_all(rig, &scene.script);
+    assert_int_equal(rig->host.counters.checkpoints, 0);
+    rig->host.apps = NULL;
+    rig_crash(rig);
+    assert_true(assert_subscriber_agrees(rig) > 0);
+    scene_close(&scene);
 }
 
 TEST(removing_an_import_retracts_all_that_was_made_of_it)
@@ -216,8 +232,9 @@ TEST(results_outlive_their_samples_and_go_with_retention_or_erasure)
 #define CLEAN(test) cmocka_unit_test_teardown(test, scratch_clear)
 
 RUN_TESTS(CLEAN(data_in_order_is_read_once_and_gives_what_history_gives),
-          CLEAN(a_backlog_joins_two_trips_and_is_run_only_until_the_state_is_as_it_was),
+          CLEAN(a_backlog_is_run_only_until_the_state_is_as_it_was),
           CLEAN(deferred_applications_catch_up_in_turns_also_across_crashes),
+          CLEAN(an_event_that_a_replay_does_not_make_again_is_retracted),
           CLEAN(removing_an_import_retracts_all_that_was_made_of_it),
           CLEAN(an_assignment_made_afterwards_moves_totals_to_that_driver),
           CLEAN(results_outlive_their_samples_and_go_with_retention_or_erasure))
