@@ -118,9 +118,15 @@ TEST(deferred_applications_catch_up_in_turns_also_across_crashes)
 
 TEST(an_event_that_a_replay_does_not_make_again_is_retracted)
 {
-    TAXI_SCENE(&PLAIN, 1, 900);
-    rig_send_all(rig, &scene.script);
-    assert_int_equal(rig->host.counters.checkpoints, 0);
+    TAXI_SCENE(&PLAIN, 1, 3000);
+    const stream_counters *now = &rig->host.counters;
+    bool has_unsaved_event = false;
+    for (size_t i = 0; i < scene.script.count && !has_unsaved_event; i++) {
+        stream_counters before = *now;
+        scene_send(&scene, i);
+        has_unsaved_event = now->samples > before.samples && now->events > before.events &&
+                            now->checkpoints == before.checkpoints;
+    }
     rig->host.apps = NULL;
     rig_crash(rig);
     assert_true(assert_subscriber_agrees(rig) > 0);
