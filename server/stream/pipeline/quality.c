@@ -139,7 +139,7 @@ static void take_version(pipeline *self, version_kind kind, int64_t time_us, con
 {
     version_report report = {kind, time_us};
     for (size_t i = 0; version[i] && i + 1 < sizeof report.version; i++)
-        report.version[i] = version[i] >= ' ' && version[i] <= '~' ? version[i] : '?';
+        report.version[i] = (char)(version[i] >= ' ' && version[i] <= '~' ? version[i] : '?');
     array_push(&quality_of(self)->versions, report);
 }
 

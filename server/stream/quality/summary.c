@@ -38,9 +38,10 @@ void summary_free(summary *self)
     *self = (summary){0};
 }
 
+/* NULL is what rows are not told apart by. */
 static int compare_texts(const char *left, const char *right)
 {
-    return left == right ? 0 : strcmp(left, right);
+    return left && right && left != right ? strcmp(left, right) : 0;
 }
 
 static int compare_rows(const void *a, const void *b)

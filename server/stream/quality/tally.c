@@ -51,7 +51,8 @@ static tally_track *add_track(tally *self, uint64_t key, uint16_t sender)
     size_t count = self->tracks.count;
     if (count == MAX_TALLY_TRACKS)
         return NULL;
-    if (count == self->tracks.capacity) { /* in small steps, as every vehicle has this */
+    if (!self->tracks.items ||
+        count == self->tracks.capacity) { /* in small steps, as every vehicle has this */
         self->tracks.capacity += count / 8 + 4;
         self->tracks.items =
             memory_resize(self->tracks.items, self->tracks.capacity, sizeof(tally_track));
