@@ -12,6 +12,7 @@ import json
 import math
 import random
 import urllib.request
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,7 @@ def compare_events(work: Path, running: Server, peer: PostGIS) -> list[Result]:
             differ[name in drawn] += 1
         visits += sum(len(times) for (_, kind), times in ours.items() if kind == "fence_enter")
         inside = peer.fences_at([fix[1:] for fix in fixes])
-        visits_at_fixes += sum(len(now - before) for before, now in zip([set()] + inside, inside))
+        visits_at_fixes += len(inside[0]) + sum(len(now - old) for old, now in pairwise(inside))
     return [Result(f"polygons: of {total[False]} events, differ", differ[False], "events",
                    at_most=total[False] / 10000),
             Result(f"circles, corridors: of {total[True]} events, differ", differ[True], "events",
@@ -103,7 +104,7 @@ def compare_zones(running: Server, peer: PostGIS) -> Result:
     places += [(lat + dice.uniform(-1e-5, 1e-5), lon + dice.uniform(-1e-5, 1e-5)) for lon, lat in
                dice.sample(corners([each["geometry"]["coordinates"] for each in features]),
                            LOOK_UPS // 2)]
-    differ = sum(get(f"/demand/price?lat={lat}&lon={lon}")["zone"] not in (theirs or {None})
+    differ = sum((get(f"/demand/price?lat={lat}&lon={lon}")["zone"] or "") not in (theirs or {""})
                  for (lat, lon), theirs in zip(places, peer.fences_at(places)))
     return Result(f"of {LOOK_UPS} zone look-ups, differ", differ, "look-ups", at_most=0)
 

@@ -78,7 +78,7 @@ class PostGIS:
     def events(self, fixes: Sequence[Fix]) -> Events:
         """Of one vehicle that goes straight from fix to fix."""
         stays: dict[str, list[list[float]]] = defaultdict(list)
-        for name, start, end in sorted((name, *sorted(map(float, span)))
+        for name, start, end in sorted((name, min(map(float, span)), max(map(float, span)))
                                        for name, *span in self.on_points(fixes, SPANS)):
             if stays[name] and start - stays[name][-1][1] < 1e-4:
                 stays[name][-1][1] = end

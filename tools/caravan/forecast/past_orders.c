@@ -26,10 +26,13 @@ typedef struct {
 static bool read_degrees(const loading *self, const csv_row *row, const column *which, double limit,
                          double *degrees, error *err)
 {
+    *degrees = NAN;
+    if (!which)
+        return true;
     const char *text = table_cell(self->file, row, which);
-    cell_number cell = cell_read_number(text, which ? which->decimal_mark : 0);
+    cell_number cell = cell_read_number(text, which->decimal_mark);
     *degrees = cell.kind == HOLDS_NUMBER ? cell.value : NAN;
-    return !which || cell.kind == HOLDS_NOTHING || fabs(*degrees) <= limit ||
+    return cell.kind == HOLDS_NOTHING || fabs(*degrees) <= limit ||
            error_set(err, "%s: expected degrees from -%g to %g, got \"%s\"", which->text, limit,
                      limit, text);
 }
