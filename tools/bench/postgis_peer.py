@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from report import wait_until
+
 Feature = dict[str, Any]
 Fix = tuple[float, float, float]  # time, latitude, longitude
 Events = dict[tuple[str, str], list[float]]  # sorted times, by fence and type
@@ -97,23 +99,25 @@ def postgis() -> Iterator[PostGIS]:
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
     user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
     with tempfile.TemporaryDirectory() as folder:
-        def run(program: str, *arguments: str) -> None:
-            subprocess.run([programs / program, "-D", "data", *arguments], cwd=folder, user=user,
-                           check=True, stdout=subprocess.DEVNULL)
-
         if user:
             shutil.chown(folder, user)
-        run("initdb", "--no-sync", "--auth=trust", "--username=peer", "--locale=C")
-        run("pg_ctl", "start", "-l", "log", "-o",
-            f"-h '' -k {folder} -p 5432 -c fsync=off -c jit=off")
+        subprocess.run([programs / "initdb", "--no-sync", "--auth=trust", "--username=peer",
+                        "--locale=C", "data"], cwd=folder, user=user, check=True,
+                       stdout=subprocess.DEVNULL)
+        child = subprocess.Popen([programs / "postgres", "-D", "data", "-h", "", "-k", folder,
+                                  "-p", "5432", "-F", "--jit=off"],
+                                 cwd=folder, user=user, stderr=subprocess.DEVNULL)
         try:
+            wait_until(lambda: subprocess.call([programs / "pg_isready", "-qh", folder,
+                                                "-p", "5432", "-U", "peer"]) == 0, "PostgreSQL", 60)
             peer = PostGIS(Path(folder))
             peer.query("CREATE EXTENSION postgis; CREATE TABLE point(time float8, at geometry);"
                        "CREATE TABLE fence(name text, area geometry);"
                        "CREATE INDEX ON fence USING gist(area)")
             yield peer
         finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+            child.terminate()
+            child.wait()
 
 
 def kept_fixes(exported: str) -> list[Fix]:

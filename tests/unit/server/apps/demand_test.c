@@ -9,8 +9,6 @@
 #include <math.h>
 
 #define NOW_US (INT64_C(1748822400) * SECOND_US) /* a midnight */
-#define assert_near(value, expected, reach)                                                        \
-    assert_float_equal((float)(value), (float)(expected), (float)(reach))
 
 static void tell(app_rig *rig, int second, const char *type, const char *order)
 {
