@@ -1,5 +1,6 @@
 """`caravan import` of CSV files."""
 import itertools
+import json
 
 import pytest
 
@@ -90,6 +91,16 @@ def test_a_file_of_many_vehicles_and_one_of_rides(server, tmp_path):
               for row in server.rows("events", "bus-7")}
     assert events == {"pickup": (0, "lat=52.5 lon=13.4 order=r1"), "dropoff": (60, "order=r1"),
                       "fare": (60, "amount=12.5 order=r1")}
+
+
+def test_rides_are_sent_in_order_of_time(server, load):
+    load("order,pickup_time,dropoff_time\n" + "".join(
+        f"r{start},{T + start},{T + start + 70}\n" for start in (120, 0, 60)))
+    server.rows("events", "v0")
+    with server.open("GET", "/api/v1/stream?cursor=oldest&kind=event") as stream:
+        items = (json.loads(line[5:]) for line in stream if line.startswith(b"data:"))
+        times = (item["time"] - T for item in items if item.get("type") in ("pickup", "dropoff"))
+        assert list(itertools.islice(times, 6)) == [0, 60, 70, 120, 130, 190]
 
 
 @needs_data

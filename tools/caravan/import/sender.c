@@ -9,7 +9,14 @@
 #include "common/version.h"
 #include "proto/exchange.pb-c.h"
 
-enum { BATCH_SAMPLES = 1 << 17, REQUEST_BYTES = 64 << 10 };
+#include <string.h>
+
+enum { BATCH_SAMPLES = 1 << 17, BATCH_EVENTS = 1 << 18, REQUEST_BYTES = 64 << 10 };
+
+typedef struct {
+    int64_t time_us;
+    size_t offset, size; /* of its record, which has no number yet */
+} held_event;
 
 struct import_sender {
     import_settings settings;
@@ -17,6 +24,8 @@ struct import_sender {
     chain_writer *writer;
     uint64_t next_backlog, next_event;
     sample_list batch;
+    ARRAY(held_event) events;
+    buffer event_records;
     buffer body, record; /* an Upload, and room to write one record */
     import_totals totals;
     bool has_failed;
@@ -120,6 +129,8 @@ void import_sender_free(import_sender *self)
         return;
     chain_writer_free(self->writer);
     free(self->batch.items);
+    free(self->events.items);
+    buffer_free(&self->event_records);
     buffer_free(&self->body);
     buffer_free(&self->record);
     free(self);
@@ -140,6 +151,32 @@ static void write_batch(import_sender *self)
     chain_write_samples(self->writer, samples, count, &self->next_backlog,
                         (record_sink){take_written, self});
     self->batch.count = 0;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const held_event *left = a, *right = b;
+    if (left->time_us != right->time_us)
+        return left->time_us < right->time_us ? -1 : 1;
+    return (left->offset > right->offset) - (left->offset < right->offset);
+}
+
+/* In order of time, or the server would recompute their whole span after each request. */
+static void write_events(import_sender *self)
+{
+    if (self->events.count == 0)
+        return;
+    qsort(self->events.items, self->events.count, sizeof *self->events.items, by_time);
+    for (size_t i = 0; i < self->events.count; i++) {
+        const held_event *next = &self->events.items[i];
+        Wire__Record *record =
+            wire__record__unpack(NULL, next->size, self->event_records.data + next->offset);
+        add_numbered(self, record, WIRE__LANE__EVENTS);
+        wire__record__free_unpacked(record, NULL);
+    }
+    free(self->events.items);
+    memset(&self->events, 0, sizeof self->events);
+    buffer_free(&self->event_records);
 }
 
 static bool check(const import_sender *self, error *err)
@@ -164,18 +201,20 @@ bool import_add_samples(import_sender *self, const sample *samples, size_t count
 void import_add_event(import_sender *self, const vehicle_event *event)
 {
     Wire__Record head = WIRE__RECORD__INIT;
-    head.lane = WIRE__LANE__EVENTS;
-    head.number = self->next_event++;
     head.time_us = event->time_us;
-    buffer_clear(&self->record);
-    event_record_append(head, event, &self->record);
-    add_record(self, buffer_bytes(&self->record));
+    size_t offset = self->event_records.size;
+    event_record_append(head, event, &self->event_records);
+    array_push(&self->events,
+               (held_event){event->time_us, offset, self->event_records.size - offset});
     self->totals.events++;
+    if (self->events.count >= BATCH_EVENTS)
+        write_events(self);
 }
 
 bool import_flush(import_sender *self, error *err)
 {
     write_batch(self);
+    write_events(self);
     if (self->body.size > 0)
         post_body(self);
     free(self->batch.items);
@@ -187,6 +226,7 @@ bool import_flush(import_sender *self, error *err)
 bool import_finish(import_sender *self, import_totals *totals, error *err)
 {
     write_batch(self);
+    write_events(self);
     Wire__Record ending = WIRE__RECORD__INIT; /* without a body, it ends the last chain */
     if (self->totals.samples > 0)
         add_numbered(self, &ending, WIRE__LANE__BACKLOG);

@@ -13,6 +13,7 @@
 #include <string.h>
 
 enum { MAX_TIMES_FOR_PERIOD = 1 << 20, MAX_HELD_SAMPLES = 1 << 21, PROGRESS_EVERY_ROWS = 4096 };
+enum { SAMPLES_LIKE_A_RIDE = 16 }; /* in the memory that they take */
 
 enum { NOT_FOUND = 404 };
 
@@ -199,8 +200,11 @@ static bool send_row(void *context, const csv_row *row, int64_t time_us, error *
     import_sender *sender = share_of(self, row)->sender;
     if (!sender)
         return true;
-    if (self->has_orders)
-        return table_orders_read(&self->orders, row, (event_sink){take_event, sender}, err);
+    if (self->has_orders) {
+        self->held_samples += SAMPLES_LIKE_A_RIDE;
+        return table_orders_read(&self->orders, row, (event_sink){take_event, sender}, err) &&
+               (self->held_samples < MAX_HELD_SAMPLES || flush_all(self, err));
+    }
     self->samples.count = 0;
     table_signals_read(&self->signals, row, time_us + self->shift_us, &self->samples);
     self->held_samples += self->samples.count;
