@@ -97,6 +97,8 @@ static void give_slope(repairer *self, const repair_track *along, const sample *
 
 static double trend_s_of(const habit *learned, const gap *hole)
 {
+    if (hole->role == ROLE_RPM) /* a change of gear ends its trend without notice */
+        return 0;
     bool is_place = hole->kind == SIGNAL_LATITUDE || hole->kind == SIGNAL_LONGITUDE;
     bool is_speed = hole->role == ROLE_SPEED || hole->role == ROLE_GNSS_SPEED;
     double persistence = habit_persistence(learned, is_place ? 0.9 : is_speed ? 0.5 : 0);
