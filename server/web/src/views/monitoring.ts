@@ -82,7 +82,8 @@ function stagesCard({ stages }: Monitor): HTMLElement {
   return card('Stages', table(stages, [
     { title: 'Stage', kind: 'prose', cell: (stage) => [
       stage.name, ' ', stage.kind !== 'stage' && h('span.quiet', stage.kind), ' ',
-      stage.stalled && badge('Stalled', 'bad'), ' ', stage.bottleneck && badge('Bottleneck', 'warn'),
+      stage.stalled && badge('Stalled', 'bad'), ' ',
+      stage.bottleneck && badge('Bottleneck', 'warn'),
     ] },
     { title: 'Busy', kind: 'number', cell: ({ busy_share: share }) => share == null ? null
       : [percent(share), meter(share, share >= SATURATED_SHARE ? 'warn' : 'info')] },
