@@ -11,7 +11,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from harness import wait_for
-from sink_peers import HOST, SECRET, Certificate, Webhook, unused_port
+from sink_peers import HOST, SECRET, Certificate, running_peers, unused_port
 
 VAN = "Lieferwagen Süd mit einem sehr langen Namen"
 
@@ -67,10 +67,8 @@ def mailbox(tmp_path):
 
 @pytest.fixture
 def chat(tmp_path):
-    peer = Webhook(tmp_path)
-    peer.start()
-    yield peer
-    peer.close()
+    with running_peers(tmp_path, "webhook") as started:
+        yield started["webhook"]
 
 
 def post(server, vehicle, *events):

@@ -4,12 +4,11 @@ import json
 import re
 import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 
 from harness import wait_for
-from sink_peers import HOST, PEERS, SECRET, Certificate, Folder, Webhook
+from sink_peers import HOST, PEERS, SECRET, Certificate, Folder, running_peers
 
 START = 1_700_000_000
 EVENT = "software_version"
@@ -19,21 +18,14 @@ TOPIC_AUTHORIZATION_FAILED = 29
 
 @pytest.fixture
 def peers(tmp_path):
-    with ExitStack() as stack:
-        made = {}
-        for name, kind in PEERS.items():
-            made[name] = kind(tmp_path / name)
-            stack.callback(made[name].close)
-            made[name].start()
-        yield made
+    with running_peers(tmp_path) as started:
+        yield started
 
 
 @pytest.fixture
 def hook(tmp_path):
-    peer = Webhook(tmp_path)
-    peer.start()
-    yield peer
-    peer.close()
+    with running_peers(tmp_path, "webhook") as started:
+        yield started["webhook"]
 
 
 def enrol(server, *names, **details):

@@ -18,6 +18,8 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
@@ -360,3 +362,15 @@ class Folder(Peer):
 PEERS: dict[str, type[Peer]] = {
     "kafka": Kafka, "mqtt": Mosquitto, "nats": Nats, "postgresql": Postgres, "redis": Redis,
     "webhook": Webhook, "file": Folder}
+
+
+@contextmanager
+def running_peers(folder: Path, *names: str) -> Iterator[dict[str, Peer]]:
+    """Those of PEERS, or all of them."""
+    with ExitStack() as stack:
+        peers = {}
+        for name in names or PEERS:
+            peers[name] = PEERS[name](folder / name)
+            stack.callback(peers[name].close)
+            peers[name].start()
+        yield peers
