@@ -23,14 +23,18 @@ def open_alerts(server):
 
 
 def test_three_layers_show_a_fleet_and_the_shipped_files_read_what_is_there(server):
+    server.caravan("sink", "add", "lake", f"file://{server.folder}/lake")
     server.caravan("sim", "--vehicles", 2, "--duration", "2min", "--speed", "max")
     records = server.metrics()["caravan_ingest_records_stored_total"]
 
     def has_counted_all():
         metrics = server.metrics()
-        return metrics['caravan_stage_items_total{kind="application",stage="trips"}'] > 0 and all(
-            metrics[f'caravan_stage_items_total{{kind="stage",stage="{stage}"}}'] == records
-            for stage in ("journal", "pipelines"))
+
+        def items(kind, stage):
+            return metrics.get(f'caravan_stage_items_total{{kind="{kind}",stage="{stage}"}}')
+
+        return (items("stage", "journal") == items("stage", "pipelines") == records
+                and items("application", "trips") and items("sink", "lake"))
 
     wait_for(has_counted_all)
     stages = [row["stage"] for row in server.rows("status", "--stages")]
