@@ -42,7 +42,8 @@ static uint64_t poisson(prng *random, double mean)
     if (mean > 20)
         return (uint64_t)(mean + (prng_unit(random) - 0.5) * sqrt(12 * mean));
     uint64_t count = 0;
-    for (double left = prng_unit(random) * exp(mean); left > 1; left *= prng_unit(random))
+    double left = exp(mean);
+    while ((left *= prng_unit(random)) > 1)
         count++;
     return count;
 }
