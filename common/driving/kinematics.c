@@ -10,7 +10,6 @@
 #define STALE_US (3 * SECOND_US)
 #define QUICK_CHANGE_MPS 0.5
 #define LEAST_TURNING_MPS 5.0 /* below it, a receiver's heading means little */
-#define TURN_SUPPORT 0.3
 
 enum { SHORTEST_MS = 750, WANTED_MS = 900, LONGEST_MS = 6500, LONGEST_TURN_MS = 2500 };
 
@@ -95,11 +94,8 @@ bool kinematics_take_heading(kinematics *self, int64_t time_us, double degrees, 
     double turn = remainder(heading->values[0] - heading->values[old], 360) * M_PI / 180;
     *out = estimate_at(time_us, true_span_ms(heading, span_ms), speed_mps * turn, speed_mps);
     self->turn_mps2 = (float)out->mps2;
-    /* One wrong heading looks like a turn and its opposite. */
-    double weaker_mps2 = MIN(fabs(before_mps2), fabs(out->mps2));
-    if (fabs(before_mps2) > fabs(out->mps2)) {
-        out->time_us -= heading->step_ms[0] * MILLISECOND_US;
+    /* One wrong heading looks like a turn and its opposite, and a late one like a sharper turn. */
+    if (fabs(before_mps2) < fabs(out->mps2))
         out->mps2 = before_mps2;
-    }
-    return before_mps2 * self->turn_mps2 >= 0 && weaker_mps2 >= TURN_SUPPORT * fabs(out->mps2);
+    return before_mps2 * self->turn_mps2 > 0;
 }

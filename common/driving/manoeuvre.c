@@ -24,6 +24,8 @@
 #define WALKING_MPS 1.5
 #define ALONG_SHARE 0.45 /* a speed read each second may split a short push in two */
 
+enum { COARSE_STEP_KMH = 2, COARSE_STEPS = 2 };
+
 const char *const MANOEUVRE_TYPES[MANOEUVRE_KIND_COUNT + 1] = {
     "harsh_braking", "harsh_acceleration", "harsh_cornering", "harsh_manoeuvre", "possible_crash",
 };
@@ -196,16 +198,36 @@ static void take_across(manoeuvre_finder *self, const rate_estimate *rate,
         self->episode.across_mps2 = MAX(self->episode.across_mps2, self->across_mps2);
 }
 
+/* A dead band is silent too, but not while the speed changes. */
+static void time_wheels(speed_sources *self, int64_t time_us, double speed_kmh)
+{
+    int64_t step_us = time_us - self->wheels_us;
+    if (self->wheels_us && step_us < FAST_US)
+        return;
+    if (step_us <= PRECISE_US)
+        self->coarse_steps = 0;
+    else if (self->wheels_us && fabs(speed_kmh - self->wheels_kmh) >= COARSE_STEP_KMH)
+        self->coarse_steps = (uint8_t)MIN(self->coarse_steps + 1, COARSE_STEPS);
+    self->wheels_us = time_us;
+    self->wheels_kmh = (float)speed_kmh;
+}
+
+/* The wheels' speed is the better, unless it is polled too seldom to show a manoeuvre. */
 static void take_speed(manoeuvre_finder *self, int64_t time_us, sensed_signal source,
                        double speed_kmh, const harsh_limits *limits)
 {
-    if (source == SENSED_GNSS_SPEED && self->wheels_until_us)
+    speed_sources *speeds = &self->speeds;
+    if (source == SENSED_SPEED)
+        time_wheels(speeds, time_us, speed_kmh);
+    else
+        speeds->gnss_us = time_us;
+    bool uses_wheels = speeds->wheels_us && (speeds->coarse_steps < COARSE_STEPS ||
+                                             time_us - speeds->gnss_us > PRECISE_US);
+    if (uses_wheels != (source == SENSED_SPEED))
         return;
-    if (source == SENSED_SPEED) {
-        if (!self->wheels_until_us) /* the two differ, and the step is no manoeuvre */
-            memset(&self->motion, 0, sizeof self->motion);
-        self->wheels_until_us = time_us + MEMORY_US;
-    }
+    if (uses_wheels != speeds->uses_wheels) /* the two differ, and the step is no manoeuvre */
+        memset(&self->motion, 0, sizeof self->motion);
+    speeds->uses_wheels = uses_wheels;
     rate_estimate rate;
     if (kinematics_take_speed(&self->motion, time_us, speed_kmh, &rate))
         take_along(self, &rate, source, limits);
@@ -214,6 +236,7 @@ static void take_speed(manoeuvre_finder *self, int64_t time_us, sensed_signal so
 static void forget(manoeuvre_finder *self)
 {
     kinematics *motion = &self->motion;
+    speed_sources *speeds = &self->speeds;
     int64_t oldest_us = self->now_us - MEMORY_US;
     if (self->inertia.has_slot && self->inertia.slot_us < oldest_us)
         memset(&self->inertia, 0, sizeof self->inertia);
@@ -227,8 +250,13 @@ static void forget(manoeuvre_finder *self)
         self->accel_us = 0;
     if (self->fast_until_us < self->now_us)
         self->fast_until_us = 0;
-    if (self->wheels_until_us < self->now_us)
-        self->wheels_until_us = 0;
+    if (speeds->wheels_us < oldest_us) {
+        speeds->wheels_us = speeds->coarse_steps = 0;
+        speeds->wheels_kmh = 0;
+    }
+    if (speeds->gnss_us < oldest_us)
+        speeds->gnss_us = 0;
+    speeds->uses_wheels &= motion->has_speed;
 }
 
 void manoeuvre_advance(manoeuvre_finder *self, int64_t now_us, const manoeuvre_sink *sink)

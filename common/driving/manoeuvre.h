@@ -58,12 +58,20 @@ typedef struct {
     bool is_open, is_told, has_direction, is_glitch;
 } harsh_episode;
 
+typedef struct {
+    int64_t wheels_us, gnss_us; /* when each last gave a speed; 0 for not lately */
+    float wheels_kmh;
+    uint8_t coarse_steps; /* of the wheels' speed, since its last quick one */
+    bool uses_wheels;
+} speed_sources;
+
 /* Plain bytes that depend on the last minutes alone. Starts zeroed. */
 typedef struct {
     inertia inertia;
     kinematics motion;
+    speed_sources speeds;
     harsh_episode episode;
-    int64_t now_us, accel_us, fast_until_us, wheels_until_us;
+    int64_t now_us, accel_us, fast_until_us;
     float along_mps2, across_mps2; /* the latest estimates */
 } manoeuvre_finder;
 

@@ -1,10 +1,11 @@
-"""The three learners, in a real server, on simulated data whose truth is known.
+"""The three learners, in a real server.
 
-Styles: a simulated fleet with drivers of three styles. The baseline cuts the same quarter hours
-into thirds by their braking alone. Relevance: a made-up operator confirms that fleet's events by a
-rule, and errs on one in ten; the baseline predicts the commoner verdict so far for the event's
-type. Drift: made-up trips whose consumption depends on their speed and varies by 6%; in half of
-the vehicles it rises by 15%. The baseline raises a trip that is 15% above the mean before it.
+Styles: a simulated fleet with drivers of three styles, and the enviroCar and Etios trips. The
+baseline cuts the same quarter hours into thirds by their braking alone.
+Relevance: a made-up operator confirms the simulated fleet's events by a rule, and errs on one in
+ten. The baseline predicts the commoner verdict so far for the event's type.
+Drift: made-up trips whose consumption depends on their speed and varies by 6%; in half of the
+vehicles it rises by 15%. The baseline raises a trip that is 15% above the mean before it.
 """
 import csv
 import io
@@ -17,7 +18,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from report import Result, Server, server, wait_until
+from report import DATA, Result, Server, server, wait_until
 
 VEHICLES, DRIVE = 15, "5h"
 MEASURES = ["acceleration_mps2", "braking_mps2", "cornering_mps2"]
@@ -51,22 +52,38 @@ def silhouette(groups: list[list[list[float]]]) -> float:
     return statistics.mean(of_point(point, group) for group in groups for point in group)
 
 
-def measure_styles(running: Server, truth: Path) -> list[Result]:
-    styles = {row["vehicle"]: row["incident"] for row in table(truth.read_text())
-              if row["incident"] in ("calm", "moderate", "brisk")}
-    scores = call(running, "/scores?by=vehicle")["scores"]
-    points = sorted(([row.get(name) or math.nan for name in MEASURES] for vehicle in styles
+def measure_silhouette(running: Server, what: str) -> Result:
+    vehicles = [score["vehicle"] for score in call(running, "/scores?by=vehicle")["scores"]]
+    points = sorted(([row.get(name) or math.nan for name in MEASURES] for vehicle in vehicles
                      for row in call(running, f"/vehicles/{vehicle}/results/style")),
                     key=lambda point: point[1])
     thirds = [points[len(points) * part // 3:len(points) * (part + 1) // 3] for part in range(3)]
-    by_safety = [["brisk", "moderate", "calm"][3 * rank // VEHICLES] for rank in range(VEHICLES)]
     learned = call(running, "/learning")["styles"]
-    return [Result(f"styles: silhouette of {learned['samples']} quarter hours",
-                   learned["silhouette"], "", silhouette(thirds), "thirds by braking", True),
-            Result("styles: drivers given their true style",
-                   sum(score["style"] == styles[score["vehicle"]] for score in scores),
-                   f"of {VEHICLES}", sum(style == styles[score["vehicle"]] for style, score in
-                                         zip(by_safety, scores)), "thirds by safety score", True)]
+    return Result(f"styles: silhouette of {learned['samples']} {what} quarter hours",
+                  learned["silhouette"], "", silhouette(thirds), "thirds by braking", True)
+
+
+def measure_styles(running: Server, truth: Path) -> Result:
+    styles = {row["vehicle"]: row["incident"] for row in table(truth.read_text())
+              if row["incident"] in ("calm", "moderate", "brisk")}
+    scores = call(running, "/scores?by=vehicle")["scores"]
+    by_safety = [["brisk", "moderate", "calm"][3 * rank // VEHICLES] for rank in range(VEHICLES)]
+    return Result("styles: drivers given their true style",
+                  sum(score["style"] == styles[score["vehicle"]] for score in scores),
+                  f"of {VEHICLES}", sum(style == styles[score["vehicle"]] for style, score in
+                                        zip(by_safety, scores)), "thirds by safety score", True)
+
+
+def measure_real_styles(work: Path) -> list[Result]:
+    trips = sorted(path for folder in ("envirocar", "etios")
+                   for path in DATA.glob(f"drives/{folder}/*.csv") if path.name != "index.csv")
+    if not trips:
+        return []
+    with server(work / "real") as running:
+        for path in trips:
+            running.enroll(path.stem)
+            running.caravan("import", path.stem, path)
+        return [measure_silhouette(running, "real")]
 
 
 def matters(event: Any) -> bool:
@@ -147,5 +164,7 @@ def run(work: Path) -> list[Result]:
         running.caravan("sim", "--vehicles", str(VEHICLES), "--duration", DRIVE, "--speed", "max",
                         "--start", str(START_S), "--server", running.coap_url, "--incidents",
                         "--incident-truth", work / "truth.csv")
-        return [*measure_styles(running, work / "truth.csv"), *measure_relevance(running),
-                *measure_drift(running, work / "trips.csv")]
+        simulated = [measure_silhouette(running, "simulated"),
+                     measure_styles(running, work / "truth.csv"), *measure_relevance(running),
+                     *measure_drift(running, work / "trips.csv")]
+    return measure_real_styles(work) + simulated

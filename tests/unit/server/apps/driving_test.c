@@ -13,7 +13,7 @@ static struct {
     app_rig *rig;
     int64_t now_us;
     double speed_mps, heading, rpm;
-    bool has_accelerometer, hides_speed;
+    bool has_accelerometer, hides_speed, polls_seldom;
 } car;
 
 static int set_up(void **state)
@@ -56,7 +56,9 @@ static void push_for(double seconds, double along, double across, double up)
             feel(along, across, up);
         if (car.now_us % SECOND_US != 0 || car.hides_speed)
             continue;
-        app_rig_sample(car.rig, car.now_us, VIEW_SPEED, 3.6 * car.speed_mps);
+        if (!car.polls_seldom || car.now_us % (7 * SECOND_US) == 0)
+            app_rig_sample(car.rig, car.now_us, VIEW_SPEED, 3.6 * car.speed_mps);
+        app_rig_sample(car.rig, car.now_us, VIEW_GNSS_SPEED, 3.5 * car.speed_mps);
         app_rig_sample(car.rig, car.now_us, VIEW_HEADING, car.heading);
         app_rig_sample(car.rig, car.now_us, VIEW_RPM, car.rpm);
     }
@@ -79,7 +81,7 @@ static void expect_each_direction(const char *along_source, const char *across_s
     const double pushes[][2] = {{-2, 0}, {2, 0}, {0, 2.5}, {-5, 0}, {4, 0}, {0, 5.5}};
     for (size_t i = 0; i < COUNT_OF(pushes); i++) {
         cruise(30);
-        push_for(2.5, pushes[i][0], pushes[i][1], 0);
+        push_for(2.6, pushes[i][0], pushes[i][1], 0);
     }
     cruise(10);
     assert_int_equal(app_rig_count(car.rig, NULL), 3);
@@ -98,6 +100,12 @@ TEST(an_accelerometer_may_be_mounted_any_way)
 {
     car.has_accelerometer = true;
     expect_each_direction("accelerometer", "accelerometer");
+}
+
+TEST(a_speed_that_is_polled_seldom_yields_to_the_receivers)
+{
+    car.polls_seldom = true;
+    expect_each_direction("gnss_speed", "heading");
 }
 
 TEST(a_swerve_is_found_without_a_speed)
@@ -137,6 +145,10 @@ TEST(one_wrong_speed_or_heading_is_no_manoeuvre)
     car.heading -= 20;
     cruise(1);
     car.heading += 20;
+    cruise(30);
+    push_for(3, 0, 2.5, 0);
+    car.heading += 10; /* a receiver catches up */
+    push_for(3, 0, 2.5, 0);
     cruise(30);
     assert_int_equal(app_rig_count(car.rig, NULL), 0);
 }
@@ -201,6 +213,7 @@ TEST(scores_are_per_distance_and_their_costs_add_up)
 
 RUN_TESTS(CAR_TEST(speed_and_heading_show_each_direction),
           CAR_TEST(an_accelerometer_may_be_mounted_any_way),
+          CAR_TEST(a_speed_that_is_polled_seldom_yields_to_the_receivers),
           CAR_TEST(a_swerve_is_found_without_a_speed),
           CAR_TEST(a_pothole_is_nothing_and_an_impact_is_a_crash),
           CAR_TEST(one_wrong_speed_or_heading_is_no_manoeuvre),
