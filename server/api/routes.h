@@ -53,6 +53,7 @@ enum { FOR_GROUPS = 0x100 };
     ROW(GET, "/api/v1/vehicles/{name}/latest", ROLE_READ, NO_BODY, latest) \
     ROW(GET, "/api/v1/vehicles/{name}/samples", ROLE_READ, NO_BODY, samples) \
     ROW(GET, "/api/v1/vehicles/{name}/frames", ROLE_READ, NO_BODY, frames) \
+    ROW(GET, "/api/v1/vehicles/{name}/captures", ROLE_READ, NO_BODY, captures) \
     ROW(GET, "/api/v1/vehicles/{name}/events", ROLE_READ, NO_BODY, events) \
     ROW(GET, "/api/v1/vehicles/{name}/results/{type}", ROLE_READ, NO_BODY, results) \
     ROW(POST, "/api/v1/vehicles/{name}/recompute", ROLE_WRITE, NO_BODY, recompute) \

@@ -36,6 +36,17 @@ def test_the_files_are_served_compressed_under_a_strict_policy(make_server):
     assert broken.status == 400 and "van.dbc:2" in broken.json["error"]
 
 
+def test_a_map_gets_only_the_fences_in_its_view(server):
+    server.api("POST", "/fences", {"type": "FeatureCollection", "features": [
+        {"type": "Feature", "properties": {"name": name, "radius_m": 2000},
+         "geometry": {"type": "Point", "coordinates": [lon, 10]}}
+        for name, lon in [("date line", 180), ("meridian", 0)]]})
+    for query, names in [("bbox=0.01,9,1,11", ["meridian"]), ("bbox=0.1,9,1,11", []),
+                         ("bbox=-1,11,1,12", []), ("bbox=170,9,-170,11", ["date line"]),
+                         ("bbox=-179.99,9,-170,11", ["date line"]), ("limit=1", ["date line"])]:
+        assert [each["name"] for each in server.api("GET", f"/fences?{query}")["fences"]] == names
+
+
 def test_the_cookie_serves_only_the_consoles_own_page(server):
     cookie, *attributes = sign_in(server, f" {server.token}\n").headers["Set-Cookie"].split("; ")
     assert {"HttpOnly", "SameSite=Strict"} <= set(attributes) and "Secure" not in attributes

@@ -11,19 +11,19 @@ TAXIS, COURIERS = 6, 24
 COURIERS_PAST_S = 600
 TUNNEL_S = range(12, 40)   # of van-2's drive
 THEFT_S, HARD_STOP_S = 5, 10
-MODELS = {"taxi": ["Saloon", "Estate"], "courier": ["Box van", "Panel van", "Minibus"],
-          "van": ["Panel van"]}
+GROUP_SIZES = {"taxi": TAXIS, "courier": COURIERS, "van": 3}
 
 Position = tuple[float, float]   # longitude, latitude
 
 
 def enroll_fleet(cloud: Server, work: Path) -> None:
-    sizes = {"taxi": TAXIS, "courier": COURIERS, "van": 3}
-    rows = [f"{group}-{n},DEMO {group[0].upper()}{n:02},{models[n % len(models)]},{group}\n"
-            for group, models in MODELS.items() for n in range(1, sizes[group] + 1)]
+    rows = [f"{group}-{n},DEMO {group[0].upper()}{n:02},Simulated van,{group}\n"
+            for group, size in GROUP_SIZES.items() for n in range(1, size + 1)]
     (work / "fleet.csv").write_text("name,plate,model,groups\n" + "".join(rows))
     cloud.caravan("enroll", "--csv", work / "fleet.csv", "--out", work / "configs")
-    cloud.caravan("setting", "set", "fuel_price=1.70", "--all")
+    for n in range(1, TAXIS + 1):
+        for shift, note in ("a", "First shift"), ("b", "Second shift"):
+            cloud.api("/drivers", {"name": f"taxi-{n}-{shift}", "note": note})
 
 
 def route_of(cloud: Server, seed: int) -> list[Position]:
@@ -79,8 +79,13 @@ def start_fleet(cloud: Server, work: Path, cleanup: ExitStack, prefix: str, vehi
 
 def set_up(cloud: Server, work: Path, days: int, cleanup: ExitStack) -> None:
     enroll_fleet(cloud, work)
+    cloud.caravan("setting", "set", "fuel_price=1.70", "tank_l=70", "--all")
     add_fences(cloud)
     add_queries(cloud)
-    start_fleet(cloud, work, cleanup, "taxi", TAXIS, days * 86400, "--taxi", "--seed", "11")
+    # A software update goes wrong towards the end of the taxis' history.
+    start_fleet(cloud, work, cleanup, "taxi", TAXIS, days * 86400, "--taxi", "--seed", "11",
+                "--models", "2", "--update", f"2.0@{max(days * 24 - 7, 1)}h",
+                "--fault", "invalid:coolant=15%@2.0", "--fault", "missing:altitude=1%",
+                "--fault", "outlier:rpm=0.3%")
     start_fleet(cloud, work, cleanup, "courier", COURIERS, COURIERS_PAST_S, "--seed", "12",
                 "--stage", f"1:theft@{COURIERS_PAST_S + THEFT_S}s")

@@ -37,6 +37,19 @@ $(WEB)/%.gz: $(WEB)/%
 web-tools: node_modules/.for-checks
 	@tools/setup/install-packages.sh browser
 
+# Playwright stays outside a bundle, as it reads its own files.
+FOR_NODE = $(call SAY,BUNDLE) node_modules/.bin/esbuild $< --outfile=$@ --bundle --platform=node \
+	--format=esm --target=node18 --packages=external --log-level=warning
+
+$(WEB)/tests.mjs: tests/browser/main.ts $(shell find tests/browser -name '*.ts') | web-tools
+	$(FOR_NODE)
+
+$(WEB)/bench.mjs: tools/bench/pan_map.ts tests/browser/chromium.ts | web-tools
+	$(FOR_NODE)
+
+test-programs: $(WEB)/tests.mjs
+bench-programs: $(WEB)/bench.mjs
+
 lint-all: lint-web
 
 lint-web: node_modules/.for-checks

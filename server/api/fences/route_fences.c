@@ -1,21 +1,27 @@
 /* Lists, stores and removes fences. A name may hold a slash, so it is no part of a path. */
 #include "common/config/quantity.h"
+#include "common/geo/fence_edges.h"
 #include "common/signal/text.h"
 #include "server/api/fences/fence_json.h"
 #include "server/api/fences/place.h"
 #include "server/api/json_values.h"
 #include "server/api/queries/change.h"
 #include "server/api/routes.h"
+#include "server/api/tracking/box.h"
 #include "server/fence/book.h"
 #include "server/fence/geojson.h"
 #include "server/query/book.h"
 #include "server/stream/recompute.h"
+
+#include <math.h>
 
 typedef struct {
     int as_geojson;
     const char *name;
     bool by_place, by_zone, is_zone;
     geo_place place;
+    map_box box;
+    int64_t limit;
 } fence_choice;
 
 static bool request_choice(request *call, fence_choice *choice)
@@ -26,17 +32,29 @@ static bool request_choice(request *call, fence_choice *choice)
         .name = request_query(call, "name"),
         .by_place = request_query(call, "lat") || request_query(call, "lon"),
         .by_zone = request_query(call, "zone") != NULL,
+        .limit = INT32_MAX,
     };
     error err;
     if (format && !parse_choice(format, FORMATS, &choice->as_geojson, &err))
         return reply_error(call, HTTP_BAD_REQUEST, "format: %s", err.text);
     return request_query_switch(call, "zone", &choice->is_zone) &&
+           request_box(call, &choice->box) &&
+           request_query_integer(call, "limit", 1, INT32_MAX, &choice->limit) &&
            (!choice->by_place || request_place(call, &choice->place));
+}
+
+static bool overlaps(geo_box area, map_box view)
+{
+    double east = view.east + (view.east < view.west ? 360 : 0);
+    double apart = remainder((area.west + area.east - view.west - east) / 2, 360);
+    return area.south <= view.north && area.north >= view.south &&
+           fabs(apart) <= (area.east - area.west + east - view.west) / 2;
 }
 
 static bool is_chosen(const named_fence *next, const fence_choice *choice)
 {
-    return (!choice->by_zone || fence_is_zone(&next->rules) == choice->is_zone) &&
+    return overlaps(fence_bounds(next->area), choice->box) &&
+           (!choice->by_zone || fence_is_zone(&next->rules) == choice->is_zone) &&
            (!choice->by_place ||
             fence_contains(next->area, choice->place.latitude, choice->place.longitude));
 }
@@ -50,7 +68,8 @@ static void reply_fences(request *call, const fence_set *fences, const named_fen
                   choice->as_geojson ? "\"type\":\"FeatureCollection\",\"features\""
                                      : "\"fences\"");
     const named_fence *next = NULL;
-    for (size_t i = 0, count = 0; (next = fence_set_at(fences, i)); i++) {
+    for (size_t i = 0, count = 0; count < (size_t)choice->limit && (next = fence_set_at(fences, i));
+         i++) {
         if ((only && next != only) || !is_chosen(next, choice))
             continue;
         json_t *shown = choice->as_geojson ? fence_feature_json(next) : fence_json(next);

@@ -1,9 +1,9 @@
 /* The fleet on a map: what one view of it shows, and the counts in each tile. */
 #include "server/api/routes.h"
 
-#include "common/config/quantity.h"
 #include "server/api/figures.h"
 #include "server/api/json_values.h"
+#include "server/api/tracking/box.h"
 #include "server/api/tracking/fleet_query.h"
 #include "server/tracking/tiles.h"
 
@@ -21,28 +21,6 @@ enum {
     DEFAULT_TILE_ZOOM = 14,
     METRE_DECIMALS = 5,
 };
-
-static bool read_box(request *call, map_box *box)
-{
-    const char *text = request_query(call, "bbox");
-    *box = WHOLE_WORLD;
-    if (!text)
-        return true;
-    double *const edges[] = {&box->west, &box->south, &box->east, &box->north};
-    char *copy = text_copy(text), *rest = copy;
-    bool is_valid = true;
-    for (size_t i = 0; is_valid && i < COUNT_OF(edges); i++) {
-        char *word = strsep(&rest, ",");
-        is_valid = word && parse_number(word + strspn(word, " "), edges[i], &(error){0});
-    }
-    is_valid =
-        is_valid && !rest && box->south <= box->north && box->south >= -90 && box->north <= 90;
-    free(copy);
-    return is_valid || reply_error(call, HTTP_BAD_REQUEST,
-                                   "bbox: expected west,south,east,north in degrees, such as "
-                                   "-122.5,37.7,-122.3,37.8, got \"%.100s\"",
-                                   text);
-}
 
 static void keep_within(whereabouts_list *rows, const map_box *box)
 {
@@ -129,7 +107,7 @@ void route_map(request *call)
     double zoom = DEFAULT_VIEW_ZOOM;
     int64_t limit = DEFAULT_MARKERS;
     fleet_query query = {0};
-    if (read_box(call, &box) && query_figure(call, "zoom", 0, MAX_VIEW_ZOOM, &zoom) &&
+    if (request_box(call, &box) && query_figure(call, "zoom", 0, MAX_VIEW_ZOOM, &zoom) &&
         request_query_integer(call, "limit", 0, MAX_MARKERS, &limit) &&
         fleet_query_open(&query, call))
         reply_figures(call, view_json(&query, &box, zoom, (size_t)limit));
@@ -176,7 +154,7 @@ void route_distribution(request *call)
     map_box box;
     int64_t zoom = DEFAULT_TILE_ZOOM;
     fleet_query query = {0};
-    if (read_box(call, &box) && request_query_integer(call, "zoom", 0, MAX_TILE_ZOOM, &zoom) &&
+    if (request_box(call, &box) && request_query_integer(call, "zoom", 0, MAX_TILE_ZOOM, &zoom) &&
         fleet_query_open(&query, call)) {
         fleet_query_keep_placed(&query);
         keep_within(&query.found.rows, &box);

@@ -110,6 +110,7 @@ export function showShell(scope: Scope, onSignOut: () => void): void {
     menu.ariaExpanded = 'false';
     fill(main, (sections[current]?.[3] ?? notFound)(page));
     if (!before || before.parts.join('/') === parts.join('/')) return;
+    for (const open of document.querySelectorAll('dialog')) open.close();
     window.scrollTo(0, 0);
     if (before.parts[0] !== parts[0] || !main.contains(document.activeElement)) {
       main.focus({ preventScroll: true });

@@ -1,6 +1,8 @@
 // What the API says of vehicles.
 
+import { get, path } from './api';
 import { link } from './page';
+import type { Scope } from './scope';
 
 export const STATUSES = ['moving', 'idle', 'parked', 'silent'] as const;
 export type Status = (typeof STATUSES)[number];
@@ -80,6 +82,16 @@ export interface Sample {
 export interface LatestSample extends Sample {
   /** The longest that the vehicle stays silent on it while all is well. */
   beat_s?: number;
+}
+
+/** As the live stream has it, which costs the server least. */
+export function readTracking(scope: Scope, name: string): Promise<Tracking> {
+  return get(scope, path`/vehicles/${name}/tracking`, { fresh: false });
+}
+
+/** With van-2 before van-10. */
+export function byName<T extends { name: string }>(items: T[]): T[] {
+  return [...items].sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
 }
 
 export function vehicleLink(name: string): string {

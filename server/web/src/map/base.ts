@@ -7,7 +7,7 @@ import { preference } from '../core/preferences';
 import type { Scope } from '../core/scope';
 import { session } from '../core/session';
 import { button } from '../ui/controls';
-import { Outlines } from './outlines';
+import { LAST_OUTLINE_ZOOM, Outlines } from './outlines';
 
 const MAX_ZOOM = 19;
 
@@ -25,13 +25,16 @@ export function createMap(scope: Scope, label: string): MapBox {
   const map = L.map(canvas, {
     center: [30, 0], zoom: 2, minZoom: 1, maxZoom: MAX_ZOOM, worldCopyJump: true,
     zoomControl: false, attributionControl: false, trackResize: false,
-    zoomAnimation: false, fadeAnimation: false,
+    zoomSnap: 0.25, zoomAnimation: false, fadeAnimation: false,
   });
   const isImperial = preference('units') === 'imperial';
   L.control.scale({ metric: !isImperial, imperial: isImperial }).addTo(map);
   const { tiles } = session;
   const ground = tiles ? L.tileLayer(tiles.url, { maxZoom: MAX_ZOOM, className: 'streets' })
     : new Outlines();
+
+  // Tiles that are scaled leave hairlines, through which the sea must not show on land.
+  map.on('zoomend', () => canvas.classList.toggle('close', map.getZoom() > LAST_OUTLINE_ZOOM));
 
   const tools = h('div.map-tools',
     button('Zoom in', () => map.zoomIn(), { icon: 'plus', kind: 'icon-only' }),
@@ -83,10 +86,10 @@ export function boundingBox(map: L.Map, margin = 0): string {
     .map((degrees) => degrees.toFixed(5)).join();
 }
 
-/** Leaflet reads a string as markup, so a tooltip is always given a node. */
-export function withTooltip<T extends L.Layer>(layer: T, text: string, always = false): T {
-  return layer.bindTooltip(h('span', text), always
-    ? { permanent: true, direction: 'center', className: 'map-label' }
+/** With `label`, it always shows there. Leaflet reads a string as markup, so it gets a node. */
+export function withTooltip<T extends L.Layer>(layer: T, text: string, label?: L.Direction): T {
+  return layer.bindTooltip(h('span', text), label
+    ? { permanent: true, direction: label, className: 'map-label' }
     : { direction: 'top', sticky: true });
 }
 

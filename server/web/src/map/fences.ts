@@ -38,7 +38,7 @@ export function fenceLayer(map: L.Map, fence: Fence, look: L.PathOptions = {}): 
     const toScale = () => {
       const parallelM = EQUATOR_M * Math.cos((layer.getBounds().getCenter().lat * Math.PI) / 180);
       const weight = (widthM / parallelM) * 256 * 2 ** map.getZoom();
-      layer.setStyle({ weight: Math.max(3, weight), opacity: 0.2 });
+      layer.setStyle({ weight: Math.max(5, weight), opacity: 0.3 });
     };
     layer.on('add', () => map.on('zoomend', toScale)).on('add', toScale)
       .on('remove', () => map.off('zoomend', toScale));
@@ -67,12 +67,14 @@ export function showFencesInView(
   const refresh = scope.debounce(400, () => void attempt(async () => {
     const fences = await readFences(nextScope(),
       { ...query, bbox: boundingBox(map, 0.2), limit: MOST_IN_VIEW });
-    const isLabelled = fences.length <= MOST_LABELLED && map.getZoom() >= 12;
+    const isLabelled = map.getZoom() >= 11 &&
+      fences.filter((fence) => !fence.properties.zone).length <= MOST_LABELLED;
     group.clearLayers();
     for (const fence of fences) {
       const layer = fenceLayer(map, fence, fence.properties.zone
         ? { color: color('text-quiet'), weight: 1, opacity: 0.3, fillOpacity: 0 } : {});
-      withTooltip(layer, fence.properties.name, isLabelled && !fence.properties.zone)
+      withTooltip(layer, fence.properties.name,
+        isLabelled && !fence.properties.zone ? 'bottom' : undefined)
         .on('click', () => onClick?.(fence)).addTo(group);
       if (fence.properties.zone) layer.bringToBack();
     }

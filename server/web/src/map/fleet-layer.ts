@@ -28,9 +28,24 @@ interface Marker {
 }
 
 const GLIDE_MS = 2000, FRAME_MS = 66, TRAIL_LENGTH = 24;
-const MOST_WITH_NAMES = 60, MOST_WITH_TRAILS = 150, REACH_PX = 16;
+const MOST_WITH_NAMES = 60, MOST_WITH_TRAILS = 150, REACH_PX = 16, FEWEST_IN_A_CELL = 4;
 const prefersStill = matchMedia('(prefers-reduced-motion: reduce)');
 const compact = new Intl.NumberFormat(undefined, { notation: 'compact' });
+
+/** From afar, turns vehicles that would lie in a heap into cells, as the server does with many. */
+export function gather(map: L.Map, vehicles: MapVehicle[], cellZoom: number) {
+  const byCell = new Map<string, MapVehicle[]>();
+  for (const vehicle of vehicles) {
+    const key = map.project([vehicle.lat, vehicle.lon], cellZoom).divideBy(256).floor().toString();
+    byCell.set(key, [...byCell.get(key) ?? [], vehicle]);
+  }
+  const all = [...byCell.values()];
+  return {
+    vehicles: all.filter((some) => some.length < FEWEST_IN_A_CELL).flat(),
+    cells: all.filter((some) => some.length >= FEWEST_IN_A_CELL)
+      .map((some): MapCell => ({ ...some[0] as MapVehicle, count: some.length })),
+  };
+}
 
 export class FleetLayer {
   selected = '';
@@ -66,6 +81,10 @@ export class FleetLayer {
     }));
     [this.cells, this.cellZoom] = [cells, cellZoom];
     this.redraw();
+  }
+
+  get hasCells(): boolean {
+    return this.cells.length > 0;
   }
 
   vehicleAt(point: L.Point): MapVehicle | undefined {
@@ -190,17 +209,17 @@ export class FleetLayer {
     pen.restore();
   }
 
-  /** Leaves out a name that would cover another. */
+  /** Leaves out a name that would cover another, or a vehicle. */
   private drawNames(placed: { vehicle: MapVehicle; at: L.Point }[]): void {
     const { pen, colors } = this;
-    const taken: L.Bounds[] = [];
+    const taken = placed.map(({ at }) => L.bounds(at.subtract([5, 5]), at.add([5, 5])));
     pen.textAlign = 'left';
     pen.strokeStyle = colors.land;
     pen.fillStyle = colors.text;
     pen.lineWidth = 3;
     for (const { vehicle: { name }, at } of placed) {
       const x = at.x + (name === this.selected ? 20 : 12);
-      const box = L.bounds([x - 20, at.y - 7], [x + pen.measureText(name).width, at.y + 7]);
+      const box = L.bounds([x, at.y - 6], [x + pen.measureText(name).width, at.y + 6]);
       if (name !== this.selected && taken.some((other) => other.intersects(box))) continue;
       taken.push(box);
       pen.strokeText(name, x, at.y);

@@ -7,7 +7,7 @@ import { color } from '../core/dom';
 import { sleep } from '../core/scope';
 
 const TILE_PX = 256;
-const LAST_OUTLINE_ZOOM = 8;
+export const LAST_OUTLINE_ZOOM = 8;
 const GRID_STEPS_DEGREES = [0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5];
 
 /** Pairs of x and y in Web Mercator, where the world is 1 wide. */

@@ -97,6 +97,8 @@ export function linkButton(
 }
 
 export function toast(message: HTMLElement): void {
-  document.querySelector('.toasts')?.append(message);
+  const box = document.querySelector('.toasts');
+  if (!box || [...box.children].some((shown) => shown.textContent === message.textContent)) return;
+  box.append(message);
   setTimeout(() => message.remove(), message.classList.contains('bad') ? 10_000 : 4000);
 }

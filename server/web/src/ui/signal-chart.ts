@@ -83,7 +83,7 @@ function describe(trace: Trace, point: Point | undefined): string {
   if (!point) return '';
   const digits = trace.signal === 'lat' || trace.signal === 'lon' ? 6 : undefined;
   const value = point.label ?? quantity(point.value, trace.unit, digits);
-  const quality = point.quality === 'measured' ? '' : ` (${point.quality})`;
+  const quality = point.quality === 'measured' ? '' : ` (${point.flaw ?? point.quality})`;
   return trace.bucketS ? `${dateTime(point.time)} · mean ${value}`
     : `${day(point.time)}, ${clockFine(point.time)} · ${value}${quality}`;
 }

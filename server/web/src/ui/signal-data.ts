@@ -21,6 +21,8 @@ export interface Point {
   value: number | null;
   quality: Sample['quality'];
   label?: string;
+  /** Why the server doubts it. */
+  flaw?: string;
   /** Of a bucket. */
   min?: number;
   max?: number;

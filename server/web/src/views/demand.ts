@@ -90,7 +90,8 @@ function zoneMap(page: Page, outlines: Fence[]) {
         color: color(isChosen ? 'text' : 'surface'), weight: 2, fillColor: color('accent'),
         fillOpacity: 0.06 + (0.5 * (zone.expected ?? 0)) / most,
       });
-      withTooltip(layer, isLabelled ? price(zone) : `${zone.zone} ${price(zone)}`, isLabelled)
+      withTooltip(layer, isLabelled ? price(zone) : `${zone.zone} ${price(zone)}`,
+        isLabelled ? 'center' : undefined)
         .on('click', () => page.go({ zone: isChosen ? null : zone.zone })).addTo(layers);
       if (!isChosen) layer.bringToBack();
     }

@@ -84,8 +84,9 @@ function totalFigures(total: Row | undefined): Child {
   if (!total) return null;
   return figures([
     ['Good', quantity(total.good_pct, '%', 2), `of ${number(total.expected)} expected`],
-    ['Missing', number(total.missing), `${number(total.filled)} filled`],
+    ['Missing', number(total.missing)],
     ['Not available', number(total.invalid)], ['Outliers', number(total.outlier)],
+    ['Filled', number(total.filled)],
     ['Late', number(total.late), `${number(total.duplicate)} duplicates`],
   ]);
 }

@@ -25,7 +25,7 @@ export function welcome(scope: Scope): Child {
           : h('p', 'Ask an administrator to do this.')),
       h('li', h('h3', 'Start the agent with that file'),
         h('p.quiet', 'On the vehicle’s gateway, or on this machine with a recorded drive:'),
-        h('pre', 'caravan-agent --config van-1.conf --dbc examples/drive.dbc \\\n',
+        h('pre', 'caravan-agent --config van-1.conf --config examples/drive.conf \\\n',
           '    --replay examples/drive.log --speed 1'),
         address),
       h('li', h('h3', 'Choose what it sends'),

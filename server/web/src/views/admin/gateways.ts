@@ -2,7 +2,7 @@
 
 import { get } from '../../core/api';
 import { type Child, h } from '../../core/dom';
-import type { Vehicle } from '../../core/fleet';
+import { type Vehicle, byName } from '../../core/fleet';
 import { ago, bytes, sentence } from '../../core/format';
 import { type Page, link } from '../../core/page';
 import { may } from '../../core/session';
@@ -19,7 +19,7 @@ export function gateways(page: Page): Child {
   const actions = [groupPicker(page),
     may('admin') && button('Enrol a vehicle', openEnrolment, { kind: 'primary', icon: 'plus' })];
   return card(['Enrolled vehicles', actions], load(page, read, ({ vehicles, next }) => [
-    table(vehicles, [
+    table(byName(vehicles), [
       {
         title: 'Vehicle',
         cell: ({ name }) => h('a', { href: link(['vehicles', name, 'gateway']) }, name),

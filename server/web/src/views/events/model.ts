@@ -30,7 +30,8 @@ export const EVENT_KINDS: Record<string, string[]> = {
   Fuel: ['refuel', 'fuel_*', 'consumption_*'],
   Fences: ['fence_*'],
   Queries: ['query.*'],
-  Vehicle: ['trouble_code*', 'low_battery', 'bus_*', 'budget', 'data_gap'],
+  Vehicle: ['trouble_code*', 'low_battery', 'bus_*', 'budget', 'data_gap', 'alarm'],
+  'Data quality': ['quality_alert'],
   Orders: ['duty_*', 'order_*', 'pickup', 'dropoff', 'fare'],
 };
 
@@ -44,6 +45,13 @@ const TITLES = new Map([
   ['duty_on', 'On duty'], ['duty_off', 'Off duty'], ['over_revving', 'Over-revving'],
 ]);
 
+/** Fields that say how an event was found, with their labels and the wording of their values. */
+const METHODS = new Map<string, [label: string, wording: Record<string, string>]>([
+  ['how', ['Seen', { crossed: 'Crossing the edge', found: 'Already inside' }]],
+  ['burn', ['Engine', { engine_off: 'Off', measured: 'Burnt less', limit: 'Cannot burn so much' }]],
+  ['source', ['Measured by', {}]],
+]);
+
 const SHOWN_APART = ['lat', 'lon', 'driver', 'fence', 'key'];
 
 export function eventTitle({ type, fields }: FleetEvent): string {
@@ -53,20 +61,24 @@ export function eventTitle({ type, fields }: FleetEvent): string {
 }
 
 export function eventTone({ type }: FleetEvent): Tone {
-  if (/crash|fuel_drop|fuel_leak|data_gap/.test(type)) return 'bad';
-  if (/harsh|speeding|revving|idling|battery|trouble|drift/.test(type)) return 'warn';
+  if (/crash|alarm|fuel_drop|fuel_leak|data_gap/.test(type)) return 'bad';
+  if (/harsh|speeding|revving|idling|battery|trouble|drift|quality/.test(type)) return 'warn';
   return /^(fence|query|refuel)/.test(type) ? 'info' : 'plain';
 }
 
-export function eventFacts({ type, fields }: FleetEvent): [string, string][] {
+export function eventFacts({ type, fields }: FleetEvent, withMethods = true): [string, string][] {
   return Object.entries(fields).filter(([name]) => !SHOWN_APART.includes(name))
-    .map(([name, value]) => (type.startsWith('query.')
-      ? [name, value] : [splitName(name).label, namedValue(name, value)]));
+    .flatMap(([name, value]): [string, string][] => {
+      if (type.startsWith('query.')) return [[name, value]];
+      const method = METHODS.get(name);
+      if (!method) return [[splitName(name).label, namedValue(name, value)]];
+      return withMethods && value ? [[method[0], method[1][value] ?? sentence(value)]] : [];
+    });
 }
 
 /** The first few of its figures. */
 export function eventSummary(event: FleetEvent, most = 3): string {
-  const all = eventFacts(event);
+  const all = eventFacts(event, false);
   const measured = all.filter(([, value]) => /^-?\d/.test(value));
   return (measured.length ? measured : all).slice(0, most)
     .map(([label, value]) => `${label} ${value}`).join(' · ');

@@ -1,20 +1,20 @@
 // The live map. It asks only for what is in view, and within a budget of bytes.
 
 import * as L from 'leaflet';
-import { get, getText, path } from '../../core/api';
+import { get, getText } from '../../core/api';
 import { type Child, fill, h } from '../../core/dom';
 import {
-  STATUSES, type Totals, type Tracking, type TrackingPage, vehicleLink,
+  STATUSES, type Totals, type Tracking, type TrackingPage, byName, readTracking, vehicleLink,
 } from '../../core/fleet';
-import { ago, count, number, sentence } from '../../core/format';
+import { ago, count, duration, now, number, sentence } from '../../core/format';
 import { type Page, type View, link, redraw } from '../../core/page';
 import { type Scope, sleep } from '../../core/scope';
 import { quantity } from '../../core/units';
 import { type MapBox, boundingBox, createMap, keepViewInLink } from '../../map/base';
 import { showFencesInView } from '../../map/fences';
-import { FleetLayer, type MapCell, type MapVehicle } from '../../map/fleet-layer';
+import { FleetLayer, type MapCell, type MapVehicle, gather } from '../../map/fleet-layer';
 import { attempt, button, input } from '../../ui/controls';
-import { card, empty, facts, statusMark } from '../../ui/layout';
+import { badge, card, empty, facts, statusMark } from '../../ui/layout';
 import { load } from '../../ui/load';
 import { groupPicker } from '../../ui/pickers';
 import { welcome } from '../welcome';
@@ -29,6 +29,7 @@ interface MapView {
 }
 
 const REFRESH_MS = 1000, SOONEST_MS = 200, BYTES_PER_MS = 70, LISTED = 40;
+const LAST_GATHERED_ZOOM = 10, OVERDUE_S = 10;
 
 function filtersOf(page: Page) {
   return { group: page.text('group'), status: page.all('status'), search: page.text('search') };
@@ -53,9 +54,16 @@ function chosenCard(vehicle: Tracking, close: () => void): Child {
     h('a', { href: vehicleLink(vehicle.name) }, 'Open vehicle'));
 }
 
+function activity({ status, time, speed }: Tracking): Child {
+  if (status !== 'moving') return sentence(status);
+  const quietS = Math.round(now() - (time ?? 0));
+  return quietS > OVERDUE_S ? badge(`No data for ${duration(quietS)}`, 'warn')
+    : quantity(speed, 'km/h', 0);
+}
+
 function vehicleRows(page: Page, found: TrackingPage, choose: (name: string) => void): Child {
   if (!found.vehicles.length) return empty('No vehicle matches');
-  return [h('ul.rows', found.vehicles.map((vehicle) => h('li', h('a', {
+  return [h('ul.rows', byName(found.vehicles).map((vehicle) => h('li', h('a', {
     href: page.with({ vehicle: vehicle.name }),
     onclick: (event: MouseEvent) => {
       event.preventDefault();
@@ -63,8 +71,7 @@ function vehicleRows(page: Page, found: TrackingPage, choose: (name: string) => 
     },
   }, h(`i.dot.${vehicle.status}`),
   h('span.grow', h('span', h('strong', vehicle.name), ' ', h('small', vehicle.driver))),
-  h('small', vehicle.status === 'moving'
-    ? quantity(vehicle.speed, 'km/h', 0) : sentence(vehicle.status))))))];
+  h('small', activity(vehicle))))))];
 }
 
 /** Lets the user choose a vehicle by a click, or by the function that it gives. */
@@ -77,7 +84,7 @@ function makeChoosable(page: Page, box: MapBox, layer: FleetLayer): (name: strin
     layer.selected = name;
     layer.redraw();
     fill(holder, name && load(scope,
-      () => get<Tracking>(scope, path`/vehicles/${name}/tracking`),
+      () => readTracking(scope, name),
       (vehicle) => {
         if (goThere && vehicle.lat !== null && vehicle.lon !== null) {
           box.map.setView([vehicle.lat, vehicle.lon], Math.max(box.map.getZoom(), 14));
@@ -86,7 +93,11 @@ function makeChoosable(page: Page, box: MapBox, layer: FleetLayer): (name: strin
         return chosenCard(vehicle, () => choose('', false));
       }, 2000));
   }
-  box.map.on('click', (event) => choose(layer.vehicleAt(event.containerPoint)?.name ?? '', false));
+  box.map.on('click', (event) => {
+    const vehicle = layer.vehicleAt(event.containerPoint);
+    if (!vehicle && layer.hasCells) box.map.setView(event.latlng, box.map.getZoom() + 2);
+    else choose(vehicle?.name ?? '', false);
+  });
   box.map.on('mousemove', (event) =>
     box.map.getContainer().classList.toggle('pointing', !!layer.vehicleAt(event.containerPoint)));
   choose(page.text('vehicle'), !page.text('at'));
@@ -105,13 +116,17 @@ function followFleet(page: Page, scope: Scope, box: MapBox, layer: FleetLayer): 
   }, { icon: 'fit', kind: 'icon-only' }));
 
   void scope.repeat(SOONEST_MS, () => attempt(async () => {
-    const query = { ...filtersOf(page), bbox: boundingBox(map, 0.05), zoom: map.getZoom() };
+    const zoom = Math.round(map.getZoom());
+    const query = { ...filtersOf(page), bbox: boundingBox(map, 0.05), zoom };
     if (JSON.stringify(query) === askedFor && performance.now() < dueMs) return;
     askedFor = JSON.stringify(query);
     dueMs = performance.now() + REFRESH_MS;
     const text = await getText(scope, '/map', query);
     const view = JSON.parse(text) as MapView;
-    layer.show(view.vehicles, view.cells, view.cell_zoom ?? 0);
+    const cellZoom = view.cells.length ? view.cell_zoom ?? 0 : zoom + 2;
+    const { vehicles, cells } = view.cells.length || zoom > LAST_GATHERED_ZOOM
+      ? view : gather(map, view.vehicles, cellZoom);
+    layer.show(vehicles, cells, cellZoom);
     if (JSON.stringify(view.totals) !== shownTotals) {
       fill(statuses, statusButtons(page, view.totals));
     }

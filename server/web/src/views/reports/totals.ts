@@ -78,13 +78,14 @@ function drawReport({ period, by, total, rows }: Report, wanted: Measure[], quer
   }
   const download = (format: string) => linkButton(format.toUpperCase(),
     apiUrl('/reports', { ...query, format }), 'download', { file: `report.${format}` });
+  const largestFirst = (a: Row, b: Row) => (b.distance_km ?? 0) - (a.distance_km ?? 0);
   const periodName = (row: Row) => (period === 'day' ? date(row.start)
     : period === 'week' ? `Week of ${day(row.start)}` : row.period);
   return [
     figures(measures.filter((measure) => measure.isMain).map((measure) =>
       [measure.title, quantity(valueOf(measure, total), measure.unit, 0)])),
     card([by === 'fleet' ? 'The whole fleet' : `By ${by}`, [download('csv'), download('json')]],
-      table(rows, [
+      table(period === 'all' ? [...rows].sort(largestFirst) : rows, [
         period !== 'all' && { title: 'Period', order: (row) => row.start, cell: periodName },
         by === 'vehicle' && {
           title: 'Vehicle', order: (row) => row.vehicle ?? '',

@@ -3,18 +3,22 @@
 import { apiUrl, get, path, send } from '../../core/api';
 import { type Child, h } from '../../core/dom';
 import type { Vehicle } from '../../core/fleet';
-import {
-  DAY, MINUTE, dateTime, duration, fromLocalIso, localIso, now, number, sentence,
-} from '../../core/format';
+import { MINUTE, dateTime, duration, localIso, sentence } from '../../core/format';
 import { type Page, redraw } from '../../core/page';
 import { may } from '../../core/session';
 import { button, field, form, input, numberInput } from '../../ui/controls';
-import { badge, card, facts } from '../../ui/layout';
+import { badge, card, empty, facts, linkButton } from '../../ui/layout';
 import { load } from '../../ui/load';
+import { table } from '../../ui/table';
 
-function captureFacts({ capture, stored }: Vehicle): Child {
+interface Capture {
+  time: number;
+  from: number;
+  to: number;
+}
+
+function captureFacts({ capture }: Vehicle): Child {
   return facts([
-    ['Frames received', number(stored.frames)],
     ['Last order', capture
       ? badge(sentence(capture.state), capture.state === 'done' ? 'good' : 'info') : 'None'],
     !!capture && ['Ordered', dateTime(capture.ordered)],
@@ -37,16 +41,15 @@ function orderForm(name: string): Child {
   }), button('Stop', () => order({ duration_s: 0 })));
 }
 
-function downloadForm(name: string): Child {
-  const moment = (key: string, time: number) =>
-    input(key, localIso(time), { type: 'datetime-local' });
-  return form(
-    [field('From', moment('from', now() - DAY)), field('To', moment('to', now() + DAY))],
-    'Download', (entries) => h('a', {
-      download: `${name}.log`,
-      href: apiUrl(path`/vehicles/${name}/frames`,
-        { from: fromLocalIso(entries.text('from')), to: fromLocalIso(entries.text('to')) }),
-    }).click());
+function captureTable(name: string, found: Capture[]): Child {
+  const download = ({ time, from, to }: Capture) =>
+    linkButton('Download', apiUrl(path`/vehicles/${name}/frames`, { from, to }), 'download',
+      { file: `${name}-${localIso(time).replace(':', '')}.log` });
+  return table(found, [
+    { title: 'Began', cell: ({ time }) => dateTime(time) },
+    { title: 'Length', cell: ({ time, to }) => `Up to ${duration(to - time)}` },
+    { title: '', kind: 'actions', cell: download },
+  ], empty('None yet', 'Those that are ordered, and those that queries take, appear here.'));
 }
 
 export function captures(page: Page, name: string): Child {
@@ -56,7 +59,7 @@ export function captures(page: Page, name: string): Child {
         'A capture starts when the vehicle next sends. Frames come after all other data.'),
       load(page, () => get<Vehicle>(page, path`/vehicles/${name}`), captureFacts, 3000),
       may('admin') && orderForm(name)),
-    card('Download frames',
-      h('p.quiet', 'As a candump log, with those that queries have captured.'),
-      downloadForm(name)));
+    card('Captured frames, as candump logs',
+      load(page, () => get<{ captures: Capture[] }>(page, path`/vehicles/${name}/captures`),
+        (found) => captureTable(name, found.captures), 3000)));
 }

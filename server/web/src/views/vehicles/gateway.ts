@@ -3,7 +3,7 @@
 import { get, path, send } from '../../core/api';
 import { type Child, h } from '../../core/dom';
 import type { Vehicle } from '../../core/fleet';
-import { ago, bytes, date, dateTime, number, sentence } from '../../core/format';
+import { ago, bytes, count, date, dateTime, number, sentence } from '../../core/format';
 import { type Page, link } from '../../core/page';
 import { may } from '../../core/session';
 import { button } from '../../ui/controls';
@@ -72,7 +72,7 @@ function summary({ link: uplink, health, samples_lost: samplesLost }: Vehicle): 
     figures([
       ['Link', uplink.connected ? 'Connected' : 'Offline', `Heard ${ago(uplink.last_heard)}`],
       ['Spool', bytes(health?.spool_bytes),
-        health && `${number(health.spool_records)} records waiting`],
+        health && `${count(health.spool_records, 'record')} waiting, ${ago(health.time)}`],
       ['Data this month', bytes(health?.month_bytes), health && (health.slowdown > 1
         ? `Rates cut to 1/${health.slowdown} by its budget` : 'Both ways, with headers')],
       ['Samples lost', number(samplesLost)],
@@ -85,7 +85,8 @@ export function gateway(page: Page, name: string): Child {
   return [
     load(page, read, summary, 3000),
     h('div.halves',
-      h('div.stack', load(page, read, linkCard, 5000), load(page, read, identityCard)),
-      load(page, async () => (await read()).config, (config) => configCard(page, config), 3000)),
+      h('div.stack', load(page, read, linkCard, 5000),
+        load(page, async () => (await read()).config, (config) => configCard(page, config), 3000)),
+      load(page, read, identityCard)),
   ];
 }

@@ -1,8 +1,7 @@
 // The list of vehicles, and the tabs of one.
 
-import { get, path } from '../../core/api';
 import { type Child, h } from '../../core/dom';
-import type { Tracking } from '../../core/fleet';
+import { readTracking } from '../../core/fleet';
 import { type Page, type View, link } from '../../core/page';
 import { heading, linkButton, statusMark, tabs } from '../../ui/layout';
 import { load } from '../../ui/load';
@@ -23,8 +22,7 @@ export const vehicles: View = (page) => {
   if (!name) return vehicleList(page);
   const current = TABS.find(([each]) => each === part) ?? TABS[0];
   const detail = load(page, async () => {
-    const { status, plate, model, driver } =
-      await get<Tracking>(page, path`/vehicles/${name}/tracking`);
+    const { status, plate, model, driver } = await readTracking(page, name);
     return { status, texts: [plate, model, driver && `Driver ${driver}`].filter(Boolean) };
   }, ({ status, texts }) =>
     h('div.inline', statusMark(status), texts.map((text) => h('span', text))), 5000);

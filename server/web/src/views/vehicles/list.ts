@@ -1,6 +1,6 @@
 import { get } from '../../core/api';
 import { type Child, fill, h } from '../../core/dom';
-import { STATUSES, type TrackingPage, vehicleLink } from '../../core/fleet';
+import { STATUSES, type TrackingPage, byName, vehicleLink } from '../../core/fleet';
 import { ago, count, sentence } from '../../core/format';
 import type { Page, View } from '../../core/page';
 import { mayForFleet } from '../../core/session';
@@ -14,7 +14,7 @@ import { openEnrolment } from './enrol';
 
 function listing(page: Page, found: TrackingPage): Child {
   return [
-    card(null, table(found.vehicles, [
+    card(null, table(byName(found.vehicles), [
       { title: 'Vehicle', cell: ({ name }) => h('a', { href: vehicleLink(name) }, name) },
       { title: 'Status', cell: (vehicle) => statusMark(vehicle.status) },
       { title: 'Speed', kind: 'number', cell: (vehicle) => quantity(vehicle.speed, 'km/h', 0) },

@@ -1,9 +1,9 @@
 // A vehicle now: its live values, place, trouble codes and latest events.
 
 import * as L from 'leaflet';
-import { get, path } from '../../core/api';
+import { get } from '../../core/api';
 import { type Child, color, fill, h } from '../../core/dom';
-import type { LatestSample, Tracking } from '../../core/fleet';
+import { type LatestSample, readTracking } from '../../core/fleet';
 import { MINUTE, ago, now } from '../../core/format';
 import { type Page, link } from '../../core/page';
 import { quantity } from '../../core/units';
@@ -48,7 +48,7 @@ function whereabouts(page: Page, name: string, codes: HTMLElement): HTMLElement 
   const line = L.polyline([], { color: color('accent'), weight: 3, opacity: 0.5 }).addTo(box.map);
   let marker: L.CircleMarker | undefined;
   void page.repeat(2000, async () => {
-    const vehicle = await get<Tracking>(page, path`/vehicles/${name}/tracking`).catch(() => null);
+    const vehicle = await readTracking(page, name).catch(() => null);
     if (!vehicle) return; // the heading shows why
     fill(codes, vehicle.trouble_codes.length
       ? vehicle.trouble_codes.map((code) => badge(code, 'warn')) : h('span.quiet', 'None'));

@@ -50,6 +50,7 @@ function player(scope: Scope, stretch: Stretch, onMove: (time: number) => void) 
 
 function stage(scope: Scope, stretch: Stretch, track: Fix[], traces: Trace[]): Child {
   const box = createMap(scope, 'The trip’s route');
+  box.element.classList.add('low');
   showTrack(box, track);
   const marker = track[0] && pin(track[0], 'text').addTo(box.map);
   const charts = traces.map((trace) => signalChart(scope, trace, stretch,
