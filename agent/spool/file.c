@@ -135,7 +135,7 @@ bool spool_open_file(spool *self, error *err)
 
 void spool_read_streams(spool *self)
 {
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         self->db,
         "SELECT key, epoch, lane, mark, released,"
         " (SELECT min(id) FROM records WHERE id > key << 40 AND id < (key + 1) << 40),"
@@ -143,15 +143,15 @@ void spool_read_streams(spool *self)
         "  ORDER BY id DESC LIMIT 1) FROM streams ORDER BY key");
     while (sql_next(self->db, row)) {
         spool_stream stream = {
-            .key = sqlite3_column_int64(row, 0),
-            .id = {sql_column_uint(row, 1), (Wire__Lane)sqlite3_column_int(row, 2)},
+            .key = sql_column_int(row, 0),
+            .id = {sql_column_uint(row, 1), (Wire__Lane)sql_column_int32(row, 2)},
             .mark = sql_column_uint(row, 3),
             .sent = sql_column_uint(row, 4),
         };
-        uint64_t first = row_number(sqlite3_column_int64(row, 5));
+        uint64_t first = row_number(sql_column_int(row, 5));
         stream.released = stream.sent;
         stream.deleted = first ? MIN(first - 1, stream.mark) : stream.mark;
-        stream.last = MAX(row_number(sqlite3_column_int64(row, 6)), stream.mark);
+        stream.last = MAX(row_number(sql_column_int(row, 6)), stream.mark);
         stream.changed = stream.mark == stream.last;
         array_push(&self->streams, stream);
     }

@@ -61,17 +61,17 @@ static uint64_t load_stored(spool *self, const spool_stream *stream, uint64_t nu
                             uint64_t *next, buffer *out)
 {
     sql_value wanted = sql_int(row_id(stream->key, number));
-    sqlite3_stmt *found = sql_query(self->db,
-                                    "SELECT id, count, items, kind, crc, body FROM records"
-                                    " WHERE id > ? AND id <= ? ORDER BY id DESC LIMIT 1",
-                                    sql_int(row_id(stream->key, 0)), wanted);
+    sql_row *found = sql_query(self->db,
+                               "SELECT id, count, items, kind, crc, body FROM records"
+                               " WHERE id > ? AND id <= ? ORDER BY id DESC LIMIT 1",
+                               sql_int(row_id(stream->key, 0)), wanted);
     uint64_t last = 0;
     if (sql_next(self->db, found)) {
-        int64_t id = sqlite3_column_int64(found, 0);
+        int64_t id = sql_column_int(found, 0);
         spool_row row = {.number = row_number(id),
                          .count = sql_column_uint(found, 1),
                          .items = sql_column_uint(found, 2),
-                         .kind = (row_kind)sqlite3_column_int(found, 3)};
+                         .kind = (row_kind)sql_column_int32(found, 3)};
         bytes body = sql_column_bytes(found, 5);
         bool whole = spool_checksum(id, body) == sql_column_uint(found, 4) &&
                      row.count <= stream->last - row.number + 1 &&

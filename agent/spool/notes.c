@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Reads the first column of one row, if there is one. */
-static void read_blob(spool *self, sqlite3_stmt *row, buffer *value)
+static void read_blob(spool *self, sql_row *row, buffer *value)
 {
     if (sql_next(self->db, row)) {
         bytes found = sql_column_bytes(row, 0);
@@ -39,7 +39,7 @@ void spool_list_catalogs(spool *self, hash_list *hashes)
         array_push(hashes, self->catalogs.items[i].hash);
     if (!self->db)
         return;
-    sqlite3_stmt *row = sql_query(self->db, "SELECT hash FROM catalogs");
+    sql_row *row = sql_query(self->db, "SELECT hash FROM catalogs");
     for (content_hash hash; sql_next(self->db, row);)
         if (hash_from(sql_column_bytes(row, 0), &hash) && !own_catalog(self, &hash))
             array_push(hashes, hash);

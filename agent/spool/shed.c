@@ -23,15 +23,15 @@ static uint64_t find_run(spool *self, const spool_stream *stream, uint64_t wante
 {
     spool_row open = {stream->key, .kind = ROW_SHED};
     uint64_t open_bytes = 0, run_bytes = 0;
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         self->db,
         "SELECT id, count, back, items, kind, length(body) FROM records WHERE id > ? AND id < ?",
         sql_int(row_id(stream->key, MAX(stream->sent, stream->mark))),
         sql_int(row_id(stream->key + 1, 0)));
     while (sql_next(self->db, row)) {
-        uint64_t number = row_number(sqlite3_column_int64(row, 0));
-        bool opens = sqlite3_column_int(row, 2) == 0;
-        row_kind kind = (row_kind)sqlite3_column_int(row, 4);
+        uint64_t number = row_number(sql_column_int(row, 0));
+        bool opens = sql_column_int32(row, 2) == 0;
+        row_kind kind = (row_kind)sql_column_int32(row, 4);
         if (opens) {
             *run = open;
             run_bytes = open_bytes;

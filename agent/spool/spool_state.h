@@ -5,7 +5,7 @@
 
 #include "agent/spool/spool.h"
 #include "common/record/limits.h"
-#include "common/sql/sql.h"
+#include "common/sql/sqlite.h"
 
 enum { STAGED_MAX_BYTES = 2 << 20 }; /* while the disk refuses writes */
 enum { SPOOL_PAGE_SIZE = 1024, NUMBER_BITS = 40, OWN_LANES = WIRE__LANE__BULK + 1 };

@@ -1,7 +1,7 @@
 /* The journal on SQLite, as its own files see it. */
 #pragma once
 
-#include "common/sql/sql.h"
+#include "common/sql/sqlite.h"
 #include "server/journal/journal.h"
 
 #include <pthread.h>

@@ -37,9 +37,8 @@ static bool load_marks(void *context, uint32_t vehicle, uint64_t epoch, buffer *
 {
     journal *shared = ((intake *)context)->journal;
     pthread_mutex_lock(&shared->writing);
-    sqlite3_stmt *row =
-        sql_query(shared->db, "SELECT lanes FROM marks WHERE vehicle = ? AND epoch = ?",
-                  sql_int(vehicle), sql_uint(epoch));
+    sql_row *row = sql_query(shared->db, "SELECT lanes FROM marks WHERE vehicle = ? AND epoch = ?",
+                             sql_int(vehicle), sql_uint(epoch));
     while (sql_next(shared->db, row)) {
         bytes lanes = sql_column_bytes(row, 0);
         buffer_append(saved, lanes.data, lanes.size);
@@ -68,13 +67,13 @@ static journal_position trim_groups(intake *self, journal_position limit)
     sql *db = self->journal->db;
     journal_position through = limit;
     int64_t size = 0, count = 0;
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         db, "SELECT position, length(entries) FROM groups WHERE position <= ? ORDER BY position",
         sql_int(limit));
     while (sql_next(db, row)) {
-        size += sqlite3_column_int64(row, 1);
+        size += sql_column_int(row, 1);
         if (size >= TRIM_MAX_BYTES || ++count == TRIM_MAX_GROUPS) {
-            through = sqlite3_column_int64(row, 0);
+            through = sql_column_int(row, 0);
             sql_end(row);
             break;
         }
@@ -89,7 +88,7 @@ static bool shrink_file(sql *db)
     int64_t spare = sql_run(db, "PRAGMA freelist_count");
     if (spare <= SPARE_PAGES || spare < sql_run(db, "PRAGMA page_count") / 4 * 3)
         return false;
-    for (sqlite3_stmt *row = sql_query(db, "PRAGMA incremental_vacuum(1024)"); sql_next(db, row);)
+    for (sql_row *row = sql_query(db, "PRAGMA incremental_vacuum(1024)"); sql_next(db, row);)
         continue;
     return sql_run(db, "PRAGMA freelist_count") < spare;
 }

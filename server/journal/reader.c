@@ -53,13 +53,13 @@ static void wait_for_group(const journal_reader *self, int64_t wait_us)
 /* Gives the next group's position, or 0. */
 static journal_position fetch_group(journal_reader *self, journal_position end)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT position, entries FROM groups WHERE position > ?"
-                                  " AND position <= ? ORDER BY position LIMIT 1",
-                                  sql_int(self->position), sql_int(end));
+    sql_row *row = sql_query(self->db,
+                             "SELECT position, entries FROM groups WHERE position > ?"
+                             " AND position <= ? ORDER BY position LIMIT 1",
+                             sql_int(self->position), sql_int(end));
     if (!sql_next(self->db, row))
         return 0;
-    journal_position position = sqlite3_column_int64(row, 0);
+    journal_position position = sql_column_int(row, 0);
     bytes encoded = sql_column_bytes(row, 1);
     buffer_clear(&self->encoded);
     buffer_append(&self->encoded, encoded.data, encoded.size);

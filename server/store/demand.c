@@ -1,7 +1,7 @@
 #include "server/store/demand.h"
 
 #include "common/base/memory.h"
-#include "common/sql/sql.h"
+#include "common/sql/sqlite.h"
 
 struct demand_store {
     sql *db;
@@ -63,15 +63,15 @@ bool demand_store_read(demand_store *self, int64_t from_us, int64_t to_us,
                        void (*take)(void *context, const added_order *order), void *context,
                        error *err)
 {
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         self->db,
         "SELECT time_us, zone, lat, lon, count FROM orders WHERE time_us >= ? AND time_us < ?",
         sql_int(from_us), sql_int(to_us));
     while (sql_next(self->db, row))
-        take(context, &(added_order){sqlite3_column_int64(row, 0),
+        take(context, &(added_order){sql_column_int(row, 0),
                                      sql_column_text(row, 1),
-                                     {sqlite3_column_double(row, 2), sqlite3_column_double(row, 3)},
-                                     .count = sqlite3_column_int64(row, 4)});
+                                     {sql_column_real(row, 2), sql_column_real(row, 3)},
+                                     .count = sql_column_int(row, 4)});
     return sql_check(self->db, err);
 }
 
@@ -88,12 +88,10 @@ bool demand_store_put_prices(demand_store *self, const kept_price *prices, size_
 bool demand_store_get_prices(demand_store *self, kept_price *prices, size_t count, error *err)
 {
     for (kept_price *at = prices; at < prices + count; at++) {
-        sqlite3_stmt *row =
-            sql_query(self->db, "SELECT multiplier, time_us FROM prices WHERE zone = ?",
-                      sql_uint(at->zone_key));
+        sql_row *row = sql_query(self->db, "SELECT multiplier, time_us FROM prices WHERE zone = ?",
+                                 sql_uint(at->zone_key));
         while (sql_next(self->db, row))
-            *at = (kept_price){at->zone_key, sqlite3_column_double(row, 0),
-                               sqlite3_column_int64(row, 1)};
+            *at = (kept_price){at->zone_key, sql_column_real(row, 0), sql_column_int(row, 1)};
     }
     return sql_check(self->db, err);
 }

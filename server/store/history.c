@@ -165,7 +165,7 @@ void history_rollback(history *self)
     self->failed = false;
 }
 
-bool history_take_blob(history *self, sqlite3_stmt *row, buffer *blob)
+bool history_take_blob(history *self, sql_row *row, buffer *blob)
 {
     buffer_clear(blob);
     if (!sql_next(self->db, row))
@@ -198,8 +198,7 @@ bool history_get_catalog(history *self, const content_hash *hash, buffer *item)
 void history_list_catalogs(history *self, hash_list *hashes)
 {
     content_hash hash;
-    for (sqlite3_stmt *row = sql_query(self->db, "SELECT hash FROM catalogs");
-         sql_next(self->db, row);)
+    for (sql_row *row = sql_query(self->db, "SELECT hash FROM catalogs"); sql_next(self->db, row);)
         if (hash_from(sql_column_bytes(row, 0), &hash))
             array_push(hashes, hash);
 }
@@ -227,7 +226,7 @@ void history_put_vehicle(history *self, uint32_t vehicle, int64_t position, byte
 
 int64_t history_get_vehicle(history *self, uint32_t vehicle, buffer *state)
 {
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(self->db, "SELECT state FROM vehicles WHERE vehicle = ?", sql_int(vehicle));
     if (!history_take_blob(self, row, state))
         return 0;
@@ -244,7 +243,7 @@ void history_put_lane(history *self, const lane_name *name, int64_t received_us,
 
 bool history_get_lane(history *self, const lane_name *name, buffer *state)
 {
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(self->db, "SELECT state FROM lanes WHERE vehicle = ? AND epoch = ? AND lane = ?",
                   LANE_KEY(name));
     return history_take_blob(self, row, state);
@@ -258,12 +257,12 @@ void history_put_clock(history *self, const boot_clock *clock, int64_t received_
 
 bool history_get_clock(history *self, boot_clock *clock)
 {
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(self->db, "SELECT offset_us FROM clocks WHERE vehicle = ? AND boot = ?",
                   sql_int(clock->vehicle), sql_uint(clock->boot));
     if (!sql_next(self->db, row))
         return false;
-    clock->offset_us = sqlite3_column_int64(row, 0);
+    clock->offset_us = sql_column_int(row, 0);
     sql_end(row);
     return true;
 }
@@ -282,7 +281,7 @@ bool history_shrink(history *self, bool fully)
     int64_t kept = MAX(SPARE_PAGES, sql_run(self->db, "PRAGMA page_count") / SPARE_SHARE);
     if (spare <= (fully ? 0 : kept))
         return false;
-    for (sqlite3_stmt *row = sql_query(self->db, "PRAGMA incremental_vacuum(1024)");
+    for (sql_row *row = sql_query(self->db, "PRAGMA incremental_vacuum(1024)");
          sql_next(self->db, row);)
         continue;
     /* The file gets shorter only at a checkpoint. */

@@ -70,14 +70,14 @@ void history_remove_source(history *self, uint32_t vehicle, uint64_t source, int
 {
 #define OF_SOURCE " WHERE vehicle = ?1 AND source = ?2"
     sql_value id = sql_int(vehicle), import = sql_uint(source);
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT from_us, to_us FROM chains" OF_SOURCE " AND samples > 0"
-                                  " UNION ALL SELECT from_us, to_us FROM segments" OF_SOURCE
-                                  " UNION ALL SELECT time_us, time_us FROM events" OF_SOURCE,
-                                  id, import);
+    sql_row *row = sql_query(self->db,
+                             "SELECT from_us, to_us FROM chains" OF_SOURCE " AND samples > 0"
+                             " UNION ALL SELECT from_us, to_us FROM segments" OF_SOURCE
+                             " UNION ALL SELECT time_us, time_us FROM events" OF_SOURCE,
+                             id, import);
     while (sql_next(self->db, row)) {
-        *from_us = MIN(*from_us, sqlite3_column_int64(row, 0));
-        *to_us = MAX(*to_us, sqlite3_column_int64(row, 1));
+        *from_us = MIN(*from_us, sql_column_int(row, 0));
+        *to_us = MAX(*to_us, sql_column_int(row, 1));
     }
     sql_run(self->db, "DELETE FROM chains" OF_SOURCE, id, import);
     sql_run(self->db, "DELETE FROM segments" OF_SOURCE, id, import);

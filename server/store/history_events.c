@@ -19,16 +19,16 @@ size_t history_read_events(history *self, const stored_event *after, int64_t to_
                            void (*take)(void *context, const stored_event *event), void *context)
 {
     stored_event event = {.vehicle = after->vehicle};
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT time_us, id, min(received_us), body FROM events"
-                                  " WHERE vehicle = ? AND (time_us, id) > (?, ?) AND time_us < ?"
-                                  " GROUP BY time_us, id ORDER BY time_us, id LIMIT ?",
-                                  EVENT_KEY(after), sql_int(to_us), sql_uint(limit));
+    sql_row *row = sql_query(self->db,
+                             "SELECT time_us, id, min(received_us), body FROM events"
+                             " WHERE vehicle = ? AND (time_us, id) > (?, ?) AND time_us < ?"
+                             " GROUP BY time_us, id ORDER BY time_us, id LIMIT ?",
+                             EVENT_KEY(after), sql_int(to_us), sql_uint(limit));
     size_t count = 0;
     for (; sql_next(self->db, row); count++) {
-        event.time_us = sqlite3_column_int64(row, 0);
+        event.time_us = sql_column_int(row, 0);
         event.id = sql_column_uint(row, 1);
-        event.received_us = sqlite3_column_int64(row, 2);
+        event.received_us = sql_column_int(row, 2);
         event.body = sql_column_bytes(row, 3);
         take(context, &event);
     }
@@ -38,12 +38,12 @@ size_t history_read_events(history *self, const stored_event *after, int64_t to_
 void history_list_derived_events(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                                  event_key_list *keys)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT time_us, id, source FROM events WHERE vehicle = ?"
-                                  " AND time_us BETWEEN ? AND ? AND source != 0 ORDER BY time_us",
-                                  sql_int(vehicle), sql_int(from_us), sql_int(to_us));
+    sql_row *row = sql_query(self->db,
+                             "SELECT time_us, id, source FROM events WHERE vehicle = ?"
+                             " AND time_us BETWEEN ? AND ? AND source != 0 ORDER BY time_us",
+                             sql_int(vehicle), sql_int(from_us), sql_int(to_us));
     while (sql_next(self->db, row))
-        array_push(keys, (event_key){sqlite3_column_int64(row, 0), sql_column_uint(row, 1),
+        array_push(keys, (event_key){sql_column_int(row, 0), sql_column_uint(row, 1),
                                      sql_column_uint(row, 2)});
 }
 
@@ -51,10 +51,10 @@ bool history_retract_event(history *self, uint32_t vehicle, const event_key *key
                            buffer *body)
 {
     const stored_event event = {vehicle, key->time_us, key->id};
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "DELETE FROM events WHERE vehicle = ? AND time_us = ? AND id = ?"
-                                  " AND source = ? RETURNING body",
-                                  EVENT_KEY(&event), sql_uint(key->source));
+    sql_row *row = sql_query(self->db,
+                             "DELETE FROM events WHERE vehicle = ? AND time_us = ? AND id = ?"
+                             " AND source = ? RETURNING body",
+                             EVENT_KEY(&event), sql_uint(key->source));
     for (buffer_clear(body); sql_next(self->db, row);)
         buffer_append(body, sql_column_bytes(row, 0).data, sql_column_bytes(row, 0).size);
     if (body->size == 0 || history_has_event(self, &event))

@@ -14,11 +14,11 @@ void history_put_duty(history *self, const duty_mark *mark)
             sql_int(mark->is_on), sql_text(mark->driver));
 }
 
-static void add_marks(history *self, sqlite3_stmt *row, duty_list *marks)
+static void add_marks(history *self, sql_row *row, duty_list *marks)
 {
     while (sql_next(self->db, row)) {
-        duty_mark mark = {(uint32_t)sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                          sql_column_uint(row, 2), sqlite3_column_int(row, 3)};
+        duty_mark mark = {(uint32_t)sql_column_int(row, 0), sql_column_int(row, 1),
+                          sql_column_uint(row, 2), sql_column_int32(row, 3)};
         snprintf(mark.driver, sizeof mark.driver, "%s", sql_column_text(row, 4));
         array_push(marks, mark);
     }
@@ -60,22 +60,21 @@ bool history_withholds(history *self, uint32_t vehicle)
 
 void history_list_withholding(history *self, vehicle_list *vehicles)
 {
-    for (sqlite3_stmt *row = sql_query(self->db, "SELECT vehicle FROM withholding");
+    for (sql_row *row = sql_query(self->db, "SELECT vehicle FROM withholding");
          sql_next(self->db, row);)
-        array_push(vehicles, (uint32_t)sqlite3_column_int64(row, 0));
+        array_push(vehicles, (uint32_t)sql_column_int(row, 0));
 }
 
 void history_search_events(history *self, const char *text,
                            void (*take)(void *context, const stored_event *event), void *context)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT vehicle, time_us, id, body FROM events"
-                                  " WHERE instr(CAST(lower(body) AS BLOB), CAST(lower(?) AS BLOB))",
-                                  sql_text(text));
+    sql_row *row = sql_query(self->db,
+                             "SELECT vehicle, time_us, id, body FROM events"
+                             " WHERE instr(CAST(lower(body) AS BLOB), CAST(lower(?) AS BLOB))",
+                             sql_text(text));
     while (sql_next(self->db, row))
-        take(context,
-             &(stored_event){(uint32_t)sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                             sql_column_uint(row, 2), .body = sql_column_bytes(row, 3)});
+        take(context, &(stored_event){(uint32_t)sql_column_int(row, 0), sql_column_int(row, 1),
+                                      sql_column_uint(row, 2), .body = sql_column_bytes(row, 3)});
 }
 
 void history_replace_event_body(history *self, const stored_event *event)
@@ -95,14 +94,14 @@ void history_delete_event(history *self, const stored_event *event)
 void history_list_chains_touching(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                                   chain_list *chains)
 {
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         self->db,
         "SELECT lane, epoch, source, first FROM chains WHERE vehicle = ?1 AND from_us < ?3"
         " AND to_us + CASE WHEN kind = ?4 AND readable = count THEN 0 ELSE ?5 END >= ?2",
         sql_int(vehicle), sql_int(from_us), sql_int(to_us), sql_int(CHAIN_SAMPLES),
         sql_int(CHAIN_MAX_SPAN_US));
     while (sql_next(self->db, row))
-        array_push(chains, (chain_info){{vehicle, (uint32_t)sqlite3_column_int(row, 0),
+        array_push(chains, (chain_info){{vehicle, (uint32_t)sql_column_int32(row, 0),
                                          sql_column_uint(row, 1), sql_column_uint(row, 2)},
                                         sql_column_uint(row, 3)});
 }

@@ -10,7 +10,7 @@
 
 enum { CHAIN_RECORDS_COLUMN = 15 };
 
-static chain_info chain_of_row(sqlite3_stmt *row)
+static chain_info chain_of_row(sql_row *row)
 {
     return (chain_info){
         .lane.vehicle = (uint32_t)sql_column_uint(row, 0),
@@ -18,20 +18,20 @@ static chain_info chain_of_row(sqlite3_stmt *row)
         .lane.lane = (uint32_t)sql_column_uint(row, 2),
         .first = sql_column_uint(row, 3),
         .lane.source = sql_column_uint(row, 4),
-        .kind = (chain_kind)sqlite3_column_int(row, 5),
+        .kind = (chain_kind)sql_column_int32(row, 5),
         .count = (uint32_t)sql_column_uint(row, 6),
         .readable = (uint32_t)sql_column_uint(row, 7),
-        .broken = sqlite3_column_int(row, 8),
+        .broken = sql_column_int32(row, 8),
         .samples = sql_column_uint(row, 9),
         .boot = sql_column_uint(row, 10),
-        .offset_us = sqlite3_column_int64(row, 11),
-        .from_us = sqlite3_column_int64(row, 12),
-        .to_us = sqlite3_column_int64(row, 13),
-        .received_us = sqlite3_column_int64(row, 14),
+        .offset_us = sql_column_int(row, 11),
+        .from_us = sql_column_int(row, 12),
+        .to_us = sql_column_int(row, 13),
+        .received_us = sql_column_int(row, 14),
     };
 }
 
-static void list_chains(history *self, sqlite3_stmt *row, chain_list *chains)
+static void list_chains(history *self, sql_row *row, chain_list *chains)
 {
     while (sql_next(self->db, row))
         array_push(chains, chain_of_row(row));
@@ -50,10 +50,10 @@ void history_put_chain(history *self, const chain_info *chain, bytes records)
 
 bool history_get_chain(history *self, chain_info *chain, buffer *records)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT " CHAIN_COLUMNS ", records FROM chains"
-                                  " WHERE vehicle = ? AND epoch = ? AND lane = ? AND first = ?",
-                                  LANE_KEY(&chain->lane), sql_uint(chain->first));
+    sql_row *row = sql_query(self->db,
+                             "SELECT " CHAIN_COLUMNS ", records FROM chains"
+                             " WHERE vehicle = ? AND epoch = ? AND lane = ? AND first = ?",
+                             LANE_KEY(&chain->lane), sql_uint(chain->first));
     buffer_clear(records);
     if (!sql_next(self->db, row))
         return false;
@@ -85,7 +85,7 @@ void history_list_waiting(history *self, uint32_t vehicle, chain_list *chains)
 
 void history_list_waiting_vehicles(history *self, vehicle_list *vehicles)
 {
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         self->db,
         "SELECT DISTINCT vehicle FROM chains INDEXED BY chains_waiting WHERE " IS_WAITING);
     while (sql_next(self->db, row))
@@ -94,15 +94,15 @@ void history_list_waiting_vehicles(history *self, vehicle_list *vehicles)
 
 void history_list_clockless(history *self, int64_t before_us, clock_list *estimates)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT vehicle, boot, min(received_us - from_us) - ?1"
-                                  " FROM chains INDEXED BY chains_waiting"
-                                  " WHERE " IS_WAITING " AND boot != 0"
-                                  " GROUP BY vehicle, boot HAVING max(received_us) < ?2",
-                                  sql_int(MINUTE_US), sql_int(before_us));
+    sql_row *row = sql_query(self->db,
+                             "SELECT vehicle, boot, min(received_us - from_us) - ?1"
+                             " FROM chains INDEXED BY chains_waiting"
+                             " WHERE " IS_WAITING " AND boot != 0"
+                             " GROUP BY vehicle, boot HAVING max(received_us) < ?2",
+                             sql_int(MINUTE_US), sql_int(before_us));
     while (sql_next(self->db, row))
         array_push(estimates, (boot_clock){(uint32_t)sql_column_uint(row, 0),
-                                           sql_column_uint(row, 1), sqlite3_column_int64(row, 2)});
+                                           sql_column_uint(row, 1), sql_column_int(row, 2)});
 }
 
 void history_list_chains(history *self, const chain_info *after, size_t limit, chain_list *chains)
@@ -132,10 +132,10 @@ void history_list_lane(history *self, const lane_name *name, uint64_t after, siz
 
 bool history_next_queued_lane(history *self, int64_t before_us, lane_name *name, buffer *state)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT vehicle, lane, epoch, source FROM lanes"
-                                  " WHERE queued_us <= ? ORDER BY queued_us LIMIT 1",
-                                  sql_int(before_us));
+    sql_row *row = sql_query(self->db,
+                             "SELECT vehicle, lane, epoch, source FROM lanes"
+                             " WHERE queued_us <= ? ORDER BY queued_us LIMIT 1",
+                             sql_int(before_us));
     if (!sql_next(self->db, row))
         return false;
     *name = (lane_name){(uint32_t)sql_column_uint(row, 0), (uint32_t)sql_column_uint(row, 1),
@@ -187,7 +187,7 @@ bool history_delete_segment(history *self, int64_t id)
 void history_list_segments(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                            size_t limit, segment_list *segments)
 {
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         self->db,
         "SELECT id, epoch, source, samples, from_us, to_us, received_us, catalog FROM segments"
         " WHERE vehicle = ? AND from_us >= ? AND from_us < ? AND to_us >= ?"
@@ -196,14 +196,14 @@ void history_list_segments(history *self, uint32_t vehicle, int64_t from_us, int
         sql_uint(limit));
     while (sql_next(self->db, row)) {
         segment_info segment = {
-            .id = sqlite3_column_int64(row, 0),
+            .id = sql_column_int(row, 0),
             .vehicle = vehicle,
             .epoch = sql_column_uint(row, 1),
             .source = sql_column_uint(row, 2),
             .samples = sql_column_uint(row, 3),
-            .from_us = sqlite3_column_int64(row, 4),
-            .to_us = sqlite3_column_int64(row, 5),
-            .received_us = sqlite3_column_int64(row, 6),
+            .from_us = sql_column_int(row, 4),
+            .to_us = sql_column_int(row, 5),
+            .received_us = sql_column_int(row, 6),
         };
         hash_from(sql_column_bytes(row, 7), &segment.catalog);
         array_push(segments, segment);

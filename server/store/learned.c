@@ -17,14 +17,14 @@ void history_read_newest_events(history *self, uint32_t vehicle, int64_t from_us
                       " ORDER BY e.time_us DESC, e.vehicle DESC, e.id DESC";
     static const char OF_VEHICLE[] = JUDGED_EVENTS
         "e.vehicle = ?3 AND (e.time_us, e.id) < (?2, ?4) ORDER BY e.time_us DESC, e.id DESC";
-    sqlite3_stmt *row = sql_query(
-        self->db, vehicle ? OF_VEHICLE : OF_FLEET, sql_int(from_us), sql_int(before->time_us),
-        sql_int(vehicle ? vehicle : before->vehicle), sql_uint(before->id));
+    sql_row *row = sql_query(self->db, vehicle ? OF_VEHICLE : OF_FLEET, sql_int(from_us),
+                             sql_int(before->time_us), sql_int(vehicle ? vehicle : before->vehicle),
+                             sql_uint(before->id));
     for (stored_event last = {0}; sql_next(self->db, row);) {
-        judged_event next = {{(uint32_t)sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+        judged_event next = {{(uint32_t)sql_column_int(row, 0), sql_column_int(row, 1),
                               sql_column_uint(row, 2), .body = sql_column_bytes(row, 3)},
-                             .was_judged = sqlite3_column_type(row, 4) != SQLITE_NULL};
-        next.verdict = (event_verdict)CLAMP(sqlite3_column_int(row, 4), 0, VERDICT_DISMISSED);
+                             .was_judged = !sql_column_is_null(row, 4)};
+        next.verdict = (event_verdict)CLAMP(sql_column_int32(row, 4), 0, VERDICT_DISMISSED);
         bool is_repeat = next.event.vehicle == last.vehicle && next.event.id == last.id &&
                          next.event.time_us == last.time_us;
         last = next.event;
@@ -37,12 +37,12 @@ void history_read_newest_events(history *self, uint32_t vehicle, int64_t from_us
 
 bool history_find_event_time(history *self, uint32_t vehicle, uint64_t id, int64_t *time_us)
 {
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         self->db, "SELECT time_us FROM events WHERE vehicle = ? AND id = ? ORDER BY time_us DESC",
         sql_int(vehicle), sql_uint(id));
     if (!sql_next(self->db, row))
         return false;
-    *time_us = sqlite3_column_int64(row, 0);
+    *time_us = sql_column_int(row, 0);
     sql_end(row);
     return true;
 }
@@ -59,7 +59,7 @@ void history_put_verdict(history *self, const stored_event *event, event_verdict
 void history_get_learner(history *self, const learner_row *row)
 {
     memset(row->state, 0, row->size);
-    sqlite3_stmt *found =
+    sql_row *found =
         sql_query(self->db, "SELECT state FROM learners WHERE vehicle = ? AND name = ?",
                   sql_int(row->vehicle), sql_text(row->name));
     while (sql_next(self->db, found))

@@ -14,7 +14,7 @@ void history_put_label(history *self, label_kind kind, uint64_t key, const char 
 
 void history_list_labels(history *self, label_kind kind, label_list *labels)
 {
-    for (sqlite3_stmt *row = sql_query(
+    for (sql_row *row = sql_query(
              self->db, "SELECT key, name, version FROM quality_labels WHERE kind = ? ORDER BY key",
              sql_int(kind));
          sql_next(self->db, row);)
@@ -48,10 +48,10 @@ void label_list_free(label_list *labels)
     *labels = (label_list){0};
 }
 
-static void read_rows(history *self, sqlite3_stmt *row, quality_reader *read, void *context)
+static void read_rows(history *self, sql_row *row, quality_reader *read, void *context)
 {
     while (sql_next(self->db, row)) {
-        if (!read(context, (uint32_t)sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1),
+        if (!read(context, (uint32_t)sql_column_int(row, 0), sql_column_int32(row, 1),
                   sql_column_bytes(row, 2))) {
             sql_end(row);
             return;
@@ -60,12 +60,12 @@ static void read_rows(history *self, sqlite3_stmt *row, quality_reader *read, vo
 }
 
 /* For a query whose one value may be NULL. */
-static int64_t first_or(history *self, sqlite3_stmt *row, int64_t fallback)
+static int64_t first_or(history *self, sql_row *row, int64_t fallback)
 {
     if (!sql_next(self->db, row))
         return fallback;
-    bool is_null = sqlite3_column_type(row, 0) == SQLITE_NULL;
-    int64_t value = sqlite3_column_int64(row, 0);
+    bool is_null = sql_column_is_null(row, 0);
+    int64_t value = sql_column_int(row, 0);
     sql_end(row);
     return is_null ? fallback : value;
 }
@@ -94,9 +94,9 @@ void history_get_sheet(history *self, uint32_t vehicle, int32_t minute, buffer *
 int32_t history_next_sheet(history *self, uint32_t vehicle, int32_t minute)
 {
 #define NEXT_SHEET "SELECT min(minute) FROM quality_sheets WHERE minute >= ?"
-    sqlite3_stmt *row = vehicle ? sql_query(self->db, NEXT_SHEET " AND vehicle = ?",
-                                            sql_int(minute), sql_int(vehicle))
-                                : sql_query(self->db, NEXT_SHEET, sql_int(minute));
+    sql_row *row = vehicle ? sql_query(self->db, NEXT_SHEET " AND vehicle = ?", sql_int(minute),
+                                       sql_int(vehicle))
+                           : sql_query(self->db, NEXT_SHEET, sql_int(minute));
     return (int32_t)first_or(self, row, INT32_MAX);
 }
 
@@ -153,13 +153,13 @@ void history_put_version(history *self, uint32_t vehicle, const version_report *
 
 bool history_get_version(history *self, uint32_t vehicle, int64_t before_us, version_report *report)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT time_us, version" OF_VERSIONS
-                                  " AND time_us < ? ORDER BY time_us DESC, version DESC LIMIT 1",
-                                  sql_int(vehicle), sql_int(report->kind), sql_int(before_us));
+    sql_row *row = sql_query(self->db,
+                             "SELECT time_us, version" OF_VERSIONS
+                             " AND time_us < ? ORDER BY time_us DESC, version DESC LIMIT 1",
+                             sql_int(vehicle), sql_int(report->kind), sql_int(before_us));
     if (!sql_next(self->db, row))
         return false;
-    report->time_us = sqlite3_column_int64(row, 0);
+    report->time_us = sql_column_int(row, 0);
     snprintf(report->version, sizeof report->version, "%s", sql_column_text(row, 1));
     sql_end(row);
     return true;
@@ -177,12 +177,12 @@ int64_t history_next_version(history *self, uint32_t vehicle, const version_repo
     "SELECT first_minute, last_minute, invalid_share, usual_share, signal, model, version,"        \
     " version_before FROM quality_alerts WHERE last_minute >= ? AND first_minute <= ?"
 
-static void read_alert_numbers(sqlite3_stmt *row, quality_alert *alert)
+static void read_alert_numbers(sql_row *row, quality_alert *alert)
 {
-    alert->first_minute = sqlite3_column_int(row, 0);
-    alert->last_minute = sqlite3_column_int(row, 1);
-    alert->invalid_share = sqlite3_column_double(row, 2);
-    alert->usual_share = sqlite3_column_double(row, 3);
+    alert->first_minute = sql_column_int32(row, 0);
+    alert->last_minute = sql_column_int32(row, 1);
+    alert->invalid_share = sql_column_real(row, 2);
+    alert->usual_share = sql_column_real(row, 3);
 }
 
 void history_put_quality_alert(history *self, const quality_alert *alert, int64_t received_us)
@@ -196,9 +196,9 @@ void history_put_quality_alert(history *self, const quality_alert *alert, int64_
 bool history_find_quality_alert(history *self, int32_t first_minute, int32_t last_minute,
                                 quality_alert *alert)
 {
-    sqlite3_stmt *row = sql_query(self->db, ALERTS_TOUCHING " AND signal = ? AND version = ?",
-                                  sql_int(first_minute), sql_int(last_minute),
-                                  sql_text(alert->signal), sql_text(alert->version));
+    sql_row *row = sql_query(self->db, ALERTS_TOUCHING " AND signal = ? AND version = ?",
+                             sql_int(first_minute), sql_int(last_minute), sql_text(alert->signal),
+                             sql_text(alert->version));
     if (!sql_next(self->db, row))
         return false;
     read_alert_numbers(row, alert);
@@ -220,7 +220,7 @@ void history_read_quality_alerts(history *self, int32_t first_minute, int32_t la
                                  void (*take)(void *context, const quality_alert *alert),
                                  void *context)
 {
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(self->db, ALERTS_TOUCHING " ORDER BY first_minute DESC, signal LIMIT ?",
                   sql_int(first_minute), sql_int(last_minute), sql_uint(limit));
     while (sql_next(self->db, row)) {

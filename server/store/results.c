@@ -7,7 +7,7 @@
 size_t history_read_results(history *self, const result_query *query,
                             void (*take)(void *context, const stored_output *result), void *context)
 {
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         self->db,
         "SELECT id, made_us, start_us, end_us, lapses_us, driver, changes, body FROM outputs"
         " WHERE vehicle = ?1 AND start_us >= ?2 AND start_us < ?3 AND type = ?4"
@@ -16,37 +16,37 @@ size_t history_read_results(history *self, const result_query *query,
         sql_text(query->driver), sql_uint(query->limit));
     size_t count = 0;
     for (; sql_next(self->db, row); count++)
-        take(context, &(stored_output){
-                          query->vehicle, sql_column_uint(row, 0), sqlite3_column_int64(row, 1),
-                          query->type, sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3),
-                          sqlite3_column_int64(row, 4), sql_column_text(row, 5),
-                          (uint32_t)sql_column_uint(row, 6), sql_column_bytes(row, 7)});
+        take(context,
+             &(stored_output){query->vehicle, sql_column_uint(row, 0), sql_column_int(row, 1),
+                              query->type, sql_column_int(row, 2), sql_column_int(row, 3),
+                              sql_column_int(row, 4), sql_column_text(row, 5),
+                              (uint32_t)sql_column_uint(row, 6), sql_column_bytes(row, 7)});
     return count;
 }
 
 int64_t history_result_reaching(history *self, uint32_t vehicle, const char *type, int64_t from_us)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT start_us, end_us FROM outputs WHERE vehicle = ?"
-                                  " AND type = ? AND start_us < ? AND body IS NOT NULL"
-                                  " ORDER BY start_us DESC LIMIT 1",
-                                  sql_int(vehicle), sql_text(type), sql_int(from_us));
+    sql_row *row = sql_query(self->db,
+                             "SELECT start_us, end_us FROM outputs WHERE vehicle = ?"
+                             " AND type = ? AND start_us < ? AND body IS NOT NULL"
+                             " ORDER BY start_us DESC LIMIT 1",
+                             sql_int(vehicle), sql_text(type), sql_int(from_us));
     while (sql_next(self->db, row))
-        if (sqlite3_column_int64(row, 1) > from_us)
-            from_us = sqlite3_column_int64(row, 0);
+        if (sql_column_int(row, 1) > from_us)
+            from_us = sql_column_int(row, 0);
     return from_us;
 }
 
 void history_read_totals(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                          void (*take)(void *context, const stored_totals *totals), void *context)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT bucket_us, driver, sums FROM totals WHERE vehicle = ?"
-                                  " AND bucket_us >= ? AND bucket_us < ? ORDER BY bucket_us",
-                                  RANGE(vehicle, from_us, to_us));
+    sql_row *row = sql_query(self->db,
+                             "SELECT bucket_us, driver, sums FROM totals WHERE vehicle = ?"
+                             " AND bucket_us >= ? AND bucket_us < ? ORDER BY bucket_us",
+                             RANGE(vehicle, from_us, to_us));
     while (sql_next(self->db, row))
-        take(context, &(stored_totals){vehicle, sqlite3_column_int64(row, 0),
-                                       sql_column_text(row, 1), sql_column_bytes(row, 2)});
+        take(context, &(stored_totals){vehicle, sql_column_int(row, 0), sql_column_text(row, 1),
+                                       sql_column_bytes(row, 2)});
 }
 
 int64_t history_newest_bucket(history *self, uint32_t vehicle)
@@ -59,29 +59,29 @@ void history_read_reported_events(history *self, uint32_t vehicle, int64_t from_
                                   void (*take)(void *context, const stored_event *event),
                                   void *context)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT time_us, id, body FROM events WHERE vehicle = ?"
-                                  " AND time_us >= ? AND time_us < ? AND source != ?"
-                                  " ORDER BY time_us",
-                                  RANGE(vehicle, from_us, to_us), sql_uint(APPLICATIONS_SOURCE));
+    sql_row *row = sql_query(self->db,
+                             "SELECT time_us, id, body FROM events WHERE vehicle = ?"
+                             " AND time_us >= ? AND time_us < ? AND source != ?"
+                             " ORDER BY time_us",
+                             RANGE(vehicle, from_us, to_us), sql_uint(APPLICATIONS_SOURCE));
     while (sql_next(self->db, row))
-        take(context, &(stored_event){vehicle, sqlite3_column_int64(row, 0),
-                                      sql_column_uint(row, 1), .body = sql_column_bytes(row, 2)});
+        take(context, &(stored_event){vehicle, sql_column_int(row, 0), sql_column_uint(row, 1),
+                                      .body = sql_column_bytes(row, 2)});
 }
 
 static output_change compare_output(history *self, stored_output *output)
 {
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         self->db,
         "SELECT changes, end_us, lapses_us, body FROM outputs WHERE vehicle = ? AND id = ?",
         sql_int(output->vehicle), sql_uint(output->id));
     output_change change = output->lapses_us ? OUTPUT_IS_REVISED : OUTPUT_IS_FIRST_OVER;
     output->changes = 0;
     while (sql_next(self->db, row)) {
-        if (sqlite3_column_int64(row, 1) == output->end_us &&
+        if (sql_column_int(row, 1) == output->end_us &&
             bytes_equal(sql_column_bytes(row, 3), output->body))
             change = OUTPUT_IS_SAME;
-        else if (sqlite3_column_int64(row, 2) == 0)
+        else if (sql_column_int(row, 2) == 0)
             change = OUTPUT_IS_REVISED;
         output->changes = (uint32_t)sql_column_uint(row, 0) + (change != OUTPUT_IS_SAME);
     }
@@ -104,26 +104,26 @@ output_change history_put_output(history *self, stored_output *output, int64_t n
 
 int64_t history_output_made_us(history *self, uint32_t vehicle, uint64_t id)
 {
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         self->db,
         "SELECT made_us FROM outputs WHERE vehicle = ? AND id = ? AND made_us IS NOT NULL",
         sql_int(vehicle), sql_uint(id));
     int64_t made_us = INT64_MIN;
     while (sql_next(self->db, row))
-        made_us = sqlite3_column_int64(row, 0);
+        made_us = sql_column_int(row, 0);
     return made_us;
 }
 
 void history_list_outputs(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                           output_key_list *keys)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT id, start_us, end_us, type IS NULL FROM outputs"
-                                  " WHERE vehicle = ? AND made_us >= ? AND made_us < ?",
-                                  RANGE(vehicle, from_us, to_us));
+    sql_row *row = sql_query(self->db,
+                             "SELECT id, start_us, end_us, type IS NULL FROM outputs"
+                             " WHERE vehicle = ? AND made_us >= ? AND made_us < ?",
+                             RANGE(vehicle, from_us, to_us));
     while (sql_next(self->db, row))
-        array_push(keys, (output_key){sql_column_uint(row, 0), sqlite3_column_int64(row, 1),
-                                      sqlite3_column_int64(row, 2), sqlite3_column_int(row, 3)});
+        array_push(keys, (output_key){sql_column_uint(row, 0), sql_column_int(row, 1),
+                                      sql_column_int(row, 2), sql_column_int32(row, 3)});
 }
 
 uint32_t history_retract_output(history *self, uint32_t vehicle, const output_key *key,
@@ -172,13 +172,13 @@ void history_clear_slices(history *self, uint32_t vehicle, int64_t from_us, int6
 
 bool history_find_slice(history *self, uint32_t vehicle, int64_t *slice_us, buffer *state)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT slice_us, state FROM slices WHERE vehicle = ?"
-                                  " AND slice_us <= ? ORDER BY slice_us DESC LIMIT 1",
-                                  sql_int(vehicle), sql_int(*slice_us));
+    sql_row *row = sql_query(self->db,
+                             "SELECT slice_us, state FROM slices WHERE vehicle = ?"
+                             " AND slice_us <= ? ORDER BY slice_us DESC LIMIT 1",
+                             sql_int(vehicle), sql_int(*slice_us));
     bool found = false;
     for (buffer_clear(state); sql_next(self->db, row); found = true) {
-        *slice_us = sqlite3_column_int64(row, 0);
+        *slice_us = sql_column_int(row, 0);
         buffer_append(state, sql_column_bytes(row, 1).data, sql_column_bytes(row, 1).size);
     }
     return found;
@@ -186,10 +186,10 @@ bool history_find_slice(history *self, uint32_t vehicle, int64_t *slice_us, buff
 
 bool history_find_next_slice(history *self, uint32_t vehicle, int64_t from_us, buffer *state)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT state FROM slices WHERE vehicle = ? AND slice_us >= ?"
-                                  " ORDER BY slice_us LIMIT 1",
-                                  sql_int(vehicle), sql_int(from_us));
+    sql_row *row = sql_query(self->db,
+                             "SELECT state FROM slices WHERE vehicle = ? AND slice_us >= ?"
+                             " ORDER BY slice_us LIMIT 1",
+                             sql_int(vehicle), sql_int(from_us));
     bool found = false;
     for (buffer_clear(state); sql_next(self->db, row); found = true)
         buffer_append(state, sql_column_bytes(row, 0).data, sql_column_bytes(row, 0).size);
@@ -198,13 +198,13 @@ bool history_find_next_slice(history *self, uint32_t vehicle, int64_t from_us, b
 
 int64_t history_find_frozen_slice(history *self, uint32_t vehicle, int64_t from_us)
 {
-    sqlite3_stmt *row = sql_query(self->db,
-                                  "SELECT slice_us FROM slices WHERE vehicle = ? AND slice_us >= ?"
-                                  " AND state IS NULL ORDER BY slice_us LIMIT 1",
-                                  sql_int(vehicle), sql_int(from_us));
+    sql_row *row = sql_query(self->db,
+                             "SELECT slice_us FROM slices WHERE vehicle = ? AND slice_us >= ?"
+                             " AND state IS NULL ORDER BY slice_us LIMIT 1",
+                             sql_int(vehicle), sql_int(from_us));
     int64_t slice_us = INT64_MAX;
     while (sql_next(self->db, row))
-        slice_us = sqlite3_column_int64(row, 0);
+        slice_us = sql_column_int(row, 0);
     return slice_us;
 }
 
@@ -218,7 +218,7 @@ void history_set_behind(history *self, uint32_t vehicle, bool is_behind)
 
 void history_list_behind(history *self, vehicle_list *vehicles)
 {
-    sqlite3_stmt *row = sql_query(self->db, "SELECT vehicle FROM vehicles_behind");
+    sql_row *row = sql_query(self->db, "SELECT vehicle FROM vehicles_behind");
     while (sql_next(self->db, row))
         array_push(vehicles, (uint32_t)sql_column_uint(row, 0));
 }

@@ -1,7 +1,7 @@
 #include "server/store/sink_store.h"
 
 #include "common/base/memory.h"
-#include "common/sql/sql.h"
+#include "common/sql/sqlite.h"
 
 #include <pthread.h>
 
@@ -49,11 +49,11 @@ bool sink_store_list(sink_store *self, bool (*take)(void *context, const stored_
 {
     pthread_mutex_lock(&self->lock);
     bool ok = true;
-    sqlite3_stmt *row = sql_query(self->db, "SELECT family, name, settings, progress"
-                                            " FROM sinks JOIN progress USING (family, name)");
+    sql_row *row = sql_query(self->db, "SELECT family, name, settings, progress"
+                                       " FROM sinks JOIN progress USING (family, name)");
     while (sql_next(self->db, row))
         ok = ok && take(context,
-                        &(stored_sink){sqlite3_column_int(row, 0), sql_column_text(row, 1),
+                        &(stored_sink){sql_column_int32(row, 0), sql_column_text(row, 1),
                                        sql_column_text(row, 2), sql_column_text(row, 3)},
                         err);
     ok = ok && sql_check(self->db, err);

@@ -7,7 +7,7 @@
  * run.
  */
 #include "common/base/log.h"
-#include "common/sql/sql.h"
+#include "common/sql/sqlite.h"
 #include "server/stream/archive/scan.h"
 #include "server/stream/value.h"
 
@@ -82,10 +82,10 @@ static reading read_history(const stores *from)
 static reading read_peer(const stores *from)
 {
     reading total = {0};
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(from->peer, from->peer_query, sql_int(VEHICLE), sql_int(from->peer_signal));
     for (; sql_next(from->peer, row); total.count++)
-        total.sum += sqlite3_column_int64(row, 0) ? sqlite3_column_double(row, 1) : 0;
+        total.sum += sql_column_int(row, 0) ? sql_column_real(row, 1) : 0;
     insist(sql_check(from->peer, &err));
     return total;
 }

@@ -26,7 +26,7 @@ registry_result registry_read_changes(registry *self, const change_search *searc
                                       void *context, error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(db,
                   "SELECT id, time_us, person, token, method, path, details FROM changes"
                   " WHERE id < ?1 AND time_us >= ?2 AND time_us < ?3"
@@ -34,7 +34,7 @@ registry_result registry_read_changes(registry *self, const change_search *searc
                   sql_int(search->before_id), sql_int(search->from_us), sql_int(search->to_us),
                   sql_text(search->person), sql_uint(search->limit));
     while (sql_next(db, row))
-        take(context, &(logged_change){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+        take(context, &(logged_change){sql_column_int(row, 0), sql_column_int(row, 1),
                                        sql_column_text(row, 2), sql_column_text(row, 3),
                                        sql_column_text(row, 4), sql_column_text(row, 5),
                                        sql_column_text(row, 6)});

@@ -7,13 +7,13 @@
 #define SELECT_CONFIG                                                                              \
     "SELECT version, hash, vehicle, group_name, stage, note, author, created_us FROM configs "
 
-static config_version config_in(sqlite3_stmt *row)
+static config_version config_in(sql_row *row)
 {
     config_version config = {
-        .version = (uint32_t)sqlite3_column_int64(row, 0),
-        .target.vehicle = (uint32_t)sqlite3_column_int64(row, 2),
-        .stage = (config_stage)CLAMP(sqlite3_column_int(row, 4), 0, CONFIG_ACTIVE),
-        .created_us = sqlite3_column_int64(row, 7),
+        .version = (uint32_t)sql_column_int(row, 0),
+        .target.vehicle = (uint32_t)sql_column_int(row, 2),
+        .stage = (config_stage)CLAMP(sql_column_int32(row, 4), 0, CONFIG_ACTIVE),
+        .created_us = sql_column_int(row, 7),
     };
     hash_from(sql_column_bytes(row, 1), &config.hash);
     COPY_COLUMN(config.target.group, row, 3);
@@ -83,7 +83,7 @@ registry_result registry_clear_configs(registry *self, const config_target *targ
 }
 
 /* Ends the read. */
-static registry_result read_one(registry *self, sql *db, sqlite3_stmt *row, config_version *config,
+static registry_result read_one(registry *self, sql *db, sql_row *row, config_version *config,
                                 error *err)
 {
     registry_result result = REGISTRY_NOT_FOUND;
@@ -97,7 +97,7 @@ registry_result registry_get_config(registry *self, uint32_t version, config_ver
 {
     no_such_version(version, err);
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, SELECT_CONFIG "WHERE version = ?", sql_int(version));
+    sql_row *row = sql_query(db, SELECT_CONFIG "WHERE version = ?", sql_int(version));
     return read_one(self, db, row, config, err);
 }
 
@@ -106,7 +106,7 @@ registry_result registry_find_config(registry *self, const content_hash *hash,
 {
     error_format(err, "no config has that hash");
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, SELECT_CONFIG "WHERE hash = ?", sql_blob(hash_view(hash)));
+    sql_row *row = sql_query(db, SELECT_CONFIG "WHERE hash = ?", sql_blob(hash_view(hash)));
     return read_one(self, db, row, config, err);
 }
 
@@ -115,7 +115,7 @@ registry_result registry_wanted_config(registry *self, uint32_t vehicle, config_
 {
     error_format(err, "no config is meant for the vehicle");
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         db,
         SELECT_CONFIG "WHERE (vehicle = ?1 OR (vehicle IS NULL AND (group_name IS NULL OR"
                       "    group_name IN (SELECT group_name FROM memberships WHERE vehicle = ?1))))"
@@ -129,7 +129,7 @@ registry_result registry_wanted_config(registry *self, uint32_t vehicle, config_
 registry_result registry_list_configs(registry *self, config_list *configs, error *err)
 {
     sql *db = registry_begin_read(self);
-    for (sqlite3_stmt *row = sql_query(db, SELECT_CONFIG "ORDER BY version"); sql_next(db, row);)
+    for (sql_row *row = sql_query(db, SELECT_CONFIG "ORDER BY version"); sql_next(db, row);)
         array_push(configs, config_in(row));
     return registry_end_read(self, REGISTRY_OK, err);
 }

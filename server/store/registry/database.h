@@ -1,7 +1,7 @@
 /* The register on SQLite, as its own files see it. */
 #pragma once
 
-#include "common/sql/sql.h"
+#include "common/sql/sqlite.h"
 #include "server/store/registry.h"
 
 /* Each is a transaction on a connection that it holds until its end. The end gives `result`, unless

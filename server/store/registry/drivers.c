@@ -9,7 +9,7 @@
 #define SELECT_DRIVER "SELECT name, contact, note FROM drivers "
 #define SELECT_ASSIGNMENT "SELECT vehicle, from_us, to_us, driver FROM assignments "
 
-static driver_info driver_in(sqlite3_stmt *row)
+static driver_info driver_in(sql_row *row)
 {
     driver_info driver;
     COPY_COLUMN(driver.name, row, 0);
@@ -49,7 +49,7 @@ registry_result registry_find_driver(registry *self, const char *name, driver_in
 {
     sql *db = registry_begin_read(self);
     registry_result result = refuse(REGISTRY_NOT_FOUND, err, "no driver is called \"%s\"", name);
-    for (sqlite3_stmt *row = sql_query(db, SELECT_DRIVER "WHERE name = ?", sql_text(name));
+    for (sql_row *row = sql_query(db, SELECT_DRIVER "WHERE name = ?", sql_text(name));
          sql_next(db, row); result = REGISTRY_OK)
         *driver = driver_in(row);
     return registry_end_read(self, result, err);
@@ -59,8 +59,8 @@ registry_result registry_list_drivers(registry *self, const char *after, size_t 
                                       driver_list *drivers, error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, SELECT_DRIVER "WHERE name > ? ORDER BY name LIMIT ?",
-                                  sql_text(after), sql_uint(limit));
+    sql_row *row = sql_query(db, SELECT_DRIVER "WHERE name > ? ORDER BY name LIMIT ?",
+                             sql_text(after), sql_uint(limit));
     while (sql_next(db, row))
         array_push(drivers, driver_in(row));
     return registry_end_read(self, REGISTRY_OK, err);
@@ -107,10 +107,10 @@ registry_result registry_assign(registry *self, const assignment *list, size_t c
     return registry_end_change(self, REGISTRY_OK, err);
 }
 
-static assignment assignment_in(sqlite3_stmt *row)
+static assignment assignment_in(sql_row *row)
 {
-    assignment found = {(uint32_t)sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                        sqlite3_column_int64(row, 2)};
+    assignment found = {(uint32_t)sql_column_int(row, 0), sql_column_int(row, 1),
+                        sql_column_int(row, 2)};
     COPY_COLUMN(found.driver, row, 3);
     return found;
 }
@@ -125,8 +125,8 @@ registry_result registry_list_assignments(registry *self, const assignment *like
                            "WHERE driver = ?2 AND ?1 IN (0, vehicle) AND" OVERLAPPING
                        : like->vehicle ? SELECT_ASSIGNMENT "WHERE vehicle = ?1 AND" OVERLAPPING
                                        : SELECT_ASSIGNMENT "WHERE" OVERLAPPING;
-    sqlite3_stmt *row = sql_query(db, text, sql_int(like->vehicle), sql_text(like->driver),
-                                  sql_int(like->from_us), sql_int(like->to_us), sql_uint(limit));
+    sql_row *row = sql_query(db, text, sql_int(like->vehicle), sql_text(like->driver),
+                             sql_int(like->from_us), sql_int(like->to_us), sql_uint(limit));
     while (sql_next(db, row))
         array_push(found, assignment_in(row));
     return registry_end_read(self, REGISTRY_OK, err);
@@ -137,7 +137,7 @@ registry_result registry_assignment_at(registry *self, uint32_t vehicle, int64_t
 {
     sql *db = registry_begin_read(self);
     *found = (assignment){vehicle, time_us, OPEN_END_US};
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(db,
                   SELECT_ASSIGNMENT
                   "WHERE vehicle = ?1 AND to_us > ?2 AND from_us >= coalesce("
@@ -158,13 +158,13 @@ registry_result registry_search_assignments(registry *self, const char *part, in
                                             vehicle_set *found, error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(db,
                   "SELECT vehicle FROM assignments WHERE from_us <= ?2 AND to_us > ?2 AND driver IN"
                   " (SELECT name FROM drivers WHERE lower(name) LIKE '%' || lower(?1) || '%')",
                   sql_text(part), sql_int(time_us));
     while (sql_next(db, row))
-        vehicle_set_add(found, (uint32_t)sqlite3_column_int64(row, 0));
+        vehicle_set_add(found, (uint32_t)sql_column_int(row, 0));
     return registry_end_read(self, REGISTRY_OK, err);
 }
 
@@ -187,7 +187,7 @@ registry_result registry_list_erasure(registry *self, const char *name, assignme
                                       error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         db, "SELECT vehicle, from_us, to_us, '' FROM erasures WHERE driver = ?", sql_text(name));
     while (sql_next(db, row))
         array_push(periods, assignment_in(row));

@@ -36,7 +36,7 @@ static bool names_group(const vehicle_details *details, const char *group)
 /* Touches only the rows that differ. A group keeps the spelling that it has in the fleet. */
 static void write_groups(sql *db, uint32_t vehicle, const vehicle_details *details)
 {
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(db, "SELECT group_name FROM memberships WHERE vehicle = ?", sql_int(vehicle));
     while (sql_next(db, row))
         if (!names_group(details, sql_column_text(row, 0)))

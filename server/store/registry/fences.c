@@ -56,7 +56,7 @@ registry_result registry_get_fence(registry *self, const char *name, Saved__Fenc
                                    error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, "SELECT body FROM fences WHERE name = ?", sql_text(name));
+    sql_row *row = sql_query(db, "SELECT body FROM fences WHERE name = ?", sql_text(name));
     registry_result result = lack_fence(name, err);
     for (*saved = NULL; sql_next(db, row);) {
         bytes packed = sql_column_bytes(row, 0);
@@ -76,9 +76,9 @@ registry_result registry_get_fence(registry *self, const char *name, Saved__Fenc
 registry_result registry_list_fences(registry *self, fence_info_list *fences, error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, "SELECT name, changed_us FROM fences ORDER BY name");
+    sql_row *row = sql_query(db, "SELECT name, changed_us FROM fences ORDER BY name");
     while (sql_next(db, row)) {
-        fence_info info = {.changed_us = sqlite3_column_int64(row, 1)};
+        fence_info info = {.changed_us = sql_column_int(row, 1)};
         COPY_COLUMN(info.name, row, 0);
         array_push(fences, info);
     }

@@ -8,14 +8,14 @@
 
 #define SELECT_KEY "SELECT vehicle, name, generation, state, secret FROM keys "
 
-static bool read_key(sql *db, sqlite3_stmt *row, key_info *key)
+static bool read_key(sql *db, sql_row *row, key_info *key)
 {
     if (!sql_next(db, row))
         return false;
     bytes secret = sql_column_bytes(row, 4);
-    *key = (key_info){.vehicle = (uint32_t)sqlite3_column_int64(row, 0),
-                      .generation = (uint32_t)sqlite3_column_int64(row, 2),
-                      .is_next = sqlite3_column_int(row, 3) == KEY_NEXT,
+    *key = (key_info){.vehicle = (uint32_t)sql_column_int(row, 0),
+                      .generation = (uint32_t)sql_column_int(row, 2),
+                      .is_next = sql_column_int32(row, 3) == KEY_NEXT,
                       .size = secret.size <= KEY_MAX_SIZE ? secret.size : 0};
     COPY_COLUMN(key->name, row, 1);
     if (key->size)
@@ -26,8 +26,8 @@ static bool read_key(sql *db, sqlite3_stmt *row, key_info *key)
 
 static bool read_key_in_state(sql *db, uint32_t vehicle, key_state state, key_info *key)
 {
-    sqlite3_stmt *row = sql_query(db, SELECT_KEY "WHERE vehicle = ? AND state = ?",
-                                  sql_int(vehicle), sql_int(state));
+    sql_row *row = sql_query(db, SELECT_KEY "WHERE vehicle = ? AND state = ?", sql_int(vehicle),
+                             sql_int(state));
     return read_key(db, row, key);
 }
 
@@ -35,8 +35,8 @@ registry_result registry_find_key(registry *self, const char *name, uint32_t gen
                                   key_info *key, error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, SELECT_KEY "WHERE name = ? AND generation = ?",
-                                  sql_text(name), sql_int(generation));
+    sql_row *row = sql_query(db, SELECT_KEY "WHERE name = ? AND generation = ?", sql_text(name),
+                             sql_int(generation));
     registry_result result = REGISTRY_OK;
     if (!read_key(db, row, key))
         result =

@@ -22,15 +22,15 @@ registry_result registry_last_capture(registry *self, uint32_t vehicle, capture_
                                       error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(
+    sql_row *row = sql_query(
         db, "SELECT id, duration_s, ids, ordered_us, taken_us FROM captures WHERE vehicle = ?",
         sql_int(vehicle));
     registry_result result = refuse(REGISTRY_NOT_FOUND, err, "no capture was ordered");
     for (; sql_next(db, row); result = REGISTRY_OK) {
         *order = (capture_order){.id = sql_column_uint(row, 0),
-                                 .duration_s = (uint32_t)sqlite3_column_int64(row, 1),
-                                 .ordered_us = sqlite3_column_int64(row, 3),
-                                 .taken_us = sqlite3_column_int64(row, 4)};
+                                 .duration_s = (uint32_t)sql_column_int(row, 1),
+                                 .ordered_us = sql_column_int(row, 3),
+                                 .taken_us = sql_column_int(row, 4)};
         COPY_COLUMN(order->ids, row, 2);
     }
     return registry_end_read(self, result, err);
@@ -90,7 +90,7 @@ registry_result registry_last_running(registry *self, uint32_t vehicle, link_run
                                       int64_t *since_us, error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(db, "SELECT config, refused, refusal, since_us FROM running WHERE vehicle = ?",
                   sql_int(vehicle));
     registry_result result = refuse(REGISTRY_NOT_FOUND, err, "the vehicle has not reported");
@@ -98,7 +98,7 @@ registry_result registry_last_running(registry *self, uint32_t vehicle, link_run
         running->has_config = hash_from(sql_column_bytes(row, 0), &running->config);
         running->has_refused = hash_from(sql_column_bytes(row, 1), &running->refused);
         COPY_COLUMN(running->refusal, row, 2);
-        *since_us = sqlite3_column_int64(row, 3);
+        *since_us = sql_column_int(row, 3);
     }
     return registry_end_read(self, result, err);
 }

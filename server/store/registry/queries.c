@@ -36,7 +36,7 @@ registry_result registry_list_queries(registry *self, saved_query_list *queries,
 {
     sql *db = registry_begin_read(self);
     registry_result result = REGISTRY_OK;
-    for (sqlite3_stmt *row = sql_query(db, "SELECT body, name FROM queries ORDER BY id");
+    for (sql_row *row = sql_query(db, "SELECT body, name FROM queries ORDER BY id");
          sql_next(db, row);) {
         bytes body = sql_column_bytes(row, 0);
         Saved__Query *saved = saved__query__unpack(NULL, body.size, body.data);
@@ -53,10 +53,10 @@ registry_result registry_last_onboard(registry *self, uint32_t vehicle, onboard_
                                       error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(
-        db, "SELECT is_able, queries, verdicts FROM onboard WHERE vehicle = ?", sql_int(vehicle));
+    sql_row *row = sql_query(db, "SELECT is_able, queries, verdicts FROM onboard WHERE vehicle = ?",
+                             sql_int(vehicle));
     for (*onboard = (onboard_queries){0}; sql_next(db, row);) {
-        onboard->is_able = sqlite3_column_int(row, 0);
+        onboard->is_able = sql_column_int32(row, 0);
         hash_from(sql_column_bytes(row, 1), &onboard->hash);
         bytes verdicts = sql_column_bytes(row, 2);
         for (size_t i = 0; i < MIN(verdicts.size, sizeof onboard->verdicts); i++)

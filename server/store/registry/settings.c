@@ -31,12 +31,12 @@ registry_result registry_put_settings(registry *self, const setting_row *rows, s
 registry_result registry_list_settings(registry *self, setting_rows *rows, error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, "SELECT name, vehicle, group_name, from_us, value"
-                                      " FROM settings ORDER BY 1, 2, 3, 4");
+    sql_row *row = sql_query(db, "SELECT name, vehicle, group_name, from_us, value"
+                                 " FROM settings ORDER BY 1, 2, 3, 4");
     while (sql_next(db, row)) {
-        setting_row next = {.target.vehicle = (uint32_t)sqlite3_column_int64(row, 1),
-                            .from_us = sqlite3_column_int64(row, 3),
-                            .value = sqlite3_column_double(row, 4)};
+        setting_row next = {.target.vehicle = (uint32_t)sql_column_int(row, 1),
+                            .from_us = sql_column_int(row, 3),
+                            .value = sql_column_real(row, 4)};
         COPY_COLUMN(next.name, row, 0);
         COPY_COLUMN(next.target.group, row, 2);
         array_push(rows, next);

@@ -37,10 +37,10 @@ registry_result registry_add_members(registry *self, const char *group, vehicle_
                                      error *err)
 {
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(db, "SELECT vehicle FROM memberships WHERE group_name = ?", sql_text(group));
     while (sql_next(db, row))
-        vehicle_set_add(members, (uint32_t)sqlite3_column_int64(row, 0));
+        vehicle_set_add(members, (uint32_t)sql_column_int(row, 0));
     return registry_end_read(self, REGISTRY_OK, err);
 }
 
@@ -56,12 +56,12 @@ registry_result registry_token_reach(registry *self, const token_info *token, ve
 }
 
 /* A slash, which no name holds, follows each group. */
-static token_info token_in(sqlite3_stmt *row)
+static token_info token_in(sql_row *row)
 {
-    token_info token = {.role = (token_role)CLAMP(sqlite3_column_int(row, 2), 0, ROLE_ADMIN),
-                        .created_us = sqlite3_column_int64(row, 3),
-                        .expires_us = sqlite3_column_int64(row, 4),
-                        .vehicle = (uint32_t)sqlite3_column_int64(row, 5)};
+    token_info token = {.role = (token_role)CLAMP(sql_column_int32(row, 2), 0, ROLE_ADMIN),
+                        .created_us = sql_column_int(row, 3),
+                        .expires_us = sql_column_int(row, 4),
+                        .vehicle = (uint32_t)sql_column_int(row, 5)};
     COPY_COLUMN(token.name, row, 0);
     COPY_COLUMN(token.person, row, 1);
     for (const char *at = sql_column_text(row, 6), *end;
@@ -140,7 +140,7 @@ registry_result registry_find_token(registry *self, const char *secret, token_in
 {
     content_hash hash = hash_bytes(bytes_of_text(secret));
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, SELECT_TOKEN "WHERE hash = ?", sql_blob(hash_view(&hash)));
+    sql_row *row = sql_query(db, SELECT_TOKEN "WHERE hash = ?", sql_blob(hash_view(&hash)));
     registry_result result = refuse(REGISTRY_NOT_FOUND, err, "the token is unknown or revoked");
     for (; sql_next(db, row); result = REGISTRY_OK)
         *token = token_in(row);
@@ -152,7 +152,7 @@ registry_result registry_find_token(registry *self, const char *secret, token_in
 registry_result registry_list_tokens(registry *self, token_list *tokens, error *err)
 {
     sql *db = registry_begin_read(self);
-    for (sqlite3_stmt *row = sql_query(db, SELECT_TOKEN "ORDER BY name"); sql_next(db, row);)
+    for (sql_row *row = sql_query(db, SELECT_TOKEN "ORDER BY name"); sql_next(db, row);)
         array_push(tokens, token_in(row));
     return registry_end_read(self, REGISTRY_OK, err);
 }

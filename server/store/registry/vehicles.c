@@ -11,12 +11,12 @@ static uint32_t key_generation(sql *db, uint32_t vehicle, key_state state)
 }
 
 /* Writes `vehicle` only once the query has ended: that may have borrowed its name. */
-static registry_result read_vehicle(sql *db, sqlite3_stmt *row, vehicle_info *vehicle)
+static registry_result read_vehicle(sql *db, sql_row *row, vehicle_info *vehicle)
 {
     if (!sql_next(db, row))
         return REGISTRY_NOT_FOUND;
-    vehicle_info found = {.id = (uint32_t)sqlite3_column_int64(row, 0),
-                          .enrolled_us = sqlite3_column_int64(row, 5)};
+    vehicle_info found = {.id = (uint32_t)sql_column_int(row, 0),
+                          .enrolled_us = sql_column_int(row, 5)};
     COPY_COLUMN(found.name, row, 1);
     COPY_COLUMN(found.plate, row, 2);
     COPY_COLUMN(found.vin, row, 3);
@@ -38,7 +38,7 @@ registry_result registry_find_vehicle(registry *self, const char *name, vehicle_
 {
     error_format(err, "no vehicle is called \"%s\"; \"caravan vehicles\" lists them", name);
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, SELECT_VEHICLE "WHERE name = ?", sql_text(name));
+    sql_row *row = sql_query(db, SELECT_VEHICLE "WHERE name = ?", sql_text(name));
     return registry_end_read(self, read_vehicle(db, row, vehicle), err);
 }
 
@@ -46,7 +46,7 @@ registry_result registry_get_vehicle(registry *self, uint32_t id, vehicle_info *
 {
     error_format(err, "no vehicle has the id %u", id);
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row = sql_query(db, SELECT_VEHICLE "WHERE id = ?", sql_int(id));
+    sql_row *row = sql_query(db, SELECT_VEHICLE "WHERE id = ?", sql_int(id));
     return registry_end_read(self, read_vehicle(db, row, vehicle), err);
 }
 
@@ -55,7 +55,7 @@ registry_result registry_next_vehicle(registry *self, const char *after, const c
 {
     error_format(err, "there are no more vehicles");
     sql *db = registry_begin_read(self);
-    sqlite3_stmt *row =
+    sql_row *row =
         sql_query(db,
                   SELECT_VEHICLE "WHERE name > ?1 AND (?2 IS NULL OR EXISTS (SELECT 1"
                                  "  FROM memberships WHERE vehicle = id AND group_name = ?2))"

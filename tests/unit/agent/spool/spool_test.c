@@ -2,7 +2,7 @@
 
 #include "common/base/file.h"
 #include "common/record/message.h"
-#include "common/sql/sql.h"
+#include "common/sql/sqlite.h"
 #include "tests/support/unit.h"
 
 #include <signal.h>
