@@ -48,6 +48,9 @@ static void take_input(fusion *self, const fusion_input *input)
     value->sender = input->sender;
     value->quality = next->quality;
     value->is_new = true;
+    if (next->signal == VIEW_LAT || next->signal == VIEW_LON)
+        *(next->signal == VIEW_LAT ? &self->motion.latitude : &self->motion.longitude) =
+            next->value;
 }
 
 static void age_values(fusion *self)

@@ -12,7 +12,9 @@ enum {
     RUNNING_RPM = 100,
 };
 
-#define DENSE_US (30 * SECOND_US) /* speeds further apart say little about the way between */
+#define DENSE_US (30 * SECOND_US)    /* speeds further apart say little about the way between */
+#define STRAIGHT_US (10 * SECOND_US) /* the way between fixes so close is nearly straight */
+#define WHEEL_ERROR 0.1 /* the most that worn tyres and a flattering speedometer explain */
 #define LONGEST_BRIDGE_US HOUR_US
 #define SLOSH_US (2 * MINUTE_US)
 
@@ -41,7 +43,7 @@ static double follow_fix(motion_state *self, vehicle_view *view, wheel_evidence 
     if (!view->position.is_new)
         return NAN;
     travel_state *travel = &self->travel;
-    travel_fix fix = {lat->value, lon->value, MAX(lat->time_us, lon->time_us)};
+    travel_fix fix = {self->latitude, self->longitude, MAX(lat->time_us, lon->time_us)};
     int64_t gap_us = fix.time_us - travel->latest.time_us;
     double chord_m = travel_take(travel, &fix, fresh_value(view, VIEW_GNSS_SPEED), wheels);
     if (gap_us > VIEW_SILENCE_US && chord_m > 0 && !is_drive(chord_m, gap_us)) {
@@ -57,9 +59,10 @@ static double follow_fix(motion_state *self, vehicle_view *view, wheel_evidence 
     return travel->counted.time_us == fix.time_us ? chord_m : NAN;
 }
 
-/* The speed is summed while it comes densely, and fixes make up for the rest. */
+/* The speed is summed while it comes densely. Close fixes that roughly agree with it correct its
+ * scale, and any fixes make up for its gaps. */
 static void measure_distance(motion_state *self, vehicle_view *view, double wheel_kmh,
-                             view_source wheel_source, double chord_m)
+                             view_source wheel_source, double chord_m, int64_t chord_us)
 {
     bool is_dense = view->elapsed_us <= DENSE_US ||
                     (!view->position.is_fresh && view->elapsed_us <= VIEW_SILENCE_US / 2);
@@ -72,8 +75,11 @@ static void measure_distance(motion_state *self, vehicle_view *view, double whee
     }
     if (isnan(chord_m))
         return;
-    if (self->wheels_have_lapsed && chord_m > self->wheels_since_fix_m) {
-        view->step.distance_m += chord_m - self->wheels_since_fix_m;
+    double more_m = chord_m - self->wheels_since_fix_m;
+    if (self->wheels_have_lapsed
+            ? more_m > 0
+            : chord_us <= STRAIGHT_US && fabs(more_m) < WHEEL_ERROR * self->wheels_since_fix_m) {
+        view->step.distance_m = MAX(view->step.distance_m + more_m, 0);
         view->step.distance_source = SOURCE_POSITION;
     }
     self->wheels_since_fix_m = 0;
@@ -194,13 +200,14 @@ void motion_step(motion_state *self, vehicle_view *view, bool is_near)
     bool was_rolling = self->wheel_kmh >= ROLLING_KMH, is_rolling = wheel_kmh >= ROLLING_KMH;
     bool is_held = !isnan(wheel_kmh) || fresh_value(view, VIEW_IGNITION) == 0;
     bool has_just_stopped = was_rolling && wheel_kmh < ROLLING_KMH;
+    int64_t counted_us = self->travel.counted.time_us;
     double chord_m = follow_fix(self, view,
                                 is_rolling || has_just_stopped ? WHEELS_TURN
                                 : is_held                      ? WHEELS_STAND
                                                                : WHEELS_UNKNOWN);
     if (has_just_stopped)
         travel_stop(&self->travel);
-    measure_distance(self, view, wheel_kmh, wheel_source, chord_m);
+    measure_distance(self, view, wheel_kmh, wheel_source, chord_m, view->time_us - counted_us);
     if (reconcile(&self->odometer, &ODOMETER_KM, &view->signals[VIEW_ODOMETER], 1000,
                   &self->ahead_of_odometer_m, &view->step.distance_m))
         view->step.distance_source = SOURCE_ODOMETER;

@@ -8,6 +8,8 @@
 
 /* Starts zeroed. */
 typedef struct {
+    /* As sent. The view's signals skip drift, and so dwell on a wandering fix's worst strays. */
+    double latitude, longitude;
     travel_state travel;
     counter_state odometer, fuel_used;
     level_use tank, battery;

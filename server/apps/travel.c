@@ -57,7 +57,8 @@ static bool is_leaving(travel_state *self, const travel_fix *fix, double gnss_km
     double away_m = metres_between(&self->behind, fix);
     int64_t elapsed_us = fix->time_us - self->latest.time_us;
     bool is_sparse = elapsed_us >= PROGRESS_US;
-    bool has_just_halted = fix->time_us - self->counted.time_us < HALT_US;
+    bool has_just_halted =
+        self->has_travelled ? fix->time_us - self->counted.time_us < HALT_US : elapsed_us == 0;
     bool is_quick = kmh_of(away_m - self->away_m, elapsed_us) >= LEAVING_KMH / 2.0;
     bool leads_away = away_m > CERTAIN_M;
     if (wheels == WHEELS_UNKNOWN && isnan(gnss_kmh))
@@ -102,7 +103,7 @@ double travel_take(travel_state *self, const travel_fix *fix, double gnss_kmh,
     if (wheels == WHEELS_TURN || (!was_travelling && is_leaving(self, fix, gnss_kmh, wheels))) {
         self->speed_kmh =
             kmh_of(metres_between(&self->latest, fix), fix->time_us - self->latest.time_us);
-        self->is_travelling = true;
+        self->is_travelling = self->has_travelled = true;
         self->behind = self->counted;
         self->latest = self->counted = self->progress = *fix;
         self->away_m = 0;

@@ -23,7 +23,7 @@ typedef struct {
     double speed_kmh;    /* over the last chord */
     uint8_t leaving;     /* fixes in a row that led away */
     uint8_t averaged;    /* fixes in the mean */
-    bool has_fix, is_travelling;
+    bool has_fix, has_travelled, is_travelling;
 } travel_state;
 
 /* What else is known at a fix. */

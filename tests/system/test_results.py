@@ -47,13 +47,14 @@ def test_a_trip_under_way_shows_at_once_and_grows_under_one_id(fleet):
         == [(f"{start}.000000", f"{start + 300}.000000", "5.000", "true")]
     post(fleet, "live", drive(start + 310, 290))
     [second] = fleet.rows("trips", "live")
-    assert (second["distance_km"], second["fuel_l"], second["id"]) == ("10.000", "1.000", first["id"])
+    assert pick([second], "distance_km", "fuel_l", "id") == [("10.000", "1.000", first["id"])]
     assert int(second["revision"]) > int(first["revision"])
 
 
 def test_a_backlog_joins_two_trips_and_corrects_the_report(fleet):
     add(fleet, "tunnel", drive(T, 600) + drive(T + 1800, 600))
-    assert pick(fleet.rows("trips", "tunnel"), "distance_km", "under_way") == [("10.000", "false")] * 2
+    assert pick(fleet.rows("trips", "tunnel"), "distance_km", "under_way") \
+        == [("10.000", "false")] * 2
     assert pick(fleet.rows("trips", "tunnel", "--stops"), "duration_s") == [("1200",)]
     assert pick(fleet.rows("trips", "tunnel", "--from", T + 2000, "--time", "iso"), "start") \
         == [("2025-06-15T15:36:40.000000Z",)]
@@ -62,6 +63,14 @@ def test_a_backlog_joins_two_trips_and_corrects_the_report(fleet):
     assert fleet.rows("trips", "tunnel", "--stops") == []
     assert pick(fleet.rows("report", "tunnel"), "period", "distance_km", "trips", "engine_hours") \
         == [("2025-06-15", "40.000", "1", "0.667")]
+
+
+def test_a_parked_vehicle_with_a_noisy_fix_makes_no_trip(fleet):
+    dice = random.Random(7)
+    add(fleet, "parked", [{"time": T + second, "lat": round(dice.gauss(1, 20 / 111195), 6),
+                           "lon": round(dice.gauss(10, 20 / 111195), 6)} for second in range(3600)])
+    assert fleet.rows("trips", "parked") == []
+    assert sum(float(row["distance_km"]) for row in fleet.rows("report", "parked")) < 0.05
 
 
 def test_a_replayed_drive_has_its_trip_when_the_agent_ends(fleet):
@@ -82,7 +91,8 @@ def test_a_day_is_cut_in_the_named_zone(fleet, day, hours):
     rows = fleet.rows("report", name, "--zone", "Europe/Berlin")
     assert pick(rows, "period", "driving_hours")[1] == (day, f"{hours}.000")
     assert sum(float(row["distance_km"]) for row in rows) == pytest.approx(1800)
-    assert pick(fleet.rows("report", name), "driving_hours") == [("4.000",), ("24.000",), ("2.000",)]
+    assert pick(fleet.rows("report", name), "driving_hours") \
+        == [("4.000",), ("24.000",), ("2.000",)]
     assert pick(fleet.rows("report", name, "--period", "month"), "period", "distance_km") \
         == [(day[:7], "1800.000")]
 
@@ -94,12 +104,15 @@ def test_a_drivers_profit_and_name_in_every_format(fleet):
         {"time": start + 600, "type": "pickup", "order": "7"},
         {"time": start + 2400, "type": "dropoff", "order": "7"},
         {"time": start + 3600, "type": "duty_off"}])
-    assert pick(fleet.rows("profit", "cab"), "paid_km", "unpaid_km", "fares") == [("30.000", "10.000", "")]
-    post(fleet, "cab", events=[{"time": start + 2410, "type": "fare", "order": "7", "amount": 48.5}])
+    assert pick(fleet.rows("profit", "cab"), "paid_km", "unpaid_km", "fares") \
+        == [("30.000", "10.000", "")]
+    post(fleet, "cab", events=[{"time": start + 2410, "type": "fare", "order": "7",
+                                "amount": 48.5}])
     assert pick(fleet.rows("profit", "cab", "--shifts"), "driver", "unpaid_km", "profit_per_hour") \
         == [("'" + driver, "30.000", "48.50")]
 
-    report = ("report", "--by", "driver", "--driver", driver, "--to", "2025-01-01", "--period", "month")
+    report = ("report", "--by", "driver", "--driver", driver, "--to", "2025-01-01",
+              "--period", "month")
     assert pick(fleet.rows(*report), "period", "driver", "paid_km", "fares", "duty_hours") \
         == [("2024-05", "'" + driver, "30.000", "48.50", "1.000")]
     assert fleet.api("GET", "/reports?vehicle=cab&by=driver")["rows"][-1]["driver"] == driver
@@ -132,7 +145,8 @@ def test_applications_that_were_off_catch_up_from_history(make_server):
 
 @needs_data
 def test_real_trips_are_the_same_when_imported_in_shuffled_pieces(fleet, tmp_path):
-    header, *lines = (DATA / "drives/envirocar/58a5e7d8268d1b08d8780ddc.csv").read_text().splitlines()
+    track = DATA / "drives/envirocar/58a5e7d8268d1b08d8780ddc.csv"
+    header, *lines = track.read_text().splitlines()
     pieces = [lines[at:at + 70] for at in range(0, len(lines), 70)]
     random.Random(1).shuffle(pieces)
     found = []

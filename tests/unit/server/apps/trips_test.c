@@ -127,13 +127,14 @@ TEST(a_trip_names_the_best_source_that_the_vehicle_has)
     static const struct {
         const char *source;
         double km;
-    } CASES[] = {{"position", 10}, {"speed", 10.5}, {"odometer", 10.2}};
+    } CASES[] = {{"position", 10}, {"position", 10}, {"odometer", 10.2}, {"speed", 10.5}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++, start_anew()) {
         for (int second = 0; second <= 500; second++) {
-            fix_at(second, 0, 20.0 * second);
+            if (i < 3)
+                fix_at(second, 0, 20.0 * second);
             if (i >= 1)
                 app_rig_sample(rig, AT(second), VIEW_SPEED, 75.6);
-            if (i >= 2)
+            if (i == 2)
                 app_rig_sample(rig, AT(second), VIEW_ODOMETER, 5000.00005 + 0.0204 * second);
         }
         assert_near(total_km(), CASES[i].km, 0.025);
