@@ -298,7 +298,9 @@ static bool wait_for_applications(stream *self, const uint32_t *vehicle, error *
             return true;
         if (clock_boot_us() > deadline_us)
             return error_set(
-                err, "results are still being recomputed after a minute's wait; try again later");
+                err,
+                "the applications have %.1f hours of history left to run over; try again later",
+                worker_hours_behind(self->worker));
         wait_on(&self->moved, &self->lock, TICK_US);
     }
     return error_set(err, "processing has stopped for now: %s", self->failure.text);

@@ -325,6 +325,15 @@ bool worker_is_behind(const worker *self)
     return false;
 }
 
+double worker_hours_behind(const worker *self)
+{
+    double hours = 0;
+    for (size_t i = 0; i < self->watched.count; i++)
+        hours += (double)pipeline_behind_us(self->slots.items[self->watched.items[i]].pipeline) /
+                 HOUR_US;
+    return hours;
+}
+
 bool worker_defer_applications(worker *self, bool defer, error *err)
 {
     self->host->apps_are_deferred = defer;

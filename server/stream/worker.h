@@ -36,5 +36,7 @@ bool worker_erase(worker *self, uint32_t vehicle, error *err);
 size_t worker_count_vehicles(const worker *self);
 /* Whether the applications of any vehicle have history left to run over. */
 bool worker_is_behind(const worker *self);
+/* How much, in hours, summed over the vehicles. */
+double worker_hours_behind(const worker *self);
 /* Deferred applications cost next to nothing, and later catch up through the late path. */
 bool worker_defer_applications(worker *self, bool defer, error *err);

@@ -203,6 +203,16 @@ bool pipeline_is_behind(const pipeline *self)
     return self->apps && self->apps->is_behind && !self->host->apps_are_deferred;
 }
 
+int64_t pipeline_behind_us(const pipeline *self)
+{
+    int64_t behind_us = 0;
+    for (size_t i = 0; pipeline_is_behind(self) && i < self->apps->dirty.count; i++) {
+        const stretch *next = &self->apps->dirty.items[i];
+        behind_us += MAX(MIN(next->to_us, self->apps->newest_us) - MAX(next->from_us, 0), 0);
+    }
+    return behind_us;
+}
+
 bool apps_want_saving(const pipeline *self)
 {
     return (pipeline_is_behind(self) && self->host->apps_allowance > 0) ||

@@ -75,6 +75,8 @@ journal_position pipeline_unsaved_since(const pipeline *self);
 bool pipeline_needs_saving(const pipeline *self);
 /* Its applications have more history to run over, and each save does some of that. */
 bool pipeline_is_behind(const pipeline *self);
+/* How much history, at least; 0 where it is not behind. */
+int64_t pipeline_behind_us(const pipeline *self);
 /* What some chain waited for may have come. */
 bool pipeline_needs_waking(const pipeline *self);
 /* Whether another vehicle's catalog could wake it. */

@@ -108,6 +108,7 @@ TEST(deferred_applications_catch_up_in_turns_also_across_crashes)
     assert_true(worker_save_all(rig->worker, &err));
     rig_crash(rig);
     assert_true(worker_defer_applications(rig->worker, false, &err));
+    assert_near(worker_hours_behind(rig->worker), 1.1, 0.15);
     size_t turns = 0;
     for (; worker_is_behind(rig->worker); turns++)
         rig_crash(rig);
