@@ -9,6 +9,7 @@
 typedef struct {
     double smooth_pct, lowest_pct;
     int64_t time_us;
+    int64_t averaged_us; /* since it started anew, up to the time of smoothing */
     bool is_filling;
 } level_use;
 

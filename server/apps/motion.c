@@ -16,7 +16,7 @@ enum {
 #define STRAIGHT_US (10 * SECOND_US) /* the way between fixes so close is nearly straight */
 #define WHEEL_ERROR 0.1 /* the most that worn tyres and a flattering speedometer explain */
 #define LONGEST_BRIDGE_US HOUR_US
-#define SLOSH_US (2 * MINUTE_US)
+#define SLOSH_US (5 * MINUTE_US)
 
 static const counter_limits ODOMETER_KM = {.per_hour = 250, .slack = 1.001, .largest = 3000};
 static const counter_limits FUEL_USED_L = {.per_hour = 300, .slack = 1.001, .largest = 1500};
@@ -181,6 +181,8 @@ static void count_time(vehicle_view *view, bool is_near, bool was_moving, bool w
         view->step.distance_m > 0 && is_drive(view->step.distance_m, view->elapsed_us);
     if (view->elapsed_us <= DENSE_US ? is_moving || was_moving : has_driven)
         view->step.moving_us = view->elapsed_us;
+    if (is_near && view->engine_source == view->speed_source)
+        view->step.engine_us = view->step.moving_us;
     if (is_near && was_engine_on && view->is_engine_on) {
         view->step.engine_us = view->elapsed_us;
         view->step.idle_us = is_moving || was_moving ? 0 : view->elapsed_us - view->step.moving_us;

@@ -108,6 +108,7 @@ TEST(a_tunnel_neither_ends_a_trip_nor_shortens_it)
     assert_near(total_km(), 18, 0.03);
     assert_int_equal(app_rig_count(rig, "trip"), 1);
     assert_string_equal(rig_text(trip(0), "distance_source"), "position");
+    assert_near(3600 * app_rig_total(rig, "engine_hours"), 650, 15);
 }
 
 TEST(time_offline_is_not_engine_time)
@@ -180,6 +181,18 @@ TEST(a_refuel_takes_nothing_from_the_fuel_used)
     app_rig_finish(rig);
     assert_near(app_rig_total(rig, "fuel_l"), 20, 2);
     assert_string_equal(rig_text(trip(0), "fuel_source"), "fuel_level");
+}
+
+TEST(slopes_and_slosh_are_not_fuel_used)
+{
+    app_rig_set(rig, "tank_l", 50);
+    for (int second = 0; second <= 7200; second++) {
+        app_rig_sample(rig, AT(second), VIEW_SPEED, 70);
+        app_rig_sample(rig, AT(second), VIEW_FUEL_LEVEL,
+                       70 - second / 360.0 + 8 * sin(second / 80.0) + 6 * cos(second / 3.0));
+    }
+    app_rig_finish(rig);
+    assert_near(app_rig_total(rig, "fuel_l"), 10, 3);
 }
 
 TEST(the_fuel_counter_wins_over_the_rate_and_the_rate_over_the_level)
@@ -288,6 +301,7 @@ RUN_TESTS(RIGGED(a_red_light_is_part_of_a_trip_and_a_long_wait_is_a_stop),
           RIGGED(a_trip_names_the_best_source_that_the_vehicle_has),
           RIGGED(an_odometer_that_reads_zero_resets_jumps_or_wraps_adds_only_what_was_driven),
           RIGGED(a_refuel_takes_nothing_from_the_fuel_used),
+          RIGGED(slopes_and_slosh_are_not_fuel_used),
           RIGGED(the_fuel_counter_wins_over_the_rate_and_the_rate_over_the_level),
           RIGGED(an_electric_vehicle_uses_energy_and_charging_takes_none_away),
           RIGGED(a_day_parked_with_a_wandering_fix_gains_under_50_m),
