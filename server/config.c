@@ -4,6 +4,7 @@
 #include "common/base/memory.h"
 #include "common/config/ini_file.h"
 #include "common/record/limits.h"
+#include "server/journal/partition.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -129,6 +130,14 @@ static bool read_off(const char *text, bool *is_off, error *err)
     return ok;
 }
 
+static bool read_threads(const char *text, unsigned *threads, error *err)
+{
+    int64_t count = 0;
+    bool ok = strcasecmp(text, "auto") == 0 || parse_integer(text, 1, PARTITION_COUNT, &count, err);
+    *threads = (unsigned)count;
+    return ok;
+}
+
 /* Defines set_NAME, which reads `text` into `to`, the stream's settings. */
 #define STREAM_SETTER(name, reading)                                                               \
     static bool set_##name(void *target, const ini_entry *entry, error *err)                       \
@@ -151,6 +160,7 @@ STREAM_SETTER(keep_captures, read_retention(text, &to->keep_captures_us, err))
 STREAM_SETTER(keep_samples, read_retention(text, &to->keep_samples_us, err))
 STREAM_SETTER(keep_results, read_retention(text, &to->keep_results_us, err))
 STREAM_SETTER(applications, read_off(text, &to->applications_are_off, err))
+STREAM_SETTER(threads, read_threads(text, &to->threads, err))
 STREAM_SETTER(disk_reserve, read_size(text, 0, &to->disk_reserve, err))
 
 #define KEY(name) {#name, set_##name}
@@ -160,7 +170,7 @@ static const ini_key SERVER_KEYS[] = {
 static const ini_key CONSOLE_KEYS[] = {KEY(tile_url), KEY(tile_credit), {0}};
 static const ini_key STREAM_KEYS[] = {
     KEY(reorder_wait), KEY(fill_limit), KEY(checkpoint), KEY(feed_age), KEY(feed_size),
-    KEY(applications), {0}};
+    KEY(applications), KEY(threads), {0}};
 static const ini_key SINKS_KEYS[] = {KEY(backlog_age), KEY(backlog_size), {0}};
 static const ini_key HISTORY_KEYS[] = {
     KEY(compact_after), KEY(keep_captures), KEY(keep_samples), KEY(keep_results), KEY(disk_reserve),

@@ -103,8 +103,13 @@ static bool take_mark(exchange *self, stream *item, const Wire__Mark *mark, arri
     return rose;
 }
 
-static void take_pacing(exchange *self, const Wire__Pacing *pacing)
+static void take_pacing(exchange *self, const Wire__Pacing *pacing, int64_t now_us)
 {
+    if (pacing && pacing->pause_ms) {
+        self->backlog_pause_ends_us = now_us + MIN(pacing->pause_ms * MILLISECOND_US, MINUTE_US);
+        if (pacing->pause_live)
+            self->live_pause_ends_us = self->backlog_pause_ends_us;
+    }
     self->hold_all = pacing && pacing->hold_all;
     self->pacing.hold_backlog = pacing && pacing->hold_backlog;
     self->pacing.min_interval_us = pacing ? pacing->min_flush_ms * MILLISECOND_US : 0;
@@ -131,7 +136,7 @@ exchange_outcome exchange_receive(exchange *self, int64_t now_us, uint8_t token,
         self->control_due_us = 0;
         outcome.running_answered = true;
     }
-    take_pacing(self, reply->pacing);
+    take_pacing(self, reply->pacing, now_us);
 
     uint64_t epoch = reply->epoch ? reply->epoch : self->epoch;
     for (size_t i = 0; i < reply->n_marks; i++) {

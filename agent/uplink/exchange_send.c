@@ -59,16 +59,24 @@ static flight *lost_flight(const exchange *self, stream_id id)
     return NULL;
 }
 
+static int64_t pause_ends_us(const exchange *self, Wire__Lane lane)
+{
+    if (lane == WIRE__LANE__EVENTS)
+        return 0;
+    return lane == WIRE__LANE__LIVE ? self->live_pause_ends_us : self->backlog_pause_ends_us;
+}
+
 /* When the stream may send, its lane not being held. */
 static int64_t stream_due_us(const exchange *self, const stream *item)
 {
+    int64_t free_us = MAX(item->retry_us, pause_ends_us(self, item->id.lane));
     if (lost_flight(self, item->id))
-        return item->retry_us;
+        return free_us;
     if (item->cursor > item->last)
         return INT64_MAX;
     int64_t interval_us = MAX(self->limits.min_interval_us, self->pacing.min_interval_us);
     bool paced = item->id.lane == WIRE__LANE__LIVE && interval_us && !self->hurry;
-    return MAX(item->retry_us, paced ? self->last_live_us + interval_us : 0);
+    return MAX(free_us, paced ? self->last_live_us + interval_us : 0);
 }
 
 /* The first stream, by priority, that may send at `now_us`; else when one may. */

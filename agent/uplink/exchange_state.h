@@ -46,6 +46,7 @@ struct exchange {
     uint64_t events_first;
     exchange_limits limits, pacing;
     bool hold_all;
+    int64_t backlog_pause_ends_us, live_pause_ends_us;
 };
 
 stream *exchange_find_stream(const exchange *self, stream_id id);

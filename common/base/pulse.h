@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include "common/base/memory.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -28,4 +30,18 @@ static inline int64_t pulse_end(pulse *self, int64_t now_us, uint64_t items)
     self->items += items;
     self->beat_us = now_us;
     return took_us;
+}
+
+/* Adds one of `count` threads that share a stage's work to `sum`, which starts zeroed. The stage is
+ * as busy as they are on average, and as late as the latest. */
+static inline void pulse_merge(pulse *sum, const pulse *one, size_t count)
+{
+    int64_t beat_us = one->beat_us, began_us = one->began_us, delay_us = one->delay_us;
+    sum->beat_us = sum->beat_us ? MIN(sum->beat_us, beat_us) : beat_us;
+    if (began_us && (!sum->began_us || began_us < sum->began_us))
+        sum->began_us = began_us;
+    sum->delay_us = MAX(sum->delay_us, delay_us);
+    sum->busy_us += one->busy_us / (int64_t)count;
+    sum->items += one->items;
+    sum->queue += one->queue;
 }

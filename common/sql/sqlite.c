@@ -213,10 +213,17 @@ static void create_schema(sql *self, const sql_format *format)
     free(stamp);
 }
 
+/* SQLite's own handler sleeps for up to 100 ms at a time, while turns last a few. */
+static int wait_for_turn(void *context, int tries)
+{
+    (void)context;
+    return tries < BUSY_TIMEOUT_MS && sqlite3_sleep(1) > 0;
+}
+
 static bool prepare_file(connection *file, const sql_format *format, error *err)
 {
     sql *self = &file->base;
-    sqlite3_busy_timeout(file->handle, BUSY_TIMEOUT_MS);
+    sqlite3_busy_handler(file->handle, wait_for_turn, NULL);
     run_script(self, format->pragmas);
     bool empty = sql_run(self, "SELECT count(*) FROM sqlite_schema") == 0;
     int64_t application_id = sql_run(self, "PRAGMA application_id");

@@ -209,6 +209,8 @@ static void run_second(app_runner *self, int64_t second_us, fusion_second second
     look_up(self, second_us);
     second.assigned_driver = self->assigned_driver;
     fusion_step(fusion_of(self), &second);
+    if (self->only_fuses)
+        return;
 
     if (second.input_count > self->scratch.capacity)
         array_reserve(&self->scratch, second.input_count);

@@ -30,6 +30,7 @@ typedef struct {
     inbox waiting;       /* add only what is not before `closed_us` */
     output_list outputs; /* the caller takes them away */
     ARRAY(view_sample) scratch;
+    bool only_fuses; /* it makes views to show, and runs no application */
 
     /* From the directory, and for how long they hold. */
     double *settings;

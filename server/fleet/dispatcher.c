@@ -164,9 +164,16 @@ static uint32_t read_item(void *context, uint32_t vehicle, const content_hash *h
     return ok ? size : read_queries(self, vehicle, hash, offset, piece);
 }
 
-static bool has_room(void *context)
+static server_load measure_load(void *context)
 {
-    return !stream_disk_is_full(((dispatcher *)context)->stream);
+    stream *source = ((dispatcher *)context)->stream;
+    stream_backlog backlog = stream_get_backlog(source);
+    return (server_load){stream_disk_is_full(source), backlog.lag_us, backlog.queued_bytes};
+}
+
+static void defer_applications(void *context, bool defer)
+{
+    stream_defer_applications(((dispatcher *)context)->stream, defer);
 }
 
 fleet_hooks dispatcher_hooks(dispatcher *self)
@@ -180,7 +187,8 @@ fleet_hooks dispatcher_hooks(dispatcher *self)
         .report_running = report_running,
         .has_catalog = has_catalog,
         .read_item = read_item,
-        .has_room = has_room,
+        .measure_load = measure_load,
+        .defer_applications = defer_applications,
     };
 }
 

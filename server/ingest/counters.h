@@ -27,10 +27,13 @@
     ROW(uploads_malformed, "Uploads that do not parse, or name no epoch") \
     ROW(replies, "Replies sent") \
     ROW(records_stored, "Records synced to the journal") \
+    ROW(record_bytes, "Bytes of those records") \
     ROW(records_duplicate, "Records that were already stored") \
     ROW(records_malformed, "Records that do not parse, are too long or have no valid name") \
     ROW(records_deferred, "Records left to come again: too many gaps or epochs at once") \
     ROW(records_held, "Records left to come again: the disk is full or failing") \
+    ROW(records_throttled, "Records left to come again: the vehicle sends more than its share") \
+    ROW(pauses, "Uploads after which the vehicle was asked to pause") \
     ROW(commits, "Groups of records committed") \
     ROW(commits_failed, "Commits that failed") \
     ROW(shared_keys, "Times that one key was found in use on two units")

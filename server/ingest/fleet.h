@@ -43,6 +43,13 @@ typedef struct {
     onboard_queries onboard;
 } link_running;
 
+/* How the server behind the journal is doing. Zeroed is well. */
+typedef struct {
+    bool lacks_room;       /* no record is stored, and replies say hold_all */
+    int64_t lag_us;        /* of the pipelines behind the journal */
+    uint64_t queued_bytes; /* that they have yet to take, a restart's replay aside */
+} server_load;
+
 typedef struct {
     void *context;
 
@@ -64,6 +71,8 @@ typedef struct {
     uint32_t (*read_item)(void *context, uint32_t vehicle, const content_hash *hash,
                           uint32_t offset, buffer *piece);
 
-    /* Asked a few times a second. While false, no record is stored and replies say hold_all. */
-    bool (*has_room)(void *context);
+    /* Asked after each commit. */
+    server_load (*measure_load)(void *context);
+    /* Called a few times a second. */
+    void (*defer_applications)(void *context, bool defer);
 } fleet_hooks;

@@ -1,5 +1,5 @@
 /* Each round reads all that has come, commits once, and answers. Under load a round starts every
- * 10 ms, which halves the CPU of waking for each datagram; an idle server answers at once. */
+ * 20 ms, so that many datagrams share a sync and a waking; an idle server answers at once. */
 #include "server/ingest/ingest.h"
 
 #include "common/base/log.h"
@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { ROUND_MAX_DATAGRAMS = 4096, TEND_EVERY_MS = 200 };
-#define ROUND_US (10 * MILLISECOND_US)
+#define ROUND_US (20 * MILLISECOND_US)
 
 struct ingest {
     udp_port *port;

@@ -10,6 +10,7 @@
 #include "proto/exchange.pb-c.h"
 #include "server/ingest/counters.h"
 #include "server/ingest/link_status.h"
+#include "server/ingest/throttle.h"
 
 enum { MAX_SESSIONS = 4 }; /* of one vehicle */
 #define SUPERSEDED_AFTER_US (10 * MINUTE_US)
@@ -29,6 +30,7 @@ typedef struct session {
 
     /* The responder's. */
     int64_t unasked_reply_us;
+    traffic sent;
     uint32_t replies_due;
     uint16_t next_message_id;
 } session;

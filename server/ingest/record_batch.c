@@ -11,7 +11,7 @@ void record_batch_free(record_batch *self)
 
 void record_batch_clear(record_batch *self)
 {
-    self->entries.count = 0;
+    self->entries.count = self->size = 0;
     arena_clear(&self->payloads);
 }
 
@@ -32,7 +32,8 @@ static bytes cut_absent(record_batch *self, Wire__Record *record, number_run par
     return cut;
 }
 
-record_outcome record_batch_add(record_batch *self, journal_entry entry, uint32_t *lanes)
+record_outcome record_batch_add(record_batch *self, journal_entry entry, uint32_t refused_lanes,
+                                uint32_t *lanes)
 {
     if (entry.payload.size > RECORD_MAX_SIZE)
         return RECORD_MALFORMED;
@@ -43,6 +44,8 @@ record_outcome record_batch_add(record_batch *self, journal_entry entry, uint32_
     if (!record || !record_numbers(record, &numbers))
         return RECORD_MALFORMED;
     *lanes |= 1u << record->lane;
+    if (refused_lanes >> record->lane & 1)
+        return RECORD_THROTTLED;
     const lane_mark *marks = mark_table_find(self->marks, entry.vehicle, entry.epoch);
     if (!marks)
         return RECORD_DEFERRED;
@@ -54,6 +57,7 @@ record_outcome record_batch_add(record_batch *self, journal_entry entry, uint32_
         bool is_whole = missing.first == numbers.first && missing.last == numbers.last;
         entry.payload = is_whole ? keep(self, entry.payload) : cut_absent(self, record, missing);
         array_push(&self->entries, entry);
+        self->size += entry.payload.size;
         outcome = RECORD_ADDED;
     }
     return outcome;

@@ -10,13 +10,21 @@
 typedef struct {
     mark_table *marks;
     entry_list entries;
+    size_t size; /* of their payloads */
     arena payloads, scratch;
 } record_batch;
 
-typedef enum { RECORD_ADDED, RECORD_DUPLICATE, RECORD_DEFERRED, RECORD_MALFORMED } record_outcome;
+typedef enum {
+    RECORD_ADDED,
+    RECORD_DUPLICATE,
+    RECORD_DEFERRED,
+    RECORD_THROTTLED,
+    RECORD_MALFORMED,
+} record_outcome;
 
 void record_batch_free(record_batch *self);
 void record_batch_clear(record_batch *self);
 
-/* Copies the payload, if it is new. Sets the bit of the record's lane in `lanes`. */
-record_outcome record_batch_add(record_batch *self, journal_entry entry, uint32_t *lanes);
+/* Copies the payload, if it is new and its lane is not refused. Sets that lane's bit in `lanes`. */
+record_outcome record_batch_add(record_batch *self, journal_entry entry, uint32_t refused_lanes,
+                                uint32_t *lanes);

@@ -74,6 +74,8 @@ static void add_pacing(draft *self, pacing pace)
     self->pacing.hold_backlog = pace.hold_backlog;
     self->pacing.hold_all = pace.hold_all;
     self->pacing.min_flush_ms = pace.min_flush_ms;
+    self->pacing.pause_ms = pace.pause.ms;
+    self->pacing.pause_live = pace.pause.is_for_live;
 }
 
 static void add_orders(draft *self, const link_orders *orders)
@@ -128,7 +130,8 @@ void reply_write(const reply_content *content, const fleet_hooks *fleet, buffer 
     add_marks(&self, content);
     if (content->questions)
         add_answers(&self, content, fleet);
-    if (content->pace.hold_all || content->pace.hold_backlog || content->pace.min_flush_ms)
+    if (content->pace.hold_all || content->pace.hold_backlog || content->pace.min_flush_ms ||
+        content->pace.pause.ms)
         add_pacing(&self, content->pace);
     if (content->orders)
         add_orders(&self, content->orders);

@@ -14,6 +14,7 @@ typedef struct {
     const reply_questions *questions; /* may be NULL */
     uint64_t epoch;
     uint32_t asked_lanes, record_lanes;
+    pause_order pause;
     bool is_asked;
 } open_request;
 
@@ -24,6 +25,8 @@ struct responder {
     links *links;
     request_parser *parser;
     pacing pace;
+    throttle throttle;
+    uint64_t queued_bytes;
     record_batch batch;
     ARRAY(open_request) requests;
     arena questions, scratch; /* until the answers, and the next message */
@@ -83,30 +86,39 @@ void responder_drop(responder *self, session *gone)
     links_drop(self->links, gone);
 }
 
-void responder_pace(responder *self, pacing pace)
+void responder_pace(responder *self, pacing pace, uint64_t queued_bytes)
 {
     self->pace = pace;
+    self->queued_bytes = queued_bytes;
 }
 
 /* Gives what is wrong, or NULL. */
 static const char *take_records(responder *self, open_request *request, const Wire__Upload *upload,
-                                int64_t utc_us)
+                                size_t size, moment now)
 {
     if (self->pace.hold_all) {
         self->counters->records_held += upload->n_records;
         return NULL;
     }
     const char *complaint = NULL;
-    journal_entry entry = {ENTRY_RECORD, request->from->vehicle, request->epoch, utc_us};
+    journal_entry entry = {ENTRY_RECORD, request->from->vehicle, request->epoch, now.utc_us};
+    traffic *sent = &request->from->sent;
+    lane_limits limits =
+        throttle_judge(sent, size, self->queued_bytes + self->batch.size, now.steady_us);
     for (size_t i = 0; i < upload->n_records; i++) {
         entry.payload = from_binary(upload->records[i]);
-        record_outcome outcome = record_batch_add(&self->batch, entry, &request->record_lanes);
+        record_outcome outcome =
+            record_batch_add(&self->batch, entry, limits.refused, &request->record_lanes);
         self->counters->records_duplicate += outcome == RECORD_DUPLICATE;
         self->counters->records_deferred += outcome == RECORD_DEFERRED;
+        self->counters->records_throttled += outcome == RECORD_THROTTLED;
         self->counters->records_malformed += outcome == RECORD_MALFORMED;
         if (outcome == RECORD_MALFORMED)
             complaint = "a record does not parse, is too long, or has no valid lane and number";
     }
+    request->pause =
+        throttle_count(&self->throttle, sent, size, request->record_lanes, limits, now.steady_us);
+    self->counters->pauses += request->pause.ms > 0;
     return complaint;
 }
 
@@ -156,7 +168,7 @@ void responder_receive(responder *self, session *from, const dtls_message *messa
         self->counters->uploads++;
         self->counters->uploads_malformed += complaint != NULL;
         request.head.complaint =
-            complaint ? complaint : take_records(self, &request, upload, now.utc_us);
+            complaint ? complaint : take_records(self, &request, upload, message->ip_size, now);
         if (request.head.complaint)
             request.head.code = CODE_BAD_REQUEST;
     } else {
@@ -199,7 +211,7 @@ static bool volunteers(responder *self, const open_request *request, const lane_
     link_orders orders;
     if (now_us < to->unasked_reply_us)
         return false;
-    if (!self->pace.hold_all && !has_gap(marks, request->record_lanes) &&
+    if (!self->pace.hold_all && !request->pause.ms && !has_gap(marks, request->record_lanes) &&
         !(links_have_news(self->links, to) && links_orders(self->links, to, &orders)))
         return false;
     to->unasked_reply_us = now_us + UNASKED_REPLY_EVERY_US;
@@ -225,6 +237,7 @@ static void answer_upload(responder *self, const open_request *request, moment n
         .pace = self->pace,
         .utc_us = now.utc_us,
     };
+    content.pace.pause = request->pause;
     reply_write(&content, self->fleet, &self->payload);
     send_reply(self, request, buffer_bytes(&self->payload));
 }
@@ -233,6 +246,7 @@ void responder_answer(responder *self, bool committed, moment now)
 {
     size_t count = self->batch.entries.count;
     *(committed ? &self->counters->records_stored : &self->counters->records_held) += count;
+    self->counters->record_bytes += committed ? self->batch.size : 0;
     self->counters->commits += committed && count > 0;
     self->counters->commits_failed += !committed;
     for (size_t i = 0; i < self->requests.count; i++) {

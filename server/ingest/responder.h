@@ -36,8 +36,9 @@ links *responder_links(responder *self);
 /* The session's connection is gone. Its records still count. */
 void responder_drop(responder *self, session *gone);
 
-/* Holds until the next call. With hold_all, no record is taken. */
-void responder_pace(responder *self, pacing pace);
+/* Holds until the next call. With hold_all, no record is taken. `queued_bytes` is the throttle's.
+ */
+void responder_pace(responder *self, pacing pace, uint64_t queued_bytes);
 
 void responder_receive(responder *self, session *from, const dtls_message *message, moment now);
 const entry_list *responder_records(const responder *self);

@@ -97,22 +97,23 @@ static void set_pace(uplink_server *self, moment now)
 {
     pacing pace = pacer_advice(&self->pacer, now.steady_us);
     self->is_holding = pace.hold_all;
-    responder_pace(self->responder, pace);
+    responder_pace(self->responder, pace,
+                   self->fleet.measure_load(self->fleet.context).queued_bytes);
 }
 
 void uplink_server_answer(uplink_server *self, moment now)
 {
-    if (!self->committed) {
+    if (!self->committed)
         pacer_commit_failed(&self->pacer, now.steady_us);
-        set_pace(self, now);
-    }
+    set_pace(self, now);
     responder_answer(self->responder, self->committed, now);
 }
 
 void uplink_server_tend(uplink_server *self, uint64_t received, uint64_t lost, moment now)
 {
-    bool has_room = self->fleet.has_room(self->fleet.context);
-    pacer_observe(&self->pacer, received, lost, has_room, now.steady_us);
+    server_load load = self->fleet.measure_load(self->fleet.context);
+    pacer_observe(&self->pacer, received, lost, load, now.steady_us);
+    self->fleet.defer_applications(self->fleet.context, self->pacer.defers_applications);
     set_pace(self, now);
     dtls_server_expire(self->dtls, now.steady_us);
     links_sweep(uplink_server_links(self), SWEEP_VEHICLES, now.steady_us);

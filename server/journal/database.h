@@ -7,18 +7,22 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+enum { RECENT_GROUPS = 256 };
+
 struct journal {
     char *path;
 
-    pthread_mutex_t writing; /* held around any use of these four */
+    pthread_mutex_t writing; /* held around any use of these five */
     sql *db;
     buffer encoded;
     journal_position written;
+    uint64_t record_bytes; /* written since the start */
     int forced_checkpoint_frames;
 
     pthread_mutex_t waiting; /* held to move `end`; never during I/O */
     pthread_cond_t grown, purged;
     _Atomic journal_position end, released;
+    _Atomic uint64_t record_bytes_through[RECENT_GROUPS]; /* by position, in a ring */
 
     /* Under `waiting` too. Only the intake can trim, since it must save its marks first. */
     bool has_intake;

@@ -141,6 +141,9 @@ void journal_write_group(journal *self, const journal_entry *entries, size_t cou
     group_encode(entries, count, &self->encoded);
     sql_run(self->db, "INSERT INTO groups VALUES(?, ?)", sql_int(++self->written),
             sql_blob(buffer_bytes(&self->encoded)));
+    for (size_t i = 0; i < count; i++)
+        self->record_bytes += entries[i].kind == ENTRY_RECORD ? entries[i].payload.size : 0;
+    self->record_bytes_through[self->written % RECENT_GROUPS] = self->record_bytes;
 }
 
 bool journal_commit(journal *self, error *err)
@@ -185,6 +188,15 @@ bool journal_append(journal *self, const journal_entry *entries, size_t count, e
 journal_position journal_end(journal *self)
 {
     return self->end;
+}
+
+uint64_t journal_record_bytes_after(journal *self, journal_position after)
+{
+    journal_position end = self->end;
+    after = CLAMP(after, end - RECENT_GROUPS / 2, end); /* far from the places being written */
+    uint64_t before = self->record_bytes_through[after % RECENT_GROUPS];
+    uint64_t all = self->record_bytes_through[end % RECENT_GROUPS];
+    return all - MIN(before, all);
 }
 
 void journal_release(journal *self, journal_position through)

@@ -40,6 +40,10 @@ bool journal_append(journal *self, const journal_entry *entries, size_t count, e
 /* The last group that is synced. From any thread. */
 journal_position journal_end(journal *self);
 
+/* The bytes of vehicles' records in the groups after that one, as far as the last few seconds go.
+ * From any thread. */
+uint64_t journal_record_bytes_after(journal *self, journal_position after);
+
 /* No pipeline needs the groups up to `through` any more. From any thread; the intake trims them
  * later. */
 void journal_release(journal *self, journal_position through);

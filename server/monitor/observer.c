@@ -65,8 +65,8 @@ void observe_server(const services *parts, observation *now)
     } stages[CORE_STAGES] = {
         [STAGE_INGEST] = {"ingest", &uplink->receiving},
         [STAGE_JOURNAL] = {"journal", &uplink->committing},
-        [STAGE_PIPELINES] = {"pipelines", processing.pipelines},
-        [STAGE_CHECKPOINTS] = {"checkpoints", processing.checkpoints},
+        [STAGE_PIPELINES] = {"pipelines", &processing.pipelines},
+        [STAGE_CHECKPOINTS] = {"checkpoints", &processing.checkpoints},
         [STAGE_ARCHIVE] = {"archive", processing.archive},
     };
     now->host = host_read();

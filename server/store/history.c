@@ -9,8 +9,9 @@
 enum { SPARE_PAGES = 16, SPARE_SHARE = 16 };
 
 static const char SCHEMA[] =
-    "CREATE TABLE progress(covered INTEGER NOT NULL);"
-    "INSERT INTO progress VALUES(0);"
+    "CREATE TABLE progress(part INTEGER PRIMARY KEY, covered INTEGER NOT NULL);"
+    "WITH RECURSIVE parts(part) AS (SELECT 0 UNION ALL SELECT part + 1 FROM parts WHERE part < 63)"
+    "  INSERT INTO progress SELECT part, 0 FROM parts;"
     "CREATE TABLE catalogs(hash BLOB NOT NULL UNIQUE, item BLOB NOT NULL);"
     "CREATE TABLE vehicles(vehicle INTEGER PRIMARY KEY, position INTEGER NOT NULL,"
     "  state BLOB NOT NULL);"
@@ -79,7 +80,9 @@ static const char SCHEMA[] =
     "  received_us INTEGER, payload BLOB NOT NULL);"
     "CREATE INDEX unknown_by_receipt ON unknown(received_us);";
 
-#define PRAGMAS "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"
+#define PRAGMAS                                                                                    \
+    "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 33554432;"                             \
+    "PRAGMA wal_autocheckpoint = 16384"
 
 history *history_open(const char *folder, error *err)
 {
@@ -203,14 +206,17 @@ void history_list_catalogs(history *self, hash_list *hashes)
             array_push(hashes, hash);
 }
 
-int64_t history_covered(history *self)
+int64_t history_covered(history *self, partition_set partitions)
 {
-    return sql_run(self->db, "SELECT covered FROM progress");
+    return sql_run(self->db, "SELECT min(covered) FROM progress WHERE (? >> part) & 1 = 1",
+                   sql_uint(partitions));
 }
 
-void history_set_covered(history *self, int64_t position)
+void history_set_covered(history *self, partition_set partitions, int64_t position)
 {
-    sql_run(self->db, "UPDATE progress SET covered = ?", sql_int(position));
+    sql_run(self->db,
+            "UPDATE progress SET covered = ?1 WHERE (?2 >> part) & 1 = 1 AND covered < ?1",
+            sql_int(position), sql_uint(partitions));
 }
 
 int64_t history_highest_position(history *self)
@@ -273,6 +279,11 @@ void history_put_unknown(history *self, const lane_name *from, int kind, int64_t
     sql_run(self->db, "INSERT INTO unknown VALUES(?, ?, ?, ?, ?, ?)", sql_int(from->vehicle),
             sql_uint(from->epoch), sql_uint(from->source), sql_int(kind), sql_int(received_us),
             sql_blob(payload));
+}
+
+void history_fold_log(history *self)
+{
+    sql_run(self->db, "PRAGMA wal_checkpoint(PASSIVE)");
 }
 
 bool history_shrink(history *self, bool fully)

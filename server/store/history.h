@@ -8,6 +8,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/memory.h"
+#include "server/journal/partition.h"
 
 typedef struct history history;
 
@@ -38,9 +39,9 @@ void history_list_catalogs(history *self, hash_list *hashes);
 
 /* Checkpoints. Positions are the journal's. A `get` replaces what its buffer holds. */
 
-/* Every vehicle's checkpoint covers the journal up to here. */
-int64_t history_covered(history *self);
-void history_set_covered(history *self, int64_t position);
+/* The checkpoint of every vehicle in those partitions covers the journal up to here. */
+int64_t history_covered(history *self, partition_set partitions);
+void history_set_covered(history *self, partition_set partitions, int64_t position);
 int64_t history_highest_position(history *self);
 
 void history_put_vehicle(history *self, uint32_t vehicle, int64_t position, bytes state);
@@ -132,8 +133,8 @@ bool history_delete_segment(history *self, int64_t id);
 void history_list_segments(history *self, uint32_t vehicle, int64_t from_us, int64_t to_us,
                            size_t limit, segment_list *segments);
 
-/* The lane that has been queued for compaction longest, if since `before_us` or earlier. */
-bool history_next_queued_lane(history *self, int64_t before_us, lane_name *name, buffer *state);
+/* Those queued for compaction longest, if since `before_us` or earlier. Gives how many. */
+size_t history_list_queued_lanes(history *self, int64_t before_us, size_t limit, lane_name *names);
 /* Takes it off the queue, unless its state has changed. */
 void history_unqueue_lane(history *self, const lane_name *name, bytes state);
 /* Its wholly readable chains of samples after the number `after`, in order. */
@@ -189,6 +190,8 @@ size_t history_erase(history *self, uint32_t vehicle);
 void history_remove_source(history *self, uint32_t vehicle, uint64_t source, int64_t *from_us,
                            int64_t *to_us);
 
+/* Outside a transaction. Copies the write-ahead log into the file, so that no commit has to. */
+void history_fold_log(history *self);
 /* Outside a transaction. Gives some free space back to the file system, where there is much or
  * `fully` is set. True if there may be more. */
 bool history_shrink(history *self, bool fully);

@@ -130,18 +130,18 @@ void history_list_lane(history *self, const lane_name *name, uint64_t after, siz
                 chains);
 }
 
-bool history_next_queued_lane(history *self, int64_t before_us, lane_name *name, buffer *state)
+size_t history_list_queued_lanes(history *self, int64_t before_us, size_t limit, lane_name *names)
 {
     sql_row *row = sql_query(self->db,
                              "SELECT vehicle, lane, epoch, source FROM lanes"
-                             " WHERE queued_us <= ? ORDER BY queued_us LIMIT 1",
-                             sql_int(before_us));
-    if (!sql_next(self->db, row))
-        return false;
-    *name = (lane_name){(uint32_t)sql_column_uint(row, 0), (uint32_t)sql_column_uint(row, 1),
+                             " WHERE queued_us <= ? ORDER BY queued_us LIMIT ?",
+                             sql_int(before_us), sql_uint(limit));
+    size_t count = 0;
+    while (sql_next(self->db, row))
+        names[count++] =
+            (lane_name){(uint32_t)sql_column_uint(row, 0), (uint32_t)sql_column_uint(row, 1),
                         sql_column_uint(row, 2), sql_column_uint(row, 3)};
-    sql_end(row);
-    return history_get_lane(self, name, state);
+    return count;
 }
 
 void history_unqueue_lane(history *self, const lane_name *name, bytes state)

@@ -18,6 +18,7 @@ typedef struct {
     int64_t disk_reserve; /* with fewer bytes free, the disk is nearly full */
     bool applications_are_off;
     int64_t late_samples_per_turn; /* what the late path reads before live data has its turn */
+    unsigned threads;              /* of pipelines; 0 goes by the cores */
 } stream_settings;
 
 #define STREAM_DEFAULTS                                                                            \
@@ -27,5 +28,5 @@ typedef struct {
         .compact_after_us = HOUR_US, .keep_captures_us = 30 * DAY_US,                              \
         .keep_samples_us = 400 * DAY_US, .keep_results_us = 1830 * DAY_US,                         \
         .disk_reserve = 256000000, .backlog_age_us = 7 * DAY_US, .backlog_size = 2000000000,       \
-        .late_samples_per_turn = 1 << 19,                                                          \
+        .late_samples_per_turn = 1 << 17,                                                          \
     }

@@ -1,5 +1,5 @@
 /* Everything between the journal and the user: a pipeline for each vehicle, the live feed, history,
- * and its upkeep. It runs two threads of its own; every call here is safe from any thread.
+ * and its upkeep. It runs threads of its own; every call here is safe from any thread.
  */
 #pragma once
 
@@ -21,7 +21,15 @@ stream *stream_start(const char *folder, const stream_settings *settings, journa
                      error *err);
 void stream_stop(stream *self);
 
-/* Under overload. Deferred applications later catch up from history. */
+typedef struct {
+    int64_t lag_us;
+    uint64_t queued_bytes; /* of vehicles' records; 0 while a restart's replay goes on */
+} stream_backlog;
+
+/* What the pipelines have yet to take from the journal. Waits for nothing. */
+stream_backlog stream_get_backlog(stream *self);
+
+/* Under overload. Deferred applications later catch up from history. Neither waits. */
 void stream_defer_applications(stream *self, bool defer);
 bool stream_defers_applications(stream *self);
 
@@ -40,7 +48,8 @@ typedef struct {
 stream_status stream_get_status(stream *self);
 
 typedef struct {
-    const pulse *pipelines, *checkpoints, *archive;
+    pulse pipelines, checkpoints; /* of all threads together */
+    const pulse *archive;
     int64_t groups_behind;
     int64_t failed_us; /* by clock_boot_us, when history last could not be written; or 0 */
 } stream_pulses;

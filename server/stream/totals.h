@@ -45,6 +45,7 @@
     ROW(quality_recounts, "Saves at which quality windows were counted again from history") \
     ROW(views, "Views that applications were given as data came in order") \
     ROW(application_reruns, "Stretches of history that applications were run on again") \
+    ROW(deferrals, "Times that applications were deferred, for overload") \
     ROW(cursors_expired, "Gap notices given to subscribers") \
     ROW(checkpoints, "Vehicle checkpoints written") \
     ROW(samples_archived, "Samples compacted into columns") \

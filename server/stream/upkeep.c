@@ -9,6 +9,7 @@
 
 #define REST_US (250 * MILLISECOND_US)
 #define REST_AFTER_FAILURE_US (5 * SECOND_US)
+#define FOLD_EVERY_US SECOND_US
 /* SQLite's writers poll for their turn, so the pipelines need a pause in which to get theirs. */
 #define REST_BETWEEN_STEPS_US MILLISECOND_US
 
@@ -19,7 +20,7 @@ struct upkeep {
     history *store;
     disk_gauge gauge;
     upkeep_status working;
-    int64_t tidied_us;
+    int64_t tidied_us, folded_us, expired_us;
     pthread_t thread;
     pulse pulse;
 
@@ -63,6 +64,7 @@ static bool expire(upkeep *self, int64_t now_us, bool *has_more, error *err)
     if (!history_commit(self->store, err))
         return false;
     self->working.rows_expired += count;
+    self->expired_us = count > 0 ? 0 : clock_boot_us();
     *has_more |= count > 0;
     return true;
 }
@@ -74,7 +76,11 @@ static bool step(upkeep *self, bool *has_more, error *err)
         self->tidied_us = clock_boot_us();
         shelf_tidy(self->catalogs);
     }
-    if (!expire(self, now_us, has_more, err))
+    if (clock_boot_us() - self->folded_us >= FOLD_EVERY_US) {
+        self->folded_us = clock_boot_us();
+        history_fold_log(self->store);
+    }
+    if (clock_boot_us() - self->expired_us >= REST_US && !expire(self, now_us, has_more, err))
         return false;
     compact_result result =
         compact_step(self->store, self->catalogs, now_us - self->settings->compact_after_us,
@@ -91,6 +97,7 @@ static bool step(upkeep *self, bool *has_more, error *err)
 static void *run(void *context)
 {
     upkeep *self = context;
+    pthread_setname_np(pthread_self(), "upkeep");
     for (bool stopping = false; !stopping;) {
         error err;
         pulse_begin(&self->pulse, clock_boot_us());

@@ -6,7 +6,11 @@
 #include "server/stream/pipeline/quality.h"
 #include "server/stream/quality/posting.h"
 
-#define SLICE_US SECOND_US       /* between the sweep's commits */
+/* The sweep commits so many at once, which live data has to wait for; or what is due after a time.
+ */
+enum { SLICE_VEHICLES = 64 };
+
+#define SLICE_US SECOND_US
 #define CLOCK_PATIENCE_US DAY_US /* until a boot without a Clock gets an estimate */
 
 enum { RECALLED_AT_START = 2000, RECALLED_PER_TURN = 200 };
@@ -20,11 +24,13 @@ typedef struct {
 struct worker {
     pipeline_host *host;
     journal *journal;
+    partition_set partitions;
     journal_position position, covered;
-    int64_t received_us;  /* of the last entry */
-    ARRAY(slot) slots;    /* by vehicle */
-    vehicle_list watched; /* those that may need something before the sweep comes */
-    uint32_t unrecalled;  /* vehicles up to this one have not been shown since the start */
+    journal_position releasable; /* what all workers have covered */
+    int64_t received_us;         /* of the last entry */
+    ARRAY(slot) slots;           /* by vehicle */
+    vehicle_list watched;        /* those that may need something before the sweep comes */
+    uint32_t unrecalled;         /* vehicles up to this one have not been shown since the start */
     bool is_writing;
     struct {
         journal_position end; /* of the journal at the start */
@@ -62,9 +68,22 @@ static void recall(worker *self, uint32_t count)
 {
     for (; count > 0 && self->unrecalled > 0 && !self->host->apps_are_deferred; count--) {
         uint32_t vehicle = self->unrecalled--;
-        if (vehicle >= self->slots.count || !self->slots.items[vehicle].pipeline)
+        if (partitions_have(self->partitions, vehicle) &&
+            (vehicle >= self->slots.count || !self->slots.items[vehicle].pipeline))
             pipeline_free(pipeline_load(self->host, vehicle));
     }
+}
+
+/* Loads and watches those that are its own, and frees the list. */
+static void attend(worker *self, vehicle_list *vehicles)
+{
+    for (size_t i = 0; i < vehicles->count; i++) {
+        if (partitions_have(self->partitions, vehicles->items[i])) {
+            load(self, vehicles->items[i]);
+            watch(self, vehicles->items[i]);
+        }
+    }
+    free(vehicles->items);
 }
 
 /* A journal that is older than history must not reuse positions that a checkpoint covers. */
@@ -76,24 +95,24 @@ static bool skip_covered_positions(worker *self, error *err)
     return reader;
 }
 
-worker *worker_open(pipeline_host *host, journal *source, error *err)
+worker *worker_open(pipeline_host *host, journal *source, partition_set partitions, error *err)
 {
     worker *self = memory_new(1, sizeof *self);
     self->host = host;
     self->journal = source;
-    self->position = self->covered = self->sweep.covers = history_covered(host->store);
+    self->partitions = partitions;
+    self->position = self->covered = self->sweep.covers = history_covered(host->store, partitions);
     self->replay.end = journal_end(source);
     vehicle_list waiting = {0};
     history_list_waiting_vehicles(host->store, &waiting);
     if (!host->apps_are_deferred)
         history_list_behind(host->store, &waiting);
-    for (size_t i = 0; i < waiting.count; i++)
-        load(self, waiting.items[i]);
-    free(waiting.items);
+    attend(self, &waiting);
     self->unrecalled = host->vehicles ? registry_count_vehicles(host->vehicles) : 0;
     recall(self, RECALLED_AT_START);
+    self->releasable = history_covered(host->store, ALL_PARTITIONS);
     if (skip_covered_positions(self, err) && history_check(host->store, err)) {
-        journal_release(source, self->covered);
+        journal_release(source, self->releasable);
         return self;
     }
     worker_close(self);
@@ -127,9 +146,11 @@ bool worker_take(worker *self, const journal_group *group, error *err)
 {
     for (const journal_entry *entry = group->entries; entry < group->entries + group->count;
          entry++) {
+        self->received_us = entry->received_us;
+        if (!partitions_have(self->partitions, entry->vehicle))
+            continue;
         pipeline_take(load(self, entry->vehicle), entry, group->position);
         watch(self, entry->vehicle);
-        self->received_us = entry->received_us;
         if (group->position <= self->replay.end && self->replay.since_us == 0)
             self->replay.since_us = entry->received_us;
     }
@@ -160,7 +181,7 @@ static bool finish_writing(worker *self, error *err)
                        : history_check(self->host->store, err);
     self->is_writing = false;
     if (written)
-        journal_release(self->journal, self->covered);
+        journal_release(self->journal, self->releasable);
     return written;
 }
 
@@ -177,9 +198,11 @@ static void save(worker *self, pipeline *saved)
 
 static void cover(worker *self, journal_position position)
 {
-    if (position > self->covered)
-        history_set_covered(start_writing(self), position);
-    self->covered = MAX(self->covered, position);
+    if (position <= self->covered)
+        return;
+    history_set_covered(start_writing(self), self->partitions, position);
+    self->covered = position;
+    self->releasable = history_covered(self->host->store, ALL_PARTITIONS);
 }
 
 static void tend_watched(worker *self, int64_t now_us)
@@ -220,6 +243,8 @@ static void estimate_clocks(worker *self, int64_t now_us)
     if (self->position >= journal_end(self->journal))
         history_list_clockless(self->host->store, now_us - CLOCK_PATIENCE_US, &estimates);
     for (size_t i = 0; i < estimates.count; i++) {
+        if (!partitions_have(self->partitions, estimates.items[i].vehicle))
+            continue;
         pipeline_estimate_clock(load(self, estimates.items[i].vehicle), &estimates.items[i],
                                 now_us);
         watch(self, estimates.items[i].vehicle);
@@ -232,15 +257,19 @@ static void sweep_on(worker *self, int64_t steady_us, int64_t now_us)
     int64_t period_us = MAX(self->host->settings->checkpoint_us, 1);
     if (self->sweep.started_us == 0)
         self->sweep.started_us = steady_us;
-    if (steady_us - self->sweep.slice_us < MIN(SLICE_US, period_us))
-        return;
-    self->sweep.slice_us = steady_us;
     int64_t elapsed_us = MIN(steady_us - self->sweep.started_us, period_us);
     size_t reached = (size_t)((double)self->slots.count * (double)elapsed_us / (double)period_us);
     reached = elapsed_us == period_us ? self->slots.count : reached;
-    while (self->sweep.next_vehicle < reached)
+    size_t slice =
+        SLICE_VEHICLES * PARTITION_COUNT / (size_t)__builtin_popcountll(self->partitions);
+    if (reached < self->sweep.next_vehicle + slice && elapsed_us < period_us &&
+        steady_us - self->sweep.slice_us < SLICE_US)
+        return;
+    self->sweep.slice_us = steady_us;
+    uint64_t enough = self->host->counters.checkpoints + 2 * SLICE_VEHICLES;
+    while (self->sweep.next_vehicle < reached && self->host->counters.checkpoints < enough)
         sweep_vehicle(self, &self->slots.items[self->sweep.next_vehicle++], now_us);
-    if (elapsed_us < period_us)
+    if (elapsed_us < period_us || self->sweep.next_vehicle < reached)
         return;
     cover(self, self->sweep.covers);
     self->sweep.started_us = steady_us;
@@ -251,8 +280,11 @@ static void sweep_on(worker *self, int64_t steady_us, int64_t now_us)
 
 static void disown(void *context, uint32_t vehicle, const feed_note *event)
 {
-    start_writing(context);
-    pipeline_disown(load(context, vehicle), event);
+    worker *self = context;
+    if (!partitions_have(self->partitions, vehicle))
+        return;
+    start_writing(self);
+    pipeline_disown(load(self, vehicle), event);
 }
 
 static void finish_replay(worker *self)
@@ -268,9 +300,11 @@ bool worker_tend(worker *self, moment now, error *err)
     /* Behind the journal, time is that of its entries, so a replay waits as the first run did. */
     bool is_behind = self->position < journal_end(self->journal) && self->received_us != 0;
     int64_t now_us = is_behind ? self->received_us : now.utc_us;
-    self->host->apps_allowance = self->host->settings->late_samples_per_turn;
+    int64_t allowance = self->host->settings->late_samples_per_turn;
+    self->host->apps_allowance = is_behind ? 0 : allowance; /* live data goes first */
     recall(self, RECALLED_PER_TURN);
     tend_watched(self, now_us);
+    self->host->apps_allowance = is_behind ? allowance : self->host->apps_allowance;
     finish_replay(self);
     sweep_on(self, now.steady_us, now_us);
     return finish_writing(self, err);
@@ -336,14 +370,13 @@ double worker_hours_behind(const worker *self)
 
 bool worker_defer_applications(worker *self, bool defer, error *err)
 {
+    defer |= self->host->settings->applications_are_off;
+    if (defer == self->host->apps_are_deferred)
+        return true;
     self->host->apps_are_deferred = defer;
     vehicle_list behind = {0};
     if (!defer)
         history_list_behind(self->host->store, &behind);
-    for (size_t i = 0; i < behind.count; i++) {
-        load(self, behind.items[i]);
-        watch(self, behind.items[i]);
-    }
-    free(behind.items);
+    attend(self, &behind);
     return history_check(self->host->store, err);
 }

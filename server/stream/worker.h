@@ -1,4 +1,4 @@
-/* Runs the pipelines of all vehicles from the journal, and decides when each is saved.
+/* Runs the pipelines of some partitions' vehicles from the journal, and decides when each is saved.
  *
  * A sweep passes over the vehicles once in each checkpoint period and saves those that changed, so
  * the writes are spread out. The journal is released as far as the sweep before covers. For one
@@ -6,12 +6,13 @@
  */
 #pragma once
 
+#include "server/journal/partition.h"
 #include "server/stream/pipeline/pipeline.h"
 
 typedef struct worker worker;
 
 /* Borrows both. */
-worker *worker_open(pipeline_host *host, journal *source, error *err);
+worker *worker_open(pipeline_host *host, journal *source, partition_set partitions, error *err);
 /* Saves nothing. Takes NULL. */
 void worker_close(worker *self);
 

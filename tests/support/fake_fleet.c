@@ -63,15 +63,20 @@ static uint32_t read_item(void *context, uint32_t vehicle, const content_hash *h
     return (uint32_t)item.size;
 }
 
-static bool has_room(void *context)
+static server_load measure_load(void *context)
 {
-    return !((fake_fleet *)context)->is_full;
+    return (server_load){.lacks_room = ((fake_fleet *)context)->is_full};
+}
+
+static void defer_applications(void *context, bool defer)
+{
+    (void)context, (void)defer;
 }
 
 fleet_hooks fake_fleet_hooks(fake_fleet *self)
 {
     return (fleet_hooks){self,           find_key,    connected, key_is_valid, find_orders,
-                         report_running, has_catalog, read_item, has_room};
+                         report_running, has_catalog, read_item, measure_load, defer_applications};
 }
 
 static bytes pack(const Wire__Record *record, buffer *out)

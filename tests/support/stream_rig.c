@@ -53,7 +53,7 @@ static void start(stream_rig *self)
                                  .apps_are_deferred = self->host.apps_are_deferred};
     assert_works(self->host.store = history_open(self->folder, &err));
     assert_works(self->host.catalogs = shelf_open(self->host.store, &err));
-    assert_works(self->worker = worker_open(&self->host, self->journal, &err));
+    assert_works(self->worker = worker_open(&self->host, self->journal, ALL_PARTITIONS, &err));
     assert_works(self->reader =
                      journal_reader_open(self->journal, worker_position(self->worker), &err));
     pump(self);

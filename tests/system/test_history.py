@@ -185,7 +185,7 @@ def test_a_nearly_full_server_stores_nothing_but_answers_and_erases(server):
 def test_a_stalled_export_blocks_no_checkpoint(make_server):
     server = make_server(config="[history]\ncompact_after = 1ms\n").start()
     server.caravan("sim", "--vehicles", 1, "--duration", "2h", "--speed", "max")
-    with server.open("GET", "/api/v1/vehicles/sim-1/samples?format=jsonl") as stalled:
+    with server.open("GET", "/api/v1/vehicles/sim-1/samples?format=jsonl&measured=true") as stalled:
         assert stalled.readline()
         load_trip(server, "van")
         assert server.rows("export", "van")

@@ -46,6 +46,19 @@ def test_the_export_equals_the_ground_truth(server):
     assert_server_has(server, truth)
 
 
+def test_the_number_of_threads_can_change_across_a_kill(make_server):
+    server = make_server(config="[stream]\nthreads = 3\ncheckpoint = 100ms\n").start()
+    truth = {}
+    for prefix, threads in [("van", 2), ("taxi", 1)]:
+        truth |= truth_of(server.caravan("sim", "--vehicles", 4, "--duration", "3min", "--speed",
+                                         "max", "--flush", "3s", "--prefix", prefix,
+                                         "--truth", "-").stdout)
+        server.kill()
+        server.config_path.write_text(f"[stream]\nthreads = {threads}\n")
+        server.start()
+    assert_server_has(server, truth)
+
+
 def test_a_seed_gives_the_same_drive_in_any_fleet_and_a_second_run_adds_nothing(server):
     def drive(*options):
         return truth_of(server.caravan("sim", "--duration", "10s", "--speed", "max", "--truth", "-",

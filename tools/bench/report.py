@@ -184,9 +184,10 @@ class Server:
 
 
 @contextmanager
-def server(folder: Path, *options: str | Path) -> Iterator[Server]:
-    """Runs a server with its data in `folder`, and its log beside that."""
-    coap_port, http_port = free_port(socket.SOCK_DGRAM), free_port()
+def server(folder: Path, *options: str | Path, like: Server | None = None) -> Iterator[Server]:
+    """Runs a server with its data in `folder`, and its log beside that; on the ports of `like`."""
+    coap_port = like.coap_port if like else free_port(socket.SOCK_DGRAM)
+    http_port = int(like.url.rpartition(":")[2]) if like else free_port()
     url = f"http://127.0.0.1:{http_port}"
     log = folder.with_name(folder.name + ".log")
     command: Command = [SERVER, "--data", folder, "--coap", f"127.0.0.1:{coap_port}",

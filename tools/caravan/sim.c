@@ -19,7 +19,7 @@ enum { MAX_VEHICLES = 1000000, MAX_MODELS = 1000 };
 
 typedef struct {
     const char *duration, *seed, *start, *truth;
-    const char *vehicles, *server, *speed, *past, *prefix, *timeout;
+    const char *vehicles, *server, *speed, *past, *flush, *prefix, *timeout;
     const char *log, *dbc;
     bool taxi;
     incident_script script;
@@ -62,6 +62,15 @@ static bool read_speed(const char *text, double *speed, error *err)
            error_set(err, "--speed: expected %g or more, or max, got \"%s\"", SLOWEST_SPEED, text);
 }
 
+static bool read_flush(const char *text, int64_t *flush_us, error *err)
+{
+    return parse_duration(text, flush_us, err) &&
+           ((*flush_us > 0 && *flush_us <= GATEWAY_MAX_FLUSH_S * SECOND_US &&
+             *flush_us % SECOND_US == 0) ||
+            error_set(err, "expected whole seconds, 1s to %ds, got \"%s\"", GATEWAY_MAX_FLUSH_S,
+                      text));
+}
+
 /* One that needs no quoting in the truth's CSV. */
 static bool is_prefix(const char *text)
 {
@@ -89,6 +98,8 @@ static bool read_fleet(const sim_flags *flags, fleet_settings *fleet, error *err
                          FLEET_PREFIX_MAX_LENGTH, flags->prefix);
     if (flags->past && !parse_duration(flags->past, &fleet->past_us, err))
         return error_prefix(err, "--past");
+    if (flags->flush && !read_flush(flags->flush, &fleet->plan.flush_us, err))
+        return error_prefix(err, "--flush");
     return (!flags->speed || read_speed(flags->speed, &fleet->speed, err)) &&
            read_plan(flags, &fleet->plan, err) &&
            (fleet->past_us <= fleet->plan.duration_us ||
@@ -170,6 +181,7 @@ int command_sim(int argc, char **argv)
          .text = &flags.server},
         {"speed", "N|max", "drive N times as fast as real time", .text = &flags.speed},
         {"past", "D", "start D ago, catch up at full speed, and drive on", .text = &flags.past},
+        {"flush", "D", "between a vehicle's packets; 2s by default", .text = &flags.flush},
         {"seed", "N", "picks the drives; 1 by default", .text = &flags.seed},
         {"start", "T", "when the drive starts, or now", .text = &flags.start},
         {"prefix", "NAME", "name them NAME-1 and on; sim by default", .text = &flags.prefix},

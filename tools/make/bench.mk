@@ -16,3 +16,4 @@ $(BUILD)/tools/bench/%: $(BUILD)/obj/tools/bench/%.o $(call archives,tools serve
 	$(call SAY,LD) $(LINK) $(ALL_LIBS)
 
 $(BUILD)/tools/bench/lua_rule: ALL_LIBS += -llua5.4
+$(BUILD)/tools/bench/mqtt_fleet: ALL_LIBS += -lmosquitto

@@ -1,5 +1,5 @@
-/* A step reads in one snapshot, codes with no transaction open, and swaps the rows in a short one.
- * If anything that it read has gone meanwhile, it writes nothing.
+/* A step reads each lane in one snapshot and codes it with no transaction open. It then swaps all
+ * their rows in a short one. If anything that it read has gone meanwhile, it writes nothing.
  */
 #include "server/stream/archive/compact.h"
 
@@ -13,7 +13,12 @@ enum {
     MERGE_MAX_SAMPLES = 1 << 20, /* read from older segments in one step */
     CHAIN_MAX_SAMPLES = 1 << 22, /* a larger chain stays as it is */
     PAGE_ROWS = 1024,
+    STEP_MAX_LANES = 64,
+    STEP_SAMPLES = 1 << 18, /* after which it takes no further lane */
 };
+
+/* While a lane goes on, its small segments gather for this long before they are merged. */
+#define GATHERING_US (30 * MINUTE_US)
 
 typedef struct {
     segment_info info;
@@ -24,8 +29,9 @@ typedef struct {
     history *store;
     shelf *catalogs;
     lane_name lane;
+    int64_t resting_before_us; /* a lane with nothing received since has come to rest */
     buffer lane_state;
-    bool is_lane_done;
+    bool is_lane_done, is_lane_going_on;
 
     const shelved *catalog;
     chain_list chains;
@@ -68,6 +74,7 @@ static void read_closed_chains(compaction *self)
             const chain_info *chain = &page.items[i];
             if (mark_has(&seen, chain->first + chain->count) && chain->samples <= CHAIN_MAX_SAMPLES)
                 has_room = add_chain(self, &replay, chain);
+            self->is_lane_going_on |= chain->received_us > self->resting_before_us;
             after = chain->first;
         }
         self->is_lane_done = has_room && page.count < PAGE_ROWS;
@@ -81,9 +88,11 @@ static bool belongs_with(const compaction *self, const segment_info *segment, in
                          int64_t to_us)
 {
     bool overlaps = segment->from_us < to_us && segment->to_us > from_us;
+    bool gathers =
+        self->is_lane_going_on && segment->received_us > self->received_us - GATHERING_US;
     return segment->epoch == self->lane.epoch && segment->source == self->lane.source &&
            hash_equal(&segment->catalog, &self->catalog->catalog->hash) &&
-           (overlaps || segment->samples < SEGMENT_SMALL);
+           (overlaps || (segment->samples < SEGMENT_SMALL && !gathers));
 }
 
 /* The older samples go first, so that those of one time keep the order in which they were sent. */
@@ -138,27 +147,37 @@ static void make_segments(compaction *self)
     }
 }
 
-static bool swap_rows(compaction *self, uint64_t *archived, error *err)
+/* False if something that it read has gone. */
+static bool swap_rows(compaction *self)
 {
-    history_begin(self->store);
-    bool is_unchanged = true;
-    for (size_t i = 0; is_unchanged && i < self->chains.count; i++)
-        is_unchanged = history_delete_chain(self->store, &self->chains.items[i]);
-    for (size_t i = 0; is_unchanged && i < self->merged.count; i++)
-        is_unchanged = history_delete_segment(self->store, self->merged.items[i].id);
-    if (!is_unchanged && !history_has_failed(self->store)) {
-        history_rollback(self->store);
-        return true;
-    }
+    for (size_t i = 0; i < self->chains.count; i++)
+        if (!history_delete_chain(self->store, &self->chains.items[i]))
+            return false;
+    for (size_t i = 0; i < self->merged.count; i++)
+        if (!history_delete_segment(self->store, self->merged.items[i].id))
+            return false;
     for (size_t i = 0; i < self->made.count; i++)
         history_put_segment(self->store, &self->made.items[i].info,
                             buffer_bytes(&self->made.items[i].content));
     if (self->is_lane_done)
         history_unqueue_lane(self->store, &self->lane, buffer_bytes(&self->lane_state));
-    if (!history_commit(self->store, err))
+    return true;
+}
+
+static bool commit(history *store, compaction *lanes, size_t count, uint64_t *archived, error *err)
+{
+    history_begin(store);
+    for (size_t i = 0; i < count; i++) {
+        if (!swap_rows(&lanes[i]) && !history_has_failed(store)) {
+            history_rollback(store);
+            return true;
+        }
+    }
+    if (!history_commit(store, err))
         return false;
-    for (size_t i = 0; i < self->chains.count; i++)
-        *archived += self->chains.items[i].samples;
+    for (const compaction *lane = lanes; lane < lanes + count; lane++)
+        for (size_t i = 0; i < lane->chains.count; i++)
+            *archived += lane->chains.items[i].samples;
     return true;
 }
 
@@ -167,30 +186,59 @@ static void free_compaction(compaction *self)
     for (size_t i = 0; i < self->made.count; i++)
         buffer_free(&self->made.items[i].content);
     free(self->made.items);
-    free(self->samples.items);
     free(self->merged.items);
     free(self->chains.items);
     shelf_return(self->catalog);
     buffer_free(&self->lane_state);
 }
 
+static bool prepare(compaction *self, error *err)
+{
+    history_begin_read(self->store);
+    history_get_lane(self->store, &self->lane, &self->lane_state);
+    read_closed_chains(self);
+    if (self->samples.count > 0)
+        merge_segments(self);
+    bool has_read = history_commit(self->store, err);
+    if (has_read)
+        make_segments(self);
+    else /* one damaged lane must not stop all others */
+        history_unqueue_lane(self->store, &self->lane, buffer_bytes(&self->lane_state));
+    return has_read;
+}
+
+/* Two lanes of one vehicle could both merge the same segment. */
+static bool has_vehicle(const compaction *lanes, size_t count, uint32_t vehicle)
+{
+    for (size_t i = 0; i < count; i++)
+        if (lanes[i].lane.vehicle == vehicle)
+            return true;
+    return false;
+}
+
 compact_result compact_step(history *store, shelf *catalogs, int64_t queued_before_us,
                             uint64_t *archived, error *err)
 {
-    compaction step = {store, catalogs};
-    history_begin_read(store);
-    bool has_work = history_next_queued_lane(store, queued_before_us, &step.lane, &step.lane_state);
-    if (has_work)
-        read_closed_chains(&step);
-    if (step.samples.count > 0)
-        merge_segments(&step);
-    bool worked = history_commit(store, err);
-    if (has_work && worked) {
-        make_segments(&step);
-        worked = swap_rows(&step, archived, err);
-    } else if (has_work) { /* one damaged lane must not stop all others */
-        history_unqueue_lane(store, &step.lane, buffer_bytes(&step.lane_state));
+    lane_name queued[STEP_MAX_LANES];
+    compaction lanes[STEP_MAX_LANES];
+    size_t queued_count =
+        history_list_queued_lanes(store, queued_before_us, STEP_MAX_LANES, queued);
+    size_t count = 0;
+    sample_list scratch = {0};
+    bool worked = history_check(store, err);
+    for (size_t i = 0, coded = 0; worked && i < queued_count && coded < STEP_SAMPLES; i++) {
+        if (has_vehicle(lanes, count, queued[i].vehicle))
+            continue;
+        scratch.count = 0;
+        compaction *next = &lanes[count++];
+        *next = (compaction){store, catalogs, queued[i], queued_before_us, .samples = scratch};
+        worked = prepare(next, err);
+        scratch = next->samples;
+        coded += scratch.count;
     }
-    free_compaction(&step);
-    return !worked ? COMPACT_FAILED : has_work ? COMPACT_WORKED : COMPACT_IDLE;
+    free(scratch.items);
+    worked = worked && (count == 0 || commit(store, lanes, count, archived, err));
+    for (size_t i = 0; i < count; i++)
+        free_compaction(&lanes[i]);
+    return !worked ? COMPACT_FAILED : count > 0 ? COMPACT_WORKED : COMPACT_IDLE;
 }

@@ -38,6 +38,8 @@ static app_runner *runner_of(pipeline *self)
     if (self->host->apps_are_deferred)
         return NULL;
     if (!apps->runner) {
+        runner_free(apps->lookout);
+        apps->lookout = NULL;
         apps->runner = runner_new(self->host->apps, self->vehicle, buffer_bytes(&apps->saved));
         inbox_load(&apps->runner->waiting, buffer_bytes(&apps->saved_inbox));
         apps->saved_slice_us = apps->runner->memory.slice_us;
@@ -59,6 +61,7 @@ void apps_free(pipeline *self)
     if (!apps)
         return;
     runner_free(apps->runner);
+    runner_free(apps->lookout);
     buffer_free(&apps->saved);
     buffer_free(&apps->saved_inbox);
     free(apps->signals.items);
@@ -129,6 +132,31 @@ static int64_t complete_until_us(const vehicle_apps *self)
     return is_lone ? self->sample_us + SECOND_US : self->sample_us - self->hold_us;
 }
 
+static void keep_lookout(pipeline *self)
+{
+    vehicle_apps *apps = self->apps;
+    if (!apps->lookout) {
+        apps->lookout = runner_new(self->host->apps, self->vehicle, buffer_bytes(&apps->saved));
+        apps->lookout->only_fuses = true;
+    }
+    app_runner *lookout = apps->lookout;
+    const repaired_list *repaired = &self->host->repaired;
+    for (size_t i = 0; i < repaired->count; i++) {
+        const repaired_sample *item = &repaired->items[i];
+        const signal_def *def = repaired_signal(item);
+        view_signal signal = signal_of(apps, item);
+        fusion_input input;
+        if (signal != VIEW_SIGNAL_COUNT && item->standing == SAMPLE_IN_TURN &&
+            item->sample.time_us >= lookout->memory.closed_us &&
+            runner_input(item->catalog->catalog, signal, &item->sample, def,
+                         sample_value(def, &item->sample), &input))
+            inbox_add_input(&lookout->waiting, &input);
+    }
+    if (runner_advance(lookout, apps->newest_us - apps->hold_us) > 0)
+        runner_show(lookout);
+    outputs_clear(&lookout->outputs);
+}
+
 void apps_take(pipeline *self, bool is_imported)
 {
     vehicle_apps *apps = apps_of(self);
@@ -157,6 +185,8 @@ void apps_take(pipeline *self, bool is_imported)
         stretch_set_include(&apps->future, future.from_us, future.to_us);
     if (runner)
         advance(self, complete_until_us(apps));
+    else if (!is_imported && !self->host->settings->applications_are_off)
+        keep_lookout(self);
 }
 
 void apps_take_event(pipeline *self, const Wire__Event *message, int64_t time_us, uint64_t source)

@@ -6,11 +6,12 @@
 #include "server/stream/pipeline/state.h"
 
 struct vehicle_apps {
-    app_runner *runner; /* the live one; NULL until it is needed */
-    size_t raised;      /* of its outputs, how many have been looked at for events */
-    int64_t newest_us;  /* of the samples and events that were not dated in the future */
-    int64_t sample_us;  /* of the newest sample that the runner took */
-    int64_t hold_us;    /* how far its signals have been seen to lag each other */
+    app_runner *runner;  /* the live one; NULL until it is needed */
+    app_runner *lookout; /* in its place while overload defers them, so that the map stays live */
+    size_t raised;       /* of its outputs, how many have been looked at for events */
+    int64_t newest_us;   /* of the samples and events that were not dated in the future */
+    int64_t sample_us;   /* of the newest sample that the runner took */
+    int64_t hold_us;     /* how far its signals have been seen to lag each other */
     stretch_set dirty;
     stretch_set future; /* dirty once its time has come */
     bool is_behind;     /* it has dirty stretches that should not wait for its next checkpoint */

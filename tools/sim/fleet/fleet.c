@@ -34,7 +34,8 @@ static int64_t driven_us(const fleet *self)
 {
     double scaled_us = (double)(self->commons.now_us - self->began_us + 1) * self->settings->speed;
     scaled_us += (double)self->settings->past_us;
-    return (int64_t)MIN(scaled_us, (double)(self->settings->plan.duration_us + GATEWAY_FLUSH_US));
+    return (int64_t)MIN(scaled_us,
+                        (double)(self->settings->plan.duration_us + drive_flush_us(&self->plan)));
 }
 
 static int64_t real_time_us(const fleet *self, int64_t drive_us)

@@ -7,8 +7,6 @@
 #include "tools/sim/model/sensors.h"
 #include "tools/sim/model/taxi.h"
 
-enum { READINGS_PER_FLUSH = GATEWAY_FLUSH_US / GATEWAY_SAMPLE_PERIOD_US };
-
 struct gateway {
     const drive_plan *plan;
     uint32_t index;
@@ -91,7 +89,8 @@ gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch)
     self->sensors = sim_sensors_start(&self->vehicle);
 
     /* A fleet's flushes are spread evenly, and each comes just after a reading. */
-    int64_t phase_us = prng_between(&(prng){~self->vehicle.sensor_seed}, 0, GATEWAY_FLUSH_US - 1);
+    int64_t phase_us =
+        prng_between(&(prng){~self->vehicle.sensor_seed}, 0, drive_flush_us(plan) - 1);
     self->next_flush_us = phase_us;
     self->next_reading_us = time_floor(phase_us % GATEWAY_SAMPLE_PERIOD_US, GATEWAY_TICK_US);
 
@@ -144,12 +143,12 @@ static bool has_readings_left(const gateway *self)
 
 static void flush(gateway *self)
 {
-    sample samples[READINGS_PER_FLUSH * SIM_SIGNAL_COUNT];
+    sample samples[GATEWAY_MAX_FLUSH_S * SIM_SIGNAL_COUNT];
     size_t count = 0;
     for (; has_readings_left(self) && self->next_reading_us <= self->next_flush_us;
          count += SIM_SIGNAL_COUNT)
         take_reading(self, samples + count);
-    self->next_flush_us += GATEWAY_FLUSH_US;
+    self->next_flush_us += drive_flush_us(self->plan);
     if (self->faults)
         count = injector_strike(self->faults, samples, count);
     else if (self->plan->witness)

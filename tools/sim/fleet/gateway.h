@@ -14,10 +14,10 @@
 
 #define GATEWAY_TICK_US (10 * MILLISECOND_US)
 #define GATEWAY_SAMPLE_PERIOD_US SECOND_US
-#define GATEWAY_FLUSH_US (2 * SECOND_US)
+#define GATEWAY_FLUSH_US (2 * SECOND_US) /* by default */
 
 /* A vehicle waits while it has this many records that no mark covers, and catches up later. */
-enum { GATEWAY_MAX_PENDING = 128 };
+enum { GATEWAY_MAX_PENDING = 128, GATEWAY_MAX_FLUSH_S = 10 };
 
 /* What a fleet shares. */
 typedef struct {
@@ -31,7 +31,13 @@ typedef struct {
     const char *taxi_fleet;         /* the vehicles work as taxis of this name; may be NULL */
     const incident_plan *incidents; /* may be NULL */
     const fault_plan *faults;       /* may be NULL */
+    int64_t flush_us;               /* whole seconds; 0 for the default */
 } drive_plan;
+
+static inline int64_t drive_flush_us(const drive_plan *plan)
+{
+    return plan->flush_us ? plan->flush_us : GATEWAY_FLUSH_US;
+}
 
 /* Of SIM_SIGNALS. */
 catalog *gateway_catalog_new(error *err);

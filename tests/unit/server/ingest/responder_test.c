@@ -163,11 +163,25 @@ TEST(too_many_gaps_defer_a_record_and_the_reply_still_fits)
 TEST(while_all_is_held_nothing_is_stored_and_the_vehicle_is_told)
 {
     session *van = rig_connect(1, RIG_EPOCH);
-    responder_pace(rig.responder, (pacing){.hold_all = true});
+    responder_pace(rig.responder, (pacing){.hold_all = true}, 0);
     rig_post_record(van, LIVE, 1, 0);
     assert_true(rig_reply()->pacing->hold_all);
     assert_int_equal(rig.journaled.count, 0);
     assert_int_equal(rig.counters.records_held, 1);
+}
+
+TEST(behind_a_long_queue_a_backlog_is_left_unmarked_and_live_records_are_stored)
+{
+    session *van = rig_connect(1, RIG_EPOCH);
+    responder_pace(rig.responder, (pacing){0}, 1 << 20);
+    rig_post_record(van, BACKLOG, 1, 0);
+    const Wire__Reply *reply = rig_reply();
+    assert_true(reply->pacing->pause_ms > 0 && !reply->pacing->pause_live);
+    assert_int_equal(reply->marks[0]->through, 0);
+    assert_int_equal(rig.counters.records_throttled, 1);
+    rig_post_record(van, LIVE, 1, ASK_LIVE);
+    assert_null(rig_reply()->pacing);
+    assert_int_equal(rig.journaled.count, 1);
 }
 
 TEST(an_item_comes_in_pieces_and_an_unknown_one_has_no_size)
@@ -281,6 +295,9 @@ RUN_TESTS(
                                     rig_stop),
     cmocka_unit_test_setup_teardown(an_absent_is_cut_to_what_is_new_and_its_items_count_once,
                                     rig_start, rig_stop),
+    cmocka_unit_test_setup_teardown(
+        behind_a_long_queue_a_backlog_is_left_unmarked_and_live_records_are_stored, rig_start,
+        rig_stop),
     cmocka_unit_test_setup_teardown(too_many_gaps_defer_a_record_and_the_reply_still_fits,
                                     rig_start, rig_stop),
     cmocka_unit_test_setup_teardown(while_all_is_held_nothing_is_stored_and_the_vehicle_is_told,

@@ -111,7 +111,8 @@ TEST(a_vehicle_is_saved_once_a_period_and_not_for_each_packet)
     }
     assert_in_range(rig->host.counters.checkpoints, 3, 4);
     /* A restart reads no more than the last two periods. */
-    assert_in_range(journal_end(rig->journal) - history_covered(rig->host.store), 0, 30);
+    assert_in_range(journal_end(rig->journal) - history_covered(rig->host.store, ALL_PARTITIONS), 0,
+                    30);
     rig_feed(rig);
     rig_crash(rig);
     assert_null(strstr(rig_feed(rig), " 100:100 "));

@@ -61,6 +61,28 @@ TEST(every_vehicle_reads_each_signal_once_a_second_and_flushes_every_two)
     }
 }
 
+TEST(a_pause_holds_live_records_for_its_time_whatever_later_replies_say)
+{
+    drive run;
+    gateway *vehicle = start(&run, 0, MINUTE_US);
+    exchange *talk = gateway_exchange(vehicle);
+    exchange_post hello;
+    exchange_connect(talk);
+    assert_true(exchange_next(talk, 0, &hello));
+    Wire__Welcome welcome = WIRE__WELCOME__INIT;
+    Wire__Pacing pause = WIRE__PACING__INIT;
+    pause.pause_ms = 700;
+    pause.pause_live = true;
+    Wire__Reply reply = WIRE__REPLY__INIT;
+    reply.welcome = &welcome;
+    reply.pacing = &pause;
+    gateway_receive(vehicle, SECOND_US, hello.token, &reply);
+    gateway_receive(vehicle, SECOND_US, 0, &(Wire__Reply)WIRE__REPLY__INIT);
+    gateway_drive(vehicle, GATEWAY_FLUSH_US);
+    assert_int_equal(exchange_due_us(talk), 1700 * MILLISECOND_US);
+    finish(&run, vehicle);
+}
+
 TEST(a_vehicle_waits_for_a_slow_server_and_is_done_once_all_is_marked)
 {
     drive run;
@@ -80,4 +102,5 @@ TEST(a_vehicle_waits_for_a_slow_server_and_is_done_once_all_is_marked)
 }
 
 RUN_TESTS(cmocka_unit_test(every_vehicle_reads_each_signal_once_a_second_and_flushes_every_two),
+          cmocka_unit_test(a_pause_holds_live_records_for_its_time_whatever_later_replies_say),
           cmocka_unit_test(a_vehicle_waits_for_a_slow_server_and_is_done_once_all_is_marked))

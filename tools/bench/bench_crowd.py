@@ -1,0 +1,28 @@
+"""100,000 vehicles against 10,000: core, a packet every 3 s, the simulator on the same cores.
+
+Memory is the whole process's peak, for each vehicle.
+"""
+import time
+from pathlib import Path
+
+from fleet_load import CYCLE_S, WARM_UP_S, Stretch, load, settings, watch
+from report import Result, peak_resident_bytes, server
+
+FLUSH_S = 3
+
+
+def measure(work: Path, vehicles: int) -> tuple[Stretch, int, int]:
+    with server(work / f"data-{vehicles}", *settings(work, is_full=False)) as target:
+        with load(target, vehicles, FLUSH_S) as traffic:
+            time.sleep(WARM_UP_S)
+            stretch = watch(target, vehicles, FLUSH_S, CYCLE_S)
+            return stretch, peak_resident_bytes(target.pid), traffic.lost_samples()
+
+
+def run(work: Path) -> list[Result]:
+    few, _, _ = measure(work, 10_000)
+    many, peak_bytes, lost = measure(work, 100_000)
+    return [Result("CPU a packet at 100,000", many.cpu_us_a_packet, "us", few.cpu_us_a_packet,
+                   "at 10,000", min_ratio=round(1 / 1.3, 2)),
+            Result("memory a vehicle", peak_bytes / 100_000 / 1024, "KiB", at_most=24),
+            Result("samples lost or doubled", abs(lost), "", at_most=0)]

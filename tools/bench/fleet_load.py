@@ -1,0 +1,178 @@
+"""A simulated fleet that drives into a real server in real time, and what the server spends on it.
+
+Each vehicle sends 20 signals at 1 Hz, a tenth of its packets out of order. A hundred of them, the
+probes, send in order. One subscriber takes the probes' samples, and another the fleet's events.
+"""
+import json
+import math
+import re
+import statistics
+import subprocess
+import threading
+import time
+import urllib.request
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from report import CARAVAN, Server, cpu_seconds, wait_until
+
+PROBES = 100
+FENCES = 1000
+# Checkpoints come each minute. Compaction comes each hour by default, which would take a run of
+# two; at this period it costs more for each sample, not less.
+CYCLE_S = 120
+WARM_UP_S = CYCLE_S + 30
+
+
+def settings(work: Path, is_full: bool) -> list[str | Path]:
+    """The server's options."""
+    path = work / f"{'full' if is_full else 'core'}.conf"
+    path.write_text(f"[stream]\napplications = {'on' if is_full else 'off'}\n"
+                    f"[history]\ncompact_after = {CYCLE_S}s\n")
+    return ["--config", path]
+
+
+def add_fences(target: Server) -> None:
+    """Circles of 60 m, evenly over the simulator's city."""
+    side = math.ceil(math.sqrt(FENCES))
+    features = [{"type": "Feature", "properties": {"name": f"site {n}", "radius_m": 60},
+                 "geometry": {"type": "Point", "coordinates": [
+                     -98 + (n % side / side - 0.5) * 0.092, 39 + (n // side / side - 0.5) * 0.072]}}
+                for n in range(FENCES)]
+    path = target.folder.with_suffix(".geojson")
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    target.caravan("fence", "add", path)
+
+
+def metrics(target: Server) -> dict[str, float]:
+    """Those without labels, by name less its prefix and `_total`."""
+    request = urllib.request.Request(target.url + "/metrics",
+                                     headers={"Authorization": "Bearer " + target.token})
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+        found = re.findall(r"^caravan_(\w+?)(?:_total)? (\S+)$", reply.read().decode(), re.M)
+    return {name: float(value) for name, value in found}
+
+
+@contextmanager
+def command(target: Server, *arguments: object) -> Iterator["subprocess.Popen[str]"]:
+    with subprocess.Popen([CARAVAN, *map(str, arguments)], env=target.environment, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
+
+
+class Fleet:
+    """One run of the simulator."""
+
+    def __init__(self, stack: ExitStack, target: Server, prefix: str, count: int, *options: object):
+        self.child = stack.enter_context(command(
+            target, "sim", "--prefix", prefix, "--vehicles", count, "--server", target.coap_url,
+            "--duration", "1h", "--timeout", "5min", *options))
+
+    def end(self) -> None:
+        self.child.terminate()
+
+    def samples_taken(self) -> int:
+        """Waits until all that the vehicles took is durable."""
+        summary = self.child.communicate()[0]
+        found = re.search(r"(\d+) of (\d+) samples are durable", summary)
+        if self.child.returncode != 0 or not found:
+            raise RuntimeError(f"the simulator failed:\n{summary}")
+        return int(found[2])
+
+
+class Subscriber:
+    """Notes when each item of the live stream comes."""
+
+    def __init__(self, stack: ExitStack, target: Server, *filters: str):
+        self.items: list[tuple[float, str]] = []
+        self._child = stack.enter_context(command(target, "tail", *filters))
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self) -> None:
+        for line in self._child.stdout or ():
+            if '"signal":"lat"' in line:
+                self.items.append((time.time(), line))
+
+    def delays_ms(self, from_s: float, to_s: float, flush_s: int = 2) -> list[float]:
+        """From the time of each packet's newest position, which is up to 20 ms before its sending.
+        Of a vehicle's seconds, those that end a packet are the ones that wait least."""
+        phases: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for came_s, line in self.items:
+            item = json.loads(line)
+            if from_s <= item["time"] < to_s and item["quality"] != "filled":
+                phases[item["vehicle"]][int(item["time"]) % flush_s].append(came_s - item["time"])
+        return [1000 * delay for by_phase in phases.values()
+                for delay in min(by_phase.values(), key=statistics.median)]
+
+
+def percentile(values: list[float], percent: int) -> float:
+    return statistics.quantiles(values, n=100)[percent - 1]
+
+
+@dataclass
+class Load:
+    target: Server
+    fleets: list[Fleet]
+    probes: Subscriber
+
+    def lost_samples(self) -> int:
+        """Ends the drive. What the vehicles took, less what the pipelines have published."""
+        for fleet in self.fleets:
+            fleet.end()
+        taken = sum(fleet.samples_taken() for fleet in self.fleets)
+        wait_until(lambda: metrics(self.target)["stream_groups_behind"] == 0, "the pipelines", 600)
+        stored = json.loads(self.target.caravan("vehicles", "--format", "json"))
+        return taken - sum(vehicle["samples_stored"] for vehicle in stored)
+
+
+def await_connections(target: Server, count: int) -> None:
+    while metrics(target)["ingest_connections"] < count:
+        time.sleep(0.25)
+
+
+@contextmanager
+def load(target: Server, vehicles: int, flush_s: int = 2) -> Iterator[Load]:
+    """Returns once all are connected."""
+    with ExitStack() as stack:
+        flush = ["--flush", f"{flush_s}s"]
+        fleets = [Fleet(stack, target, "probe", PROBES, "--seed", 2, *flush),
+                  Fleet(stack, target, "van", vehicles - PROBES, "--fault", "out-of-order=10%",
+                        *flush)]
+        await_connections(target, vehicles)
+        Subscriber(stack, target, "--kind", "event")
+        yield Load(target, fleets, Subscriber(stack, target, "--group", "probe", "--kind", "sample"))
+
+
+@dataclass(frozen=True)
+class Stretch:
+    from_s: float
+    to_s: float
+    cpu_us_a_packet: float
+    packets_a_second: float
+    payload_bytes: float  # of a packet, less IP, UDP, DTLS and CoAP
+
+
+def watch(target: Server, vehicles: int, flush_s: int, seconds: float) -> Stretch:
+    """The whole process's CPU, for each packet of samples. Fails if any work was put off."""
+    before, from_s, cpu_s = metrics(target), time.time(), -cpu_seconds(target.pid)
+    time.sleep(seconds)
+    cpu_s += cpu_seconds(target.pid)
+    to_s, after = time.time(), metrics(target)
+    grown = {name: after[name] - before[name] for name in before}
+    due = vehicles * (to_s - from_s)
+    for name, expected in [("stream_samples", 20 * due), ("stream_samples_archived", 20 * due),
+                           ("stream_checkpoints", due / 60), ("ingest_uploads", due / flush_s)]:
+        if grown[name] < 0.93 * expected:
+            raise RuntimeError(f"the server did not keep up: {grown[name]:.0f} {name}, "
+                               f"where {expected:.0f} were due")
+    if grown["stream_deferrals"] > 0:
+        raise RuntimeError("the server did not keep up: it deferred its applications")
+    packets = due / flush_s
+    return Stretch(from_s, to_s, cpu_s / packets * 1e6, packets / (to_s - from_s),
+                   grown["ingest_record_bytes"] / packets)
