@@ -2,14 +2,6 @@
 
 #include "common/config/quantity.h"
 
-#include <math.h>
-
-json_t *json_figure(double value, int decimals)
-{
-    double scale = pow(10, decimals);
-    return isfinite(value) ? json_real(round(value * scale) / scale + 0.0) : json_null();
-}
-
 static int append_text(const char *text, size_t size, void *out)
 {
     buffer_append(out, text, size);

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "server/api/request.h"
+#include "server/text/json_values.h"
 
-/* A new reference; null where it is not finite. */
-json_t *json_figure(double value, int decimals);
 /* As reply_json with HTTP_OK, and with 12 digits at most. */
 void reply_figures(request *call, json_t *body);
 /* Appends the same text. */

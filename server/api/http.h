@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "server/api/services.h"
+#include "server/services.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 #include "common/base/log.h"
-#include "server/api/json_values.h"
 #include "server/api/request_state.h"
+#include "server/text/json_values.h"
 
 #include <stdarg.h>
 #include <stdio.h>

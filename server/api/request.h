@@ -7,7 +7,7 @@
 #pragma once
 
 #include "common/base/memory.h"
-#include "server/api/services.h"
+#include "server/services.h"
 #include "server/store/registry/tokens.h"
 
 #include <jansson.h>

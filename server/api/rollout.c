@@ -1,6 +1,6 @@
 #include "server/api/rollout.h"
 
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
 
 static const char *const STAGES[] = {
     [CONFIG_REVERTED] = "reverted",

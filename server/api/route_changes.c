@@ -1,10 +1,10 @@
 /* Logs each change under its token's person, whatever the route, and reads that log. */
 #include "common/base/log.h"
 #include "server/api/data/query.h"
-#include "server/api/json_values.h"
 #include "server/api/request_state.h"
 #include "server/api/routes.h"
 #include "server/store/registry/change_log.h"
+#include "server/text/json_values.h"
 
 #include <string.h>
 

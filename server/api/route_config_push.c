@@ -1,10 +1,10 @@
 /* Takes a new config version, and chooses the vehicles that get it first. */
 #include "common/base/base64.h"
 #include "common/base/random.h"
-#include "server/api/json_values.h"
 #include "server/api/routes.h"
 #include "server/api/target.h"
 #include "server/fleet/config_bundle.h"
+#include "server/text/json_values.h"
 
 #include <string.h>
 

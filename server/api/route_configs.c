@@ -1,10 +1,10 @@
 /* Lists, shows, promotes and reverts config versions. */
 #include "common/record/item.h"
 #include "proto/exchange.pb-c.h"
-#include "server/api/json_values.h"
 #include "server/api/rollout.h"
 #include "server/api/routes.h"
 #include "server/api/target.h"
+#include "server/text/json_values.h"
 
 void route_list_configs(request *call)
 {

@@ -1,8 +1,8 @@
 /* Lists the signals of a DBC file, for choosing among them. Nothing is stored. */
 #include "common/can/dbc/dbc.h"
 #include "common/signal/well_known.h"
-#include "server/api/json_values.h"
 #include "server/api/routes.h"
+#include "server/text/json_values.h"
 
 static json_t *signal_json(const signal_def *signal)
 {

@@ -1,10 +1,10 @@
 /* Gives vehicles their keys, and takes them away. */
 #include "server/api/details_json.h"
-#include "server/api/json_values.h"
 #include "server/api/people/changes.h"
 #include "server/api/routes.h"
 #include "server/api/vehicle_json.h"
 #include "server/store/registry/keys.h"
+#include "server/text/json_values.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Lists the groups that have vehicles. */
-#include "server/api/json_values.h"
 #include "server/api/routes.h"
 #include "server/store/registry/groups.h"
+#include "server/text/json_values.h"
 
 #include <strings.h>
 

@@ -1,11 +1,11 @@
 /* Orders key rotations and raw captures. */
 #include "common/agent_config/id_filter.h"
-#include "server/api/json_values.h"
 #include "server/api/routes.h"
 #include "server/api/target.h"
 #include "server/api/vehicle_json.h"
 #include "server/store/registry/keys.h"
 #include "server/store/registry/orders.h"
+#include "server/text/json_values.h"
 
 enum { CAPTURE_MAX_S = 7 * 24 * 3600 };
 

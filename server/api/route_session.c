@@ -1,9 +1,9 @@
 /* Signs a browser in and out, and tells it who it is. */
 #include "server/api/credentials.h"
-#include "server/api/json_values.h"
 #include "server/api/request_state.h"
 #include "server/api/routes.h"
 #include "server/api/token_json.h"
+#include "server/text/json_values.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 /* The server's state, for people. */
 #include "common/version.h"
 #include "server/api/config_state.h"
-#include "server/api/json_values.h"
 #include "server/api/routes.h"
 #include "server/monitor/monitor.h"
 #include "server/monitor/picture.h"
 #include "server/sink/watch.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* Lists, creates and revokes tokens. */
 #include "common/config/quantity.h"
 #include "common/signal/text.h"
-#include "server/api/json_values.h"
 #include "server/api/routes.h"
 #include "server/api/token_json.h"
+#include "server/text/json_values.h"
 
 #include <stdio.h>
 #include <string.h>

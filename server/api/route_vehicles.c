@@ -1,9 +1,9 @@
 /* Lists, shows and edits vehicles. */
 #include "server/api/details_json.h"
-#include "server/api/json_values.h"
 #include "server/api/people/changes.h"
 #include "server/api/routes.h"
 #include "server/api/vehicle_json.h"
+#include "server/text/json_values.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A vehicle as the API shows it. Each gives a new reference. */
 #pragma once
 
-#include "server/api/services.h"
+#include "server/services.h"
 
 #include <jansson.h>
 
@@ -9,5 +9,3 @@
 json_t *vehicle_json(const services *parts, const vehicle_info *vehicle);
 /* That, with its config, capture, health and every counter. */
 json_t *vehicle_status_json(const services *parts, const vehicle_info *vehicle);
-/* A health report, without its counters; null for none. */
-json_t *health_json(const Wire__Health *health, int64_t time_us);

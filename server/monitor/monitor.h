@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "server/api/services.h"
 #include "server/monitor/assessor.h"
+#include "server/services.h"
 
 typedef struct monitor monitor;
 

@@ -1,8 +1,8 @@
 /* Reads the server's parts for the monitor. A new stage is a pulse and a row here. */
 #pragma once
 
-#include "server/api/services.h"
 #include "server/monitor/observation.h"
+#include "server/services.h"
 
 /* All but the sinks. `now` holds the last observation, or zeros. Waits for nothing. */
 void observe_server(const services *parts, observation *now);

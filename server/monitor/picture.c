@@ -1,6 +1,6 @@
 #include "server/monitor/picture.h"
 
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #include "server/report/report.h"
 
 #include "common/base/csv_cell.h"
-#include "server/api/data/spelling.h"
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
+#include "server/text/spelling.h"
 
 #include <glib.h>
 #include <math.h>

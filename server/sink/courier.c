@@ -3,7 +3,7 @@
 #include "common/base/log.h"
 #include "common/base/random.h"
 #include "common/base/wait.h"
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 
 #include "common/base/random.h"
 #include "common/record/arena.h"
-#include "server/api/json_values.h"
 #include "server/sink/protobuf.h"
 #include "server/stream/value.h"
+#include "server/text/json_values.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Items as proto/item.proto has them. */
 #pragma once
 
-#include "server/api/data/items.h"
+#include "server/text/items.h"
 
 /* Each appends an Item. */
 void protobuf_put_sample(buffer *out, const stream_item *item, const char *vehicle);

@@ -1,10 +1,10 @@
 #include "server/sink/settings.h"
 
 #include "common/signal/well_known.h"
-#include "server/api/data/items.h"
-#include "server/api/json_values.h"
 #include "server/sink/members.h"
 #include "server/sink/target.h"
+#include "server/text/items.h"
+#include "server/text/json_values.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "server/api/services.h"
+#include "server/services.h"
 #include "server/sink/settings.h"
 
 /* Borrows `parts`, whose stream must be running. Stop it before them. */

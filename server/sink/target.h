@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "server/api/services.h"
+#include "server/services.h"
 #include "server/sink/settings.h"
 #include "server/stream/feed_items.h"
 

@@ -1,7 +1,7 @@
 /* The state of sinks and notification rules, for operators. */
 #pragma once
 
-#include "server/api/services.h"
+#include "server/services.h"
 
 #include <jansson.h>
 

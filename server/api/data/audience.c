@@ -1,7 +1,7 @@
 #include "server/api/data/audience.h"
 
-#include "server/api/data/spelling.h"
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
+#include "server/text/spelling.h"
 
 #include <strings.h>
 

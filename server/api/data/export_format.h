@@ -1,7 +1,7 @@
 /* One way to write samples. A new one is a file and a row in route_samples.c. */
 #pragma once
 
-#include "server/api/data/spelling.h"
+#include "server/text/spelling.h"
 
 /* What a format writes with, and to. */
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "common/base/clock.h"
 #include "server/api/data/fixes.h"
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 
 #include "common/record/limits.h"
 #include "server/api/data/query.h"
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
 
 enum { CHAINS_AT_ONCE = 1000, MOST_CAPTURES = 200 };
 

@@ -4,7 +4,7 @@
 #include "common/base/csv_cell.h"
 #include "server/api/data/export_format.h"
 #include "server/api/data/query.h"
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
 
 #include <inttypes.h>
 

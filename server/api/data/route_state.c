@@ -4,9 +4,9 @@
 #include "common/base/log.h"
 #include "server/api/data/erase_copies.h"
 #include "server/api/data/query.h"
-#include "server/api/data/spelling.h"
-#include "server/api/json_values.h"
 #include "server/stream/archive/segment.h"
+#include "server/text/json_values.h"
+#include "server/text/spelling.h"
 
 #include <string.h>
 

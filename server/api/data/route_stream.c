@@ -7,9 +7,9 @@
 
 #include "common/config/quantity.h"
 #include "server/api/data/audience.h"
-#include "server/api/data/items.h"
 #include "server/people/footprint.h"
 #include "server/stream/duty.h"
+#include "server/text/items.h"
 
 #include <inttypes.h>
 #include <stdio.h>

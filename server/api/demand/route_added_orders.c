@@ -1,9 +1,9 @@
 /* Orders that no vehicle reports. */
 #include "common/signal/text.h"
 #include "server/api/data/query.h"
-#include "server/api/json_values.h"
 #include "server/api/routes.h"
 #include "server/demand/board.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Forecasts, advice and prices. */
 #include "server/api/fences/place.h"
-#include "server/api/json_values.h"
 #include "server/api/routes.h"
 #include "server/demand/board.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 #include <string.h>

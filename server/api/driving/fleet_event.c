@@ -1,10 +1,10 @@
 #include "server/api/driving/fleet_event.h"
 
 #include "common/config/quantity.h"
-#include "server/api/data/spelling.h"
-#include "server/api/json_values.h"
 #include "server/apps/driving.h"
 #include "server/store/results.h"
+#include "server/text/json_values.h"
+#include "server/text/spelling.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #include "server/api/routes.h"
 
 #include "server/api/data/query.h"
-#include "server/api/data/spelling.h"
 #include "server/api/driving/fleet_event.h"
+#include "server/text/spelling.h"
 
 #include <inttypes.h>
 #include <string.h>

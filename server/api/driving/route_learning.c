@@ -3,9 +3,9 @@
 
 #include "server/api/driving/fleet_event.h"
 #include "server/api/figures.h"
-#include "server/api/json_values.h"
 #include "server/learning/learners.h"
 #include "server/stream/access.h"
+#include "server/text/json_values.h"
 
 static json_t *styles_json(const kmeans *styles)
 {

@@ -3,11 +3,11 @@
 
 #include "server/api/data/query.h"
 #include "server/api/figures.h"
-#include "server/api/json_values.h"
 #include "server/api/results/current.h"
 #include "server/api/results/report_choice.h"
 #include "server/apps/scores.h"
 #include "server/learning/learners.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "server/api/fences/fence_json.h"
 
-#include "server/api/json_values.h"
 #include "server/fence/rings.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,7 +4,6 @@
 #include "common/signal/text.h"
 #include "server/api/fences/fence_json.h"
 #include "server/api/fences/place.h"
-#include "server/api/json_values.h"
 #include "server/api/queries/change.h"
 #include "server/api/routes.h"
 #include "server/api/tracking/box.h"
@@ -12,6 +11,7 @@
 #include "server/fence/geojson.h"
 #include "server/query/book.h"
 #include "server/stream/recompute.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 

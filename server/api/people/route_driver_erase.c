@@ -1,7 +1,6 @@
 /* Erases one driver. The register forgets them last, so an erasure that fails can be repeated. */
 #include "common/base/clock.h"
 #include "server/api/data/erase_copies.h"
-#include "server/api/json_values.h"
 #include "server/api/people/driver_data.h"
 #include "server/api/routes.h"
 #include "server/people/directory.h"
@@ -9,6 +8,7 @@
 #include "server/stream/access.h"
 #include "server/stream/privacy_order.h"
 #include "server/stream/recompute.h"
+#include "server/text/json_values.h"
 
 bool driver_data_open(driver_data *self, request *call)
 {

@@ -1,7 +1,6 @@
 /* All that is kept of one driver, as JSON lines: for each period its events, results and samples.
  */
 #include "server/api/data/export_format.h"
-#include "server/api/json_values.h"
 #include "server/api/people/changes.h"
 #include "server/api/people/driver_data.h"
 #include "server/api/routes.h"
@@ -9,6 +8,7 @@
 #include "server/store/results.h"
 #include "server/stream/access.h"
 #include "server/stream/archive/scan.h"
+#include "server/text/json_values.h"
 
 enum { ROWS_PER_PART = 512 };
 

@@ -1,11 +1,11 @@
 /* Lists and adds drivers, and assigns them to vehicles. */
 #include "server/api/data/query.h"
-#include "server/api/json_values.h"
 #include "server/api/people/changes.h"
 #include "server/api/routes.h"
 #include "server/people/directory.h"
 #include "server/store/registry/drivers.h"
 #include "server/stream/recompute.h"
+#include "server/text/json_values.h"
 
 #include <stdio.h>
 #include <string.h>

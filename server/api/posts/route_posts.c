@@ -2,9 +2,9 @@
 #include "common/config/quantity.h"
 #include "common/signal/business_event.h"
 #include "common/signal/text.h"
-#include "server/api/json_values.h"
 #include "server/api/posts/post.h"
 #include "server/api/routes.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 #include <string.h>

@@ -5,8 +5,8 @@
 #include "common/signal/text.h"
 #include "server/api/data/query.h"
 #include "server/api/figures.h"
-#include "server/api/quality/report.h"
-#include "server/api/quality/rows.h"
+#include "server/report/quality_report.h"
+#include "server/report/quality_rows.h"
 #include "server/tracking/name_index.h"
 
 #include <string.h>

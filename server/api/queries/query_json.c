@@ -1,7 +1,7 @@
 #include "server/api/queries/query_json.h"
 
 #include "common/config/quantity.h"
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Checks an expression while it is being typed, when a wrong one is no failure. */
-#include "server/api/json_values.h"
 #include "server/api/queries/query_json.h"
 #include "server/api/routes.h"
+#include "server/text/json_values.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Where a query runs for each vehicle, and why. */
-#include "server/api/json_values.h"
 #include "server/api/queries/query_json.h"
 #include "server/api/routes.h"
 #include "server/stream/access.h"
+#include "server/text/json_values.h"
 
 #include <strings.h>
 

@@ -1,11 +1,11 @@
 /* Tries a query on a vehicle's history, and stores nothing. */
 #include "common/config/quantity.h"
 #include "server/api/data/query.h"
-#include "server/api/data/spelling.h"
-#include "server/api/json_values.h"
 #include "server/api/queries/query_json.h"
 #include "server/api/routes.h"
 #include "server/stream/archive/rerun.h"
+#include "server/text/json_values.h"
+#include "server/text/spelling.h"
 
 enum { MAX_MATCHES = 10000 };
 

@@ -4,11 +4,11 @@
 #include "common/base/csv_cell.h"
 #include "server/api/data/export_format.h"
 #include "server/api/data/query.h"
-#include "server/api/json_values.h"
 #include "server/api/results/current.h"
 #include "server/store/results.h"
 #include "server/stream/feed_items.h"
 #include "server/stream/recompute.h"
+#include "server/text/json_values.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 #include "common/signal/text.h"
 #include "server/api/data/query.h"
 #include "server/api/figures.h"
-#include "server/api/json_values.h"
 #include "server/store/registry/drivers.h"
+#include "server/text/json_values.h"
 #include "server/tracking/past.h"
 
 #include <math.h>

@@ -2,9 +2,9 @@
 #include "server/api/routes.h"
 
 #include "server/api/figures.h"
-#include "server/api/json_values.h"
 #include "server/api/tracking/box.h"
 #include "server/api/tracking/fleet_query.h"
+#include "server/text/json_values.h"
 #include "server/tracking/tiles.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
 
 #include "common/geo/globe.h"
 #include "server/api/figures.h"
-#include "server/api/json_values.h"
 #include "server/api/tracking/fleet_query.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 #include "server/sink/notify/report_notice.h"
 
-#include "server/api/quality/report.h"
+#include "server/report/quality_report.h"
 #include "server/stream/access.h"
 
 #include <string.h>

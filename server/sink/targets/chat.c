@@ -1,9 +1,9 @@
 /* Notifications to a chat's incoming webhook. All text stands in a code block, so that nothing a
  * vehicle says becomes a mention or a link.
  */
-#include "server/api/json_values.h"
 #include "server/sink/notify/notifier.h"
 #include "server/sink/transfer.h"
+#include "server/text/json_values.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "server/api/data/items.h"
+#include "server/text/items.h"
 
-#include "server/api/vehicle_json.h"
 #include "server/stream/archive/segment.h"
 #include "server/stream/duty.h"
 #include "server/stream/value.h"
+#include "server/text/health_json.h"
 
 #include <inttypes.h>
 #include <math.h>

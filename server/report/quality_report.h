@@ -1,7 +1,7 @@
 /* The daily report on data quality, from the counts that have been saved. Safe from any thread. */
 #pragma once
 
-#include "server/api/services.h"
+#include "server/services.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,9 @@
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+
+#include <math.h>
 
 json_t *json_text(const char *text)
 {
@@ -25,4 +27,10 @@ json_t *json_time(int64_t time_us)
 json_t *json_count(uint64_t count)
 {
     return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+json_t *json_figure(double value, int decimals)
+{
+    double scale = pow(10, decimals);
+    return isfinite(value) ? json_real(round(value * scale) / scale + 0.0) : json_null();
 }

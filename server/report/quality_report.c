@@ -1,6 +1,6 @@
-#include "server/api/quality/report.h"
+#include "server/report/quality_report.h"
 
-#include "server/api/quality/rows.h"
+#include "server/report/quality_rows.h"
 #include "server/stream/access.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
-#include "server/api/quality/rows.h"
+#include "server/report/quality_rows.h"
 
-#include "server/api/figures.h"
-#include "server/api/json_values.h"
+#include "server/text/json_values.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
-#include "server/api/data/spelling.h"
+#include "server/text/spelling.h"
 
 #include "common/base/csv_cell.h"
-#include "server/api/json_values.h"
 #include "server/stream/value.h"
+#include "server/text/json_values.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* The feed's entries as the items that subscribers and sinks get, and their JSON. */
 #pragma once
 
-#include "server/api/data/spelling.h"
 #include "server/stream/access.h"
 #include "server/stream/feed_items.h"
+#include "server/text/spelling.h"
 
 /* In the order of feed_kind, from 1; ends with NULL. */
 extern const char *const ITEM_KIND_NAMES[];

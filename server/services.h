@@ -1,4 +1,4 @@
-/* The parts of the server that routes work with. They outlive every request. */
+/* The parts of the server that routes, sinks and the monitor work with. They outlive those. */
 #pragma once
 
 #include "server/ingest/ingest.h"
