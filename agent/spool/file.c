@@ -3,8 +3,11 @@
 
 #include "common/base/log.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -121,19 +124,23 @@ static bool claim_for_vehicle(spool *self, error *err)
     return ok;
 }
 
-bool spool_open_file(spool *self, error *err)
+/* Opens the file, or a new one in place of a damaged one. */
+static bool open_file(spool *self, error *err)
 {
     int status = 0;
     if (!open_database(self, &status, err)) {
         error why = *err;
         if (!is_damage(status) || !set_aside(self, "damaged", "spool_damaged", why.text, err) ||
-            !open_database(self, &status, err))
+            !open_database(self, &status, err)) {
+            self->disk_refuses = status == SQLITE_FULL || status == SQLITE_IOERR;
             return false;
+        }
     }
-    return claim_for_vehicle(self, err);
+    return claim_for_vehicle(self, err) &&
+           (self->db || error_set(err, "%s: cannot be made anew", self->settings.path));
 }
 
-void spool_read_streams(spool *self)
+static void read_streams(spool *self)
 {
     sql_row *row = sql_query(
         self->db,
@@ -168,6 +175,58 @@ void spool_recover(spool *self, const error *failure)
     self->saved_catalogs = 0;
     for (size_t i = 0; i < self->streams.count; i++)
         self->streams.items[i].changed = self->streams.items[i].cut = true;
-    if (!spool_open_file(self, &err))
+    if (!open_file(self, &err))
         log_error("%s", err.text);
+}
+
+/* A file of its own, since the spool's may be set aside. */
+static bool take_lock(spool *self, error *err)
+{
+    char *path = text_format("%s.lock", self->settings.path);
+    if (self->lock < 0)
+        self->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    /* A worn card turns read-only. A missing folder or permission is for the user to mend. */
+    self->disk_refuses =
+        self->lock < 0 && (errno == EROFS || errno == ENOSPC || errno == EDQUOT || errno == EIO);
+    free(path);
+    if (self->lock < 0)
+        return error_errno(err, "%s: cannot create the spool", self->settings.path);
+    return flock(self->lock, LOCK_EX | LOCK_NB) == 0 ||
+           error_set(err, "%s: another agent is using this spool", self->settings.path);
+}
+
+/* Puts the file's streams before this epoch's, whose keys move up past them. Nothing may be written
+ * until all are known, or it would take the place of their records. */
+static bool join_streams(spool *self, error *err)
+{
+    spool_stream own[OWN_LANES];
+    memcpy(own, self->streams.items, sizeof own);
+    self->streams.count = 0;
+    read_streams(self);
+    bool is_whole = sql_check(self->db, err);
+    self->knows_streams = is_whole || is_damage(sql_last_status(self->db));
+    if (!self->knows_streams)
+        self->streams.count = 0;
+    int64_t shift = self->streams.count ? self->streams.items[self->streams.count - 1].key : 0;
+    for (size_t i = 0; i < self->rows.count; i++)
+        self->rows.items[i].key += shift;
+    for (size_t lane = 0; lane < OWN_LANES; lane++) {
+        own[lane].key += shift;
+        array_push(&self->streams, own[lane]);
+    }
+    if (!is_whole)
+        spool_recover(self, err);
+    self->disk_refuses = !self->knows_streams || !self->db;
+    return !self->disk_refuses;
+}
+
+bool spool_attach(spool *self, error *err)
+{
+    if (!self->db && !(take_lock(self, err) && open_file(self, err)))
+        return false;
+    if (self->knows_streams || join_streams(self, err))
+        return true;
+    sql_close(self->db);
+    self->db = NULL;
+    return false;
 }

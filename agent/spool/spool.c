@@ -2,9 +2,7 @@
 
 #include "common/base/log.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 enum { MAX_INCIDENTS = 16, COMMITS_TO_RETRY_SIZE = 1000 };
@@ -26,18 +24,6 @@ spool_incident spool_take_incident(spool *self)
     free(self->told_detail);
     self->told_detail = first.detail;
     return (spool_incident){first.type, first.detail};
-}
-
-/* A file of its own, since the spool's may be set aside. */
-static bool take_lock(spool *self, error *err)
-{
-    char *path = text_format("%s.lock", self->settings.path);
-    self->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    free(path);
-    if (self->lock < 0)
-        return error_errno(err, "%s: cannot create the spool", self->settings.path);
-    return flock(self->lock, LOCK_EX | LOCK_NB) == 0 ||
-           error_set(err, "%s: another agent is using this spool", self->settings.path);
 }
 
 static void clear_staged(spool *self)
@@ -73,23 +59,31 @@ static void spool_free(spool *self)
     free(self);
 }
 
+static void go_on_from_memory(spool *self, const error *failure)
+{
+    char *detail = text_format("%s; going on from memory", failure->text);
+    spool_report(self, "spool_failed", detail);
+    free(detail);
+    self->failing = true;
+}
+
 spool *spool_open(const spool_settings *settings, error *err)
 {
     spool *self = memory_new(1, sizeof *self);
     self->settings = *settings;
     self->settings.path = text_copy(settings->path);
     self->settings.vehicle = text_copy(settings->vehicle);
-    if (!take_lock(self, err) || !spool_open_file(self, err)) {
+    self->lock = -1;
+    for (Wire__Lane lane = 0; lane < (Wire__Lane)OWN_LANES; lane++)
+        array_push(&self->streams, (spool_stream){lane + 1, {settings->epoch, lane}});
+    if (spool_attach(self, err))
+        return self;
+    if (!self->disk_refuses) {
         spool_free(self);
         return NULL;
     }
-    spool_read_streams(self);
-    int64_t key = self->streams.count ? self->streams.items[self->streams.count - 1].key : 0;
-    for (Wire__Lane lane = 0; lane < (Wire__Lane)OWN_LANES; lane++)
-        array_push(&self->streams, (spool_stream){++key, {settings->epoch, lane}});
-    error failure;
-    if (!sql_check(self->db, &failure))
-        spool_recover(self, &failure);
+    self->errors++;
+    go_on_from_memory(self, err);
     return self;
 }
 
@@ -250,12 +244,8 @@ static void take_failure(spool *self, const error *failure)
     }
     size_t reported = self->incidents.count;
     spool_recover(self, failure);
-    if (!self->failing && reported == self->incidents.count) {
-        char *detail = text_format("%s; going on from memory", failure->text);
-        spool_report(self, "spool_failed", detail);
-        free(detail);
-        self->failing = true;
-    }
+    if (!self->failing && reported == self->incidents.count)
+        go_on_from_memory(self, failure);
     if (!self->settings.never_shed)
         spool_shed_memory(self);
 }
@@ -272,7 +262,7 @@ void spool_commit(spool *self, exchange *sender)
 {
     error failure;
     if (has_staged(self)) {
-        if ((self->db || spool_open_file(self, &failure)) && write_staged(self, &failure))
+        if (spool_attach(self, &failure) && write_staged(self, &failure))
             take_success(self);
         else
             take_failure(self, &failure);

@@ -20,7 +20,8 @@ typedef struct {
     bool never_shed; /* the caller waits while spool_is_full */
 } spool_settings;
 
-/* Fails where the file cannot be made, is in use, or is not a spool that this version knows. */
+/* Fails where the path is wrong, or the file is in use or not a spool that this version knows. On a
+ * full or failing disk it starts from memory, and earlier epochs appear with "spool_recovered". */
 spool *spool_open(const spool_settings *settings, error *err);
 /* Commits first. */
 void spool_close(spool *self);

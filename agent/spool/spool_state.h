@@ -48,7 +48,7 @@ typedef struct {
 
 struct spool {
     spool_settings settings;
-    sql *db; /* NULL while it cannot be opened again */
+    sql *db; /* NULL while it cannot be opened */
     int lock;
     ARRAY(spool_stream) streams; /* oldest first; this epoch's lanes are the last */
     ARRAY(spool_row) rows;       /* staged, in order of number within a stream */
@@ -61,6 +61,8 @@ struct spool {
     uint64_t disk_limit; /* what a full disk left room for, or 0 */
     unsigned commits_since_full;
     bool failing;
+    bool knows_streams; /* those of earlier epochs */
+    bool disk_refuses;  /* the disk is why the file could not be opened */
 };
 
 static inline int64_t row_id(int64_t key, uint64_t number)
@@ -82,9 +84,8 @@ void spool_report(spool *self, const char *type, const char *detail);
 uint32_t spool_checksum(int64_t id, bytes body);
 void spool_insert(spool *self, const spool_row *row);
 
-/* Opens the file, or a new one in place of a damaged one. */
-bool spool_open_file(spool *self, error *err);
-void spool_read_streams(spool *self);
+/* Locks and opens the file and learns its streams, as far as that is not yet done. */
+bool spool_attach(spool *self, error *err);
 /* After a failed statement: counts it, and sets a damaged file aside. */
 void spool_recover(spool *self, const error *failure);
 /* The most that the file's pages may take, with room left for its log. */

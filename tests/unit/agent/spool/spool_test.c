@@ -250,6 +250,38 @@ TEST(a_disk_that_refuses_writes_stops_nothing_and_is_tried_again)
     spool_close(store);
 }
 
+TEST(a_disk_that_refuses_writes_at_the_start_costs_neither_new_records_nor_old_ones)
+{
+    spool *store = open_spool(1, LARGE);
+    add(store, LIVE, 30);
+    spool_close(store);
+    char *earlier = text_copy(scratch_path("earlier"));
+    assert_int_equal(rename(scratch_path("spool"), earlier), 0); /* so that even opening fails */
+
+    limit_files(0);
+    store = open_as("van", 2, LARGE, &(error){0});
+    if (store) {
+        add(store, LIVE, 10);
+        spool_commit(store, NULL);
+    }
+    limit_files(RLIM_INFINITY);
+    assert_non_null(store);
+    assert_string_equal(spool_take_incident(store).type, "spool_failed");
+    assert_int_equal(load(store, (stream_id){2, LIVE}, 1, 10).stored, 10);
+
+    assert_int_equal(rename(earlier, scratch_path("spool")), 0);
+    free(earlier);
+    spool_commit(store, NULL);
+    assert_string_equal(spool_take_incident(store).type, "spool_recovered");
+    assert_int_equal(spool_get_status(store).records, 40);
+    spool_close(store);
+
+    store = open_spool(3, LARGE);
+    assert_int_equal(load(store, (stream_id){1, LIVE}, 1, 30).stored, 30);
+    assert_int_equal(load(store, (stream_id){2, LIVE}, 1, 10).stored, 10);
+    spool_close(store);
+}
+
 TEST(memory_stays_bounded_while_the_disk_fails_and_the_loss_is_counted)
 {
     spool *store = open_spool(1, LARGE);
@@ -371,6 +403,9 @@ RUN_TESTS(
     cmocka_unit_test_teardown(a_clock_record_is_never_shed, scratch_clear),
     cmocka_unit_test_teardown(a_disk_that_refuses_writes_stops_nothing_and_is_tried_again,
                               scratch_clear),
+    cmocka_unit_test_teardown(
+        a_disk_that_refuses_writes_at_the_start_costs_neither_new_records_nor_old_ones,
+        scratch_clear),
     cmocka_unit_test_teardown(memory_stays_bounded_while_the_disk_fails_and_the_loss_is_counted,
                               scratch_clear),
     cmocka_unit_test_teardown(a_spool_that_does_not_open_is_set_aside_and_reported, scratch_clear),
