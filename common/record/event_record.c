@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-enum { EVENT_TEXT_ROOM = 640 }; /* for the values; the type and the names are our own */
+/* For the type, names and values together. A longer record would be refused for ever, and hold up
+ * its lane. Names are the user's too: a query's event has those of its signals. */
+enum { EVENT_TEXT_ROOM = 840, MAX_TYPE_LENGTH = 100, LONGEST_UNCUT_VALUE = 32 };
 
 /* Never within a UTF-8 character. */
 static size_t cut_length(const char *text, size_t room)
@@ -19,10 +21,14 @@ static size_t cut_length(const char *text, size_t room)
 void event_record_append(Wire__Record head, const vehicle_event *event, buffer *out)
 {
     Wire__Event__Field fields[EVENT_MAX_FIELDS], *pointers[EVENT_MAX_FIELDS];
-    size_t count = 0;
-    for (size_t room = EVENT_TEXT_ROOM; count < EVENT_MAX_FIELDS && event->fields[count].name;
-         count++) {
+    char *type = text_copy_n(event->type, cut_length(event->type, MAX_TYPE_LENGTH));
+    size_t count = 0, room = EVENT_TEXT_ROOM - strlen(type);
+    for (; count < EVENT_MAX_FIELDS && event->fields[count].name; count++) {
         const event_field *field = &event->fields[count];
+        /* A cut name or number would say something else, so only a long text is cut. */
+        if (strlen(field->name) + strnlen(field->value, LONGEST_UNCUT_VALUE) > room)
+            break;
+        room -= strlen(field->name);
         size_t length = cut_length(field->value, room);
         room -= length;
         wire__event__field__init(pointers[count] = &fields[count]);
@@ -30,7 +36,7 @@ void event_record_append(Wire__Record head, const vehicle_event *event, buffer *
         fields[count].value = text_copy_n(field->value, length);
     }
     Wire__Event body = WIRE__EVENT__INIT;
-    body.type = (char *)event->type;
+    body.type = type;
     body.fields = pointers;
     body.n_fields = count;
     head.body_case = WIRE__RECORD__BODY_EVENT;
@@ -38,4 +44,5 @@ void event_record_append(Wire__Record head, const vehicle_event *event, buffer *
     message_append(&head.base, out);
     while (count)
         free(fields[--count].value);
+    free(type);
 }

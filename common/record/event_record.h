@@ -6,5 +6,5 @@
 #include "proto/record.pb-c.h"
 
 /* Appends `head`, which has the name and time, with the event as its body. Values that would make
- * the record too long are cut. */
+ * the record too long are cut, and fields that find no room are left out. */
 void event_record_append(Wire__Record head, const vehicle_event *event, buffer *out);

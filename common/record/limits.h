@@ -6,7 +6,6 @@
 enum {
     PROTOCOL_VERSION = 1,
     COAPS_PORT = 5684,
-    LANE_COUNT = 4,  /* that have a name */
     LANE_LIMIT = 16, /* that a server stores, so that later agents can add some */
 
     RECORD_MAX_SIZE = 1000,

@@ -20,7 +20,7 @@ static struct {
     ARRAY(parcel) in_flight;
     exchange *vehicle;
     session *session;
-    uint64_t marks[LANE_COUNT];
+    uint64_t marks[LANE_LIMIT];
 } world;
 
 static uint64_t load(void *context, stream_id stream, uint64_t number, buffer *out)
@@ -39,7 +39,7 @@ static void marked(void *context, stream_id stream, uint64_t through)
     (void)context;
     world.marks[stream.lane] = through;
     uint64_t total = 0;
-    for (int lane = 0; lane < LANE_COUNT; lane++)
+    for (int lane = 0; lane <= WIRE__LANE__RAW; lane++)
         total += world.marks[lane];
     assert_in_range(total, 0, rig.journaled.count);
 }
