@@ -79,6 +79,8 @@ static void dial(uplink *self, const link_wish *wish, int64_t now_us)
     error why;
     dial_target target = {wish->server, wish->name, wish->key, wish->forward_secrecy};
     dial_result result = dialer_step(&self->dialer, self->link, &news, &target, now_us, &why);
+    if (result != DIAL_GOING)
+        self->backoff.refusals = result == DIAL_REFUSED ? self->backoff.refusals + 1 : 0;
     if (result == DIAL_CONNECTED) {
         log_info("connected to %s, port %u", wish->server->host, wish->server->port);
         self->trouble.text[0] = '\0';

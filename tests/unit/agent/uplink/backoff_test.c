@@ -26,5 +26,20 @@ TEST(the_delay_grows_up_to_its_limit)
     assert_in_range(longest_us, 50 * SECOND_US, MINUTE_US);
 }
 
-RUN_TESTS(cmocka_unit_test(a_fleet_does_not_come_back_in_one_moment),
+TEST(a_key_that_keeps_being_refused_is_tried_a_few_times_an_hour)
+{
+    backoff waits = {{1}, 12 * SECOND_US};
+    for (int64_t now_us = 0; now_us < DAY_US;) {
+        waits.refusals++;
+        int64_t delay_us = backoff_delay_us(&waits);
+        assert_in_range(delay_us, 1, waits.refusals <= 8 ? 12 * SECOND_US : 15 * MINUTE_US);
+        now_us += delay_us;
+    }
+    assert_in_range(waits.refusals, 100, 220);
+    waits.refusals = 0;
+    assert_in_range(backoff_delay_us(&waits), 1, 12 * SECOND_US);
+}
+
+RUN_TESTS(cmocka_unit_test(a_key_that_keeps_being_refused_is_tried_a_few_times_an_hour),
+          cmocka_unit_test(a_fleet_does_not_come_back_in_one_moment),
           cmocka_unit_test(the_delay_grows_up_to_its_limit))
