@@ -88,6 +88,7 @@ struct core {
     timekeeper time;
     int64_t system_offset_us;
     Wire__Counters counters;
+    Wire__Counters inherited, reported; /* from a run that was cut; in the last health record */
     bus_watch buses[MAX_BUSES];
     int64_t health_us; /* on the input clock */
     bool has_started, has_reported, finished;

@@ -3,6 +3,7 @@
 
 #include "agent/clock/boots.h"
 #include "common/base/log.h"
+#include "common/record/message.h"
 #include "common/signal/text.h"
 #include "common/version.h"
 
@@ -11,6 +12,8 @@
 #define HEALTH_WHILE_DRIVING_US (10 * MINUTE_US)
 /* Stands while the agent runs: the UTC of its last commit, or 1 while it knows none. */
 static const char RUNNING_NOTE[] = "running";
+/* What was counted since the last health record. After a power cut, the next start reports it. */
+static const char UNREPORTED_NOTE[] = "unreported";
 
 time_base core_own_time_base(const core *self)
 {
@@ -60,8 +63,54 @@ void core_hear_system_clock(core *self, int64_t now_us, int64_t utc_us, bool syn
         core_hear_time(self, TIME_SYSTEM, utc_us, now_us);
 }
 
+static void add_counters(Wire__Counters *sum, const Wire__Counters *other, int64_t sign)
+{
+    for (unsigned i = 0; i < wire__counters__descriptor.n_fields; i++) {
+        unsigned offset = wire__counters__descriptor.fields[i].offset;
+        *(uint64_t *)((char *)sum + offset) +=
+            (uint64_t)sign * *(const uint64_t *)((const char *)other + offset);
+    }
+}
+
+static Wire__Counters total_counters(const core *self, const spool_status *store)
+{
+    Wire__Counters counters = self->counters;
+    decoder_counts decoded = decoder_count(self->plan->decoder);
+    add_decoder_counts(&counters, &decoded);
+    counters.outliers_range = self->intake.outliers.range;
+    counters.outliers_rate = self->intake.outliers.rate;
+    counters.outliers_spike = self->intake.outliers.spike;
+    counters.spool_errors = store->errors;
+    counters.records_resent = exchange_resent(self->exchange);
+    add_counters(&counters, &self->inherited, 1);
+    return counters;
+}
+
+static void inherit_unreported(core *self)
+{
+    buffer note = {0};
+    spool_read_note(self->spool, UNREPORTED_NOTE, &note);
+    Wire__Counters *left = wire__counters__unpack(NULL, note.size, note.data);
+    if (left) {
+        add_counters(&self->inherited, left, 1);
+        wire__counters__free_unpacked(left, NULL);
+    }
+    buffer_free(&note);
+}
+
+static void note_unreported(core *self, const spool_status *store)
+{
+    Wire__Counters unreported = total_counters(self, store);
+    add_counters(&unreported, &self->reported, -1);
+    buffer note = {0};
+    message_append(&unreported.base, &note);
+    spool_set_note(self->spool, UNREPORTED_NOTE, buffer_bytes(&note));
+    buffer_free(&note);
+}
+
 void report_start(core *self)
 {
+    inherit_unreported(self);
     int64_t last_us = spool_read_number(self->spool, RUNNING_NOTE);
     if (!last_us)
         return;
@@ -78,8 +127,10 @@ void report_progress(core *self)
 {
     if (self->finished && !self->options->replay)
         spool_set_number(self->spool, RUNNING_NOTE, 0);
-    if (!spool_get_status(self->spool).staged_bytes)
+    spool_status store = spool_get_status(self->spool);
+    if (!store.staged_bytes)
         return; /* a parked vehicle writes nothing */
+    note_unreported(self, &store);
     if (!self->time.source)
         boots_note(self->spool, self->boot, self->now_us, self->system_offset_us);
     if (!self->finished && !self->options->replay)
@@ -89,8 +140,11 @@ void report_progress(core *self)
 
 void report_incidents(core *self)
 {
-    for (spool_incident next; (next = spool_take_incident(self->spool)).type;)
+    for (spool_incident next; (next = spool_take_incident(self->spool)).type;) {
         core_report(self, next.type, (event_field[]){{"detail", next.detail}, {0}});
+        if (strcmp(next.type, "spool_recovered") == 0)
+            announce(self); /* it may hold earlier epochs, and their catalogs */
+    }
 }
 
 static bool is_working(bus_state state)
@@ -120,19 +174,6 @@ void core_set_bus_status(core *self, size_t bus, const bus_status *status)
                     (event_field[]){
                         {"interface", interface}, {"state", bus_state_name(status->state)}, {0}});
     }
-}
-
-static Wire__Counters total_counters(const core *self, const spool_status *store)
-{
-    Wire__Counters counters = self->counters;
-    decoder_counts decoded = decoder_count(self->plan->decoder);
-    add_decoder_counts(&counters, &decoded);
-    counters.outliers_range = self->intake.outliers.range;
-    counters.outliers_rate = self->intake.outliers.rate;
-    counters.outliers_spike = self->intake.outliers.spike;
-    counters.spool_errors = store->errors;
-    counters.records_resent = exchange_resent(self->exchange);
-    return counters;
 }
 
 void add_decoder_counts(Wire__Counters *counters, const decoder_counts *decoded)
@@ -172,9 +213,9 @@ void report_health(core *self, int64_t input_us, bool last)
         buses[i].error_frames = watch->status.error_frames;
     }
     spool_status store = spool_get_status(self->spool);
-    Wire__Counters counters = total_counters(self, &store);
+    self->reported = total_counters(self, &store);
     health.version = (char *)CARAVAN_VERSION;
-    health.counters = &counters;
+    health.counters = &self->reported;
     health.spool_bytes = store.bytes;
     health.spool_records = store.records;
     health.month_bytes = self->spending.month.used;

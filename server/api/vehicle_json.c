@@ -116,8 +116,7 @@ json_t *vehicle_status_json(const services *parts, const vehicle_info *vehicle)
     vehicle_status stored = stream_vehicle_status(parts->stream, vehicle->id);
     json_t *object = basics_json(parts, vehicle, &stored);
     json_object_set_new(object, "newest_sample", json_time(stored.newest_us));
-    json_object_set_new(object, "samples_lost",
-                        json_count(stored.totals.samples_shed + stored.reported.samples_dropped));
+    json_object_set_new(object, "samples_lost", json_count(stored.totals.samples_shed));
     json_object_set_new(object, "frames_lost",
                         json_count(stored.reported.frames_dropped_by_kernel +
                                    stored.reported.frames_dropped_by_queue));

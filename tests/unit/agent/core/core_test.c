@@ -110,6 +110,39 @@ TEST(a_power_cut_costs_at_most_one_flush_and_is_reported)
     assert_contains(gap->record->event->fields[1]->value, "1800000030.");
 }
 
+/* As the server has them: the sum of each epoch's latest. */
+static Wire__Counters reported_counters(void)
+{
+    Wire__Counters sum = WIRE__COUNTERS__INIT;
+    for (size_t i = 0; i < drive->streams.count; i++) {
+        const model_stream *stream = &drive->streams.items[i];
+        for (size_t at = stream->records.count; at-- > 0;) {
+            const Wire__Record *record = stream->records.items[at].record;
+            if (record->body_case == WIRE__RECORD__BODY_HEALTH) {
+                sum.samples_chosen += record->health->counters->samples_chosen;
+                sum.frames_dropped_by_kernel += record->health->counters->frames_dropped_by_kernel;
+                break;
+            }
+        }
+    }
+    return sum;
+}
+
+TEST(what_was_counted_on_short_drives_that_end_in_a_power_cut_is_reported_once)
+{
+    drive = model_drive_new("[signal Test.Noise]\nrate = off\n");
+    for (int drives = 0; drives < 3; drives++) {
+        model_drive_run(drive, 10 * SECOND_US);
+        core_counters(drive->core)->frames_dropped_by_kernel += 5;
+        model_drive_run(drive, 21 * SECOND_US);
+        model_drive_cut_power(drive, HOUR_US);
+    }
+    park_and_drain();
+    assert_int_equal(samples.count, 90);
+    assert_int_equal(reported_counters().samples_chosen, 90);
+    assert_int_equal(reported_counters().frames_dropped_by_kernel, 15);
+}
+
 TEST(a_lossy_link_loses_nothing_and_repairs_within_seconds)
 {
     drive = model_drive_new("");
@@ -204,6 +237,8 @@ RUN_TESTS(cmocka_unit_test_teardown(samples_from_before_the_time_is_known_get_th
           cmocka_unit_test_teardown(
               a_trusted_clock_that_steps_is_followed_and_reported_and_no_sample_is_lost, stop),
           cmocka_unit_test_teardown(a_power_cut_costs_at_most_one_flush_and_is_reported, stop),
+          cmocka_unit_test_teardown(
+              what_was_counted_on_short_drives_that_end_in_a_power_cut_is_reported_once, stop),
           cmocka_unit_test_teardown(a_lossy_link_loses_nothing_and_repairs_within_seconds, stop),
           cmocka_unit_test_teardown(after_an_outage_events_and_live_data_go_first_on_a_slow_link,
                                     stop),
