@@ -235,9 +235,23 @@ void core_finish(core *self, bool complete)
     exchange_set_hurry(self->exchange, true);
 }
 
+static content_hash hash_capture_settings(const agent_config *config)
+{
+    buffer text = {0};
+    buffer_printf(&text, "%d", config->capture_always);
+    const id_filter *ids = &config->capture_ids;
+    for (size_t i = 0; config->capture_always && i < ids->count; i++)
+        buffer_printf(&text, " %X-%X:%X", ids->terms[i].low, ids->terms[i].high,
+                      ids->terms[i].mask);
+    content_hash hash = hash_bytes(buffer_bytes(&text));
+    buffer_free(&text);
+    return hash;
+}
+
 bool core_resume(core *self, const content_hash *content)
 {
-    const content_hash parts[] = {*content, self->local_catalog, self->place.enrolment};
+    const content_hash parts[] = {*content, self->local_catalog, self->place.enrolment,
+                                  hash_capture_settings(self->plan->config)};
     content_hash hash = hash_bytes((bytes){(const uint8_t *)parts, sizeof parts});
     char name[HASH_TEXT_SIZE];
     hex_format(hash_view(&hash), name);
@@ -245,7 +259,8 @@ bool core_resume(core *self, const content_hash *content)
     intake->position_note = text_format("replay %s", name);
     intake->resume_after = spool_read_number(self->spool, intake->position_note);
     if (intake->resume_after == REPLAY_FINISHED)
-        log_info("this log has been replayed through %s before, so it is not sent again",
+        log_info("this log has been replayed through %s before, so it is not sent again; "
+                 "another --spool would send it",
                  self->plan->config->spool_path);
     else if (intake->resume_after)
         log_info("going on where an earlier replay of this log stopped");

@@ -10,9 +10,11 @@
 #include "common/decode/recording.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LISTEN_US (3 * SECOND_US)
@@ -69,11 +71,32 @@ static void check_spool(checking *self)
     const char *path = self->plan->config->spool_path;
     char *folder = path_beside(path, ".");
     error err;
-    if (access(folder, W_OK) == 0 && (access(path, F_OK) != 0 || access(path, W_OK) == 0))
+    struct stat file;
+    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+        say(self, FAILED, "spool", "%s is a folder; name a file in it", path);
+    else if (access(folder, W_OK) == 0 && (access(path, F_OK) != 0 || access(path, W_OK) == 0))
         say(self, PASSED, "spool", "%s can be written", path);
     else if (!error_errno(&err, "%s cannot be written", path))
         say(self, FAILED, "spool", "%s", err.text);
     free(folder);
+}
+
+static void check_power(checking *self)
+{
+    const power_settings *power = &self->plan->config->power;
+    if (!power->voltage_path)
+        return;
+    error err;
+    double volts = host_read_volts(power, &err);
+    if (isnan(volts))
+        say(self, FAILED, "power", "%s; the battery is not protected", err.text);
+    else if (volts < power->wake_above_v)
+        say(self, FAILED, "power",
+            "%.1f V, and the agent starts only from %.1f V; is the engine running, and the scale "
+            "right?",
+            volts, power->wake_above_v);
+    else
+        say(self, PASSED, "power", "%.1f V", volts);
 }
 
 static void take(checking *self, const reading *input)
@@ -250,6 +273,7 @@ int run_check(const agent_options *options)
     state_place place = state_place_of(self.plan->config);
     check_remote_config(&self, options, &place);
     check_spool(&self);
+    check_power(&self);
     if (options->replay)
         read_log(&self, options);
     else

@@ -5,6 +5,7 @@
 #include "common/base/hash.h"
 #include "common/base/random.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -77,4 +78,19 @@ void host_report_alive(int64_t now_us)
     sendto(descriptor, MESSAGE, sizeof MESSAGE - 1, MSG_DONTWAIT, (struct sockaddr *)&address,
            (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length));
     close(descriptor);
+}
+
+double host_read_volts(const power_settings *power, error *err)
+{
+    buffer text = {0};
+    double value = NAN;
+    if (power->voltage_path && file_read(power->voltage_path, 100, &text, err)) {
+        buffer_truncate(&text, strcspn(buffer_text(&text), "\r\n"));
+        if (!parse_number(buffer_text(&text), &value, err)) {
+            error_format_prefix(err, "%s", power->voltage_path);
+            value = NAN;
+        }
+    }
+    buffer_free(&text);
+    return value * power->scale;
 }

@@ -1,6 +1,8 @@
 /* What the agent asks of the system that it runs on, and tells it. */
 #pragma once
 
+#include "common/agent_config/agent_config.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,3 +17,6 @@ bool host_wants_stop(void);
 
 /* Tells systemd, where it listens, that the agent is ready and not stuck. */
 void host_report_alive(int64_t now_us);
+
+/* The supply's. NaN where no file is set, or with an error where it cannot be read. */
+double host_read_volts(const power_settings *power, error *err);

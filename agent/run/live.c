@@ -4,10 +4,8 @@
 #include "agent/run/host.h"
 #include "agent/run/inputs.h"
 #include "agent/run/uplink.h"
-#include "common/base/file.h"
 #include "common/base/log.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { BATCH = 128, MAX_BATCHES_A_TURN = 32 };
@@ -109,23 +107,10 @@ static void say_farewell(live_run *self)
     self->uplink = NULL;
 }
 
-/* NaN where it cannot be read. */
-static double read_volts(const power_settings *power)
-{
-    buffer text = {0};
-    double value = NAN;
-    if (power->voltage_path && file_read(power->voltage_path, 100, &text, &(error){0})) {
-        buffer_truncate(&text, strcspn(buffer_text(&text), "\r\n"));
-        value = parse_number(buffer_text(&text), &value, &(error){0}) ? value : NAN;
-    }
-    buffer_free(&text);
-    return value * power->scale;
-}
-
 static void look_at_battery(live_run *self, int64_t now_us)
 {
     const power_settings *power = &core_plan(self->core)->config->power;
-    double volts = read_volts(power);
+    double volts = host_read_volts(power, &(error){0});
     bool first = !self->next_look_us, was_awake = self->battery.awake;
     if (battery_allows(&self->battery, power, volts, now_us) || !(was_awake || first))
         return;

@@ -163,6 +163,8 @@ static void summarize(const replay_run *self)
     if (counts.unknown && !counts.decoded && !counters->frames_captured)
         log_warning("no frame was decoded: check the DBC file, and that its [can] section names "
                     "the log's interface");
+    if (counters->frames_captured)
+        log_info("%" PRIu64 " frames were captured", counters->frames_captured);
     log_info("all is durable on the server: %" PRIu64 " samples, in %" PRIu64
              " bytes sent and %" PRIu64 " received",
              counters->samples_chosen, counters->bytes_sent, counters->bytes_received);

@@ -131,9 +131,11 @@ SETTER(device)
 
 SETTER(baud)
 {
-    int64_t baud = 0;
-    bool ok = parse_integer(entry->value, 1200, 4000000, &baud, err);
-    layer->config->gnss.baud = (uint32_t)baud;
+    static const char *const RATES[] = {"4800",   "9600",   "19200",  "38400",  "57600",
+                                        "115200", "230400", "460800", "921600", NULL};
+    int index = 0;
+    bool ok = parse_choice(entry->value, RATES, &index, err);
+    layer->config->gnss.baud = (uint32_t)strtoul(RATES[index], NULL, 10);
     return ok;
 }
 

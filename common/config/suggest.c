@@ -28,10 +28,11 @@ static size_t edit_distance(const char *a, const char *b)
 void suggestion_offer(suggestion *self, const char *known)
 {
     /* A word that only lacks a part ("size" for "max_size") is nearer than its distance says. */
-    size_t distance = edit_distance(self->typed, known);
+    size_t edits = edit_distance(self->typed, known), distance = edits;
     if (strlen(self->typed) > 2 && strcasestr(known, self->typed))
         distance = MIN(distance, 2);
-    if (!self->best || distance < self->distance) {
+    if (!self->best || distance < self->distance ||
+        (distance == self->distance && edits < edit_distance(self->typed, self->best))) {
         self->best = known;
         self->distance = distance;
     }

@@ -144,9 +144,10 @@ def test_a_damaged_spool_is_set_aside_and_reported(server):
     assert server.rows("export", "van")
 
 
-def test_a_disk_that_fills_up_loses_nothing_while_the_server_is_there(server):
+@pytest.mark.parametrize("room", [30000, 1000], ids=["on the way", "at the start"])
+def test_a_full_disk_loses_nothing_while_the_server_is_there(server, room):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     server.agent(server.enroll("van"), *REPLAY, "--lossless", preexec_fn=limit_files).finish()
     assert "spool_failed" in events(server, "van")
@@ -200,10 +201,17 @@ def test_a_budget_thins_a_replay_and_is_not_overrun(server):
 def test_a_continuous_capture_gives_back_the_chosen_frames(server):
     lines = SAMPLE_LOG.read_text().splitlines()
     ids = sorted({line.split()[2].partition("#")[0] for line in lines})[:2]
-    config = server.enroll("van", extra=f"[capture]\nmode = continuous\nids = {', '.join(ids)}\n")
+    config = server.enroll("van")
+    server.agent(config, "--replay", SAMPLE_LOG).finish()  # which must not count as this replay
+    with config.open("a") as file:
+        file.write(f"[capture]\nmode = continuous\nids = {', '.join(ids)}\n")
     server.agent(config, "--replay", SAMPLE_LOG).finish()
     assert server.caravan("export", "van", "--format", "candump").stdout.splitlines() == \
         [line for line in lines if line.split()[2].partition("#")[0] in ids]
+
+
+def test_a_name_with_a_no_break_space_connects(server):
+    assert "key" in check(server.enroll("van\u00a017"), *REPLAY, status=0)
 
 
 def test_a_low_battery_keeps_the_agent_from_starting_up(server):
@@ -213,8 +221,11 @@ def test_a_low_battery_keeps_the_agent_from_starting_up(server):
     agent = server.agent(config)
     wait_for(lambda: "resting until it has 12.8 V" in agent.log, "the warning")
     assert count(server, "datagrams_received") == 0
+    assert "12.1 V" in check(config, *REPLAY, status=1)["power"]
     volts.write_text("13900\n")
     wait_for(lambda: "connected" in agent.log, "the connection")
+    volts.unlink()
+    assert "No such file" in check(config, *REPLAY, status=1)["power"]
 
 
 def test_it_tells_systemd_that_it_is_alive(server):
@@ -241,6 +252,7 @@ def test_check_passes_a_good_set_up_and_names_what_is_wrong_with_others(server):
     assert "nowhere.dbc" in check(config, "--dbc", "nowhere.dbc", status=2)["config"]
     assert "nobus0" in check(config, "--dbc", f"nobus0={SAMPLE_DBC}", status=1)["bus"]
     assert set(check(config, *REPLAY, "--spool", "/nowhere/spool", status=1)) == {"spool"}
+    assert set(check(config, *REPLAY, "--spool", server.folder, status=1)) == {"spool"}
     server.caravan("revoke", "van")
     assert set(check(config, *REPLAY, status=1)) == {"key"}
     server.stop()

@@ -216,7 +216,8 @@ def test_a_cut_off_archive_gives_what_it_has_and_fails(tmp_path):
     ("time,speed\n1,2\n", "expected a candump"), ("$GPRMC,1\n", "--nmea"),
     ("(1.0) can0 1AB#2\n", "log:1: skipped: expected up to 8 bytes"),
     ("Time Stamp,LEN,D1\n1,1,00\n", "column ID"),
-    ("MDF     4.11", "MDF"), (CLEAN.encode("utf-16"), "UTF-16"), ("LOGG", "BLF header")],
-    ids=["csv", "nmea", "all-broken", "column-missing", "mdf", "utf-16", "blf"])
+    ("MDF     4.11", "MDF"), (CLEAN.encode("utf-16"), "UTF-16"), ("LOGG", "BLF header"),
+    ("CVPK\x01", "caravan unpack")],
+    ids=["csv", "nmea", "all-broken", "column-missing", "mdf", "utf-16", "blf", "packed"])
 def test_another_kind_of_file_is_refused_with_advice(tmp_path, content, advice):
     assert advice in frames_text(tmp_path, content, status=1)[1]

@@ -73,8 +73,10 @@ def test_an_interrupted_pack_keeps_what_it_read_and_marks_it_as_cut():
 def test_failures_name_their_cause(tmp_path):
     with open("/dev/full", "wb") as full:
         no_room = caravan("pack", data=LOG, stdout=full)
+        no_room_to_unpack = caravan("unpack", data=output_of("pack", data=LOG), stdout=full)
     for done, code, cause in [
             (no_room, 1, b"No space left"),
+            (no_room_to_unpack, 1, b"No space left"),
             (caravan("pack", tmp_path / "absent"), 1, b"absent: No such file"),
             (caravan("unpack", tmp_path), 1, b"Is a directory"),
             (caravan("unpack", data=LOG), 1, b'not a file that "caravan pack" wrote'),

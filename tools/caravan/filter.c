@@ -47,12 +47,13 @@ bool filter_run(filter_input input, byte_sink sink, error *err)
     progress line = {0};
     uint64_t total = 0;
     ssize_t size = 0;
+    bool shows_progress = !isatty(STDOUT_FILENO);
     catch_interrupts();
     while (!interrupted && !ferror(stdout) &&
            (size = read(fileno(input.file), data, sizeof data)) > 0) {
         sink.take(sink.context, (bytes){data, (size_t)size});
         total += (uint64_t)size;
-        if (!isatty(STDOUT_FILENO) && progress_due(&line))
+        if (shows_progress && !ferror(stdout) && progress_due(&line))
             progress_show(&line, "%.1f MB read", (double)total / 1e6);
     }
     int cause = errno;

@@ -18,6 +18,7 @@ static const struct {
     {"PK\x03\x04", "it is a ZIP archive; unpack it first"},
     {"\xFD\x37zXZ", "it is packed by xz; unpack it first"},
     {"BZh", "it is packed by bzip2; unpack it first"},
+    {"CVPK", "it is packed by Caravan; pipe it through \"caravan unpack\""},
     {"$G", "it is an NMEA log; give it with --nmea"},
     {"VERSION", "it is a DBC file; give it with --dbc"},
 };

@@ -89,10 +89,13 @@ static void retire_keys(sql *db, uint32_t vehicle)
 void issue_key(sql *db, uint32_t vehicle, const char *vehicle_name)
 {
     static const char SYNTAX_IN_CONFIG_OR_IDENTITY[] = ";#\"':";
+    static const char NO_BREAK_SPACE[] = "\xC2\xA0";
     char name[NAME_SIZE];
     snprintf(name, sizeof name, "%s", vehicle_name);
     for (char *at = name; (at = strpbrk(at, SYNTAX_IN_CONFIG_OR_IDENTITY));)
         *at = '_';
+    for (char *at = name; (at = strstr(at, NO_BREAK_SPACE));) /* a config reads it as a space */
+        memset(at, '_', strlen(NO_BREAK_SPACE));
     retire_keys(db, vehicle);
     add_key(db, vehicle, name, KEY_CURRENT);
 }

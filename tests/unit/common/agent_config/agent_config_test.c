@@ -38,6 +38,8 @@ static bool read_remote(const char *local, const char *remote)
 
 TEST(an_error_names_file_line_key_and_what_came)
 {
+    assert_false(read_first("[gnss]\nbaud = 96000\n"));
+    assert_contains(err.text, "agent.conf:2: [gnss] baud: expected 4800, 9600, ");
     assert_false(read_first("\n[can can0]\nbitrate = 500 kbaud\n"));
     assert_contains(err.text, "agent.conf:3: [can can0] bitrate: expected bits per second such as "
                               "500000, got \"500 kbaud\"");
