@@ -1,4 +1,5 @@
 """What `make demo` runs once the programs are built."""
+import csv
 import os
 import re
 import signal
@@ -8,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import Process, clean_environment, wait_for
-from paths import ROOT
+from harness import Process, clean_environment, run, wait_for
+from paths import RELEASE, ROOT
 
 VANS = {"van-1", "van-2", "van-3"}
 
@@ -61,9 +62,19 @@ def test_it_shows_every_van_and_ends_by_itself(start_demo):
     assert_cleaned_up(demo)
 
 
-def test_its_advice_works_and_ctrl_c_leaves_nothing_behind(start_demo):
+def alerts_behind_its_link(demo):
+    url, token = re.search(r"(http://\S+)/#token=(\S+)", demo.output).groups()
+    settings = clean_environment(CARAVAN_URL=url, CARAVAN_TOKEN=token)
+    return {(name, row["type"]) for name in [*VANS, "courier-1"] for row in csv.DictReader(
+        run("caravan", "events", name, build=RELEASE, env=settings).stdout.splitlines())}
+
+
+def test_its_story_and_advice_come_true_and_ctrl_c_leaves_nothing_behind(start_demo):
     demo = start_demo("600")
     wait_for(lambda: vans_shown(demo) == VANS, "every van's row")
+    story = {("van-1", "fence_exit"), ("van-2", "fence_exit"), ("van-3", "harsh_braking"),
+             ("courier-1", "fuel_drop")}
+    wait_for(lambda: story <= alerts_behind_its_link(demo), "the story", 120, max_pause_s=3)
     for command in re.findall(r"^  (caravan (?:vehicles|export).*?)  ", demo.output, re.M):
         done = subprocess.run(["sh", "-c", f'. "$0" && {command}', settings_file(demo)], text=True,
                               env=clean_environment(), capture_output=True, check=True)

@@ -129,3 +129,11 @@ def test_wrong_usage_is_refused_before_anything_is_enrolled(server):
         words = [word for pair in options.items() for word in pair]
         assert option in server.caravan("sim", *words, status=2).stderr
     assert server.rows("vehicles") == []
+
+
+def test_a_fleet_with_a_past_catches_up_and_goes_on_live(server):
+    server.caravan("sim", "--vehicles", 1, "--past", "5min", "--duration", "302s")
+    times = [float(row["time"]) for row in server.rows("export", "sim-1", "--signal", "speed")]
+    assert len(times) == 302 and time.time() - 60 < times[-1] <= time.time()
+    assert "--past: expected at most" in server.caravan(
+        "sim", "--vehicles", 1, "--past", "1h", "--duration", "1min", status=2).stderr

@@ -4,6 +4,8 @@ pan_map.ts drags the map for five seconds at each of six zooms. Tasks come from 
 trace, and bytes from its network log, with headers. The figures are those of the worst zoom.
 """
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -22,11 +24,13 @@ def vehicles_on_the_map(cloud: Server) -> int:
 def run(work: Path) -> list[Result]:
     with server(work / "server") as cloud, running(
             [CARAVAN, "sim", "--vehicles", str(VEHICLES), "--duration", "10min"], work / "sim.log",
-            cloud.environment):
+            cloud.environment) as fleet:
         wait_until(lambda: vehicles_on_the_map(cloud) == VEHICLES, "the fleet", timeout_s=300)
         found = json.loads(subprocess.run(
             ["node", BUILD / "web/bench.mjs", cloud.url], env=cloud.environment, check=True,
             stdout=subprocess.PIPE).stdout)
+        fleet.kill()   # neither need finish its work
+        os.kill(cloud.pid, signal.SIGKILL)
     views = found["views"]
     print(*views, sep="\n", file=sys.stderr)
     if not all(view["tasks"] and view["bytesPerS"] for view in views):

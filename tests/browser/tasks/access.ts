@@ -14,7 +14,7 @@ interface Description {
   paths: Record<string, Record<string, unknown>>;
 }
 
-async function signInAs(user: User, token: { name: string; role: string; groups?: string[] }) {
+async function signInAs(user: User, token: { name: string; role: string }) {
   await user.signIn((await user.api<{ token: string }>('POST', '/tokens', token)).token);
 }
 
@@ -44,6 +44,19 @@ task('a token is created, signs in by keyboard, and is revoked', async (user) =>
   assert.equal(await page.evaluate(() => document.cookie), '');
   await user.api('DELETE', '/tokens/night');
   await user.sees('Your sign-in has ended');
+});
+
+task('a driver’s token shows that driver’s alerts, and nothing else', async (user) => {
+  await user.api('POST', '/vehicles', { vehicles: [{ name: 'cab' }] });
+  await user.api('POST', '/assignments',
+    { assignments: [{ driver: 'late-shift', vehicle: 'cab', from: Date.now() / 1000 - 600 }] });
+  await Promise.all([user.page.waitForResponse(/v1\/alerts/),
+    signInAs(user, { name: 'late-shift', role: 'driver' })]);
+  assert.deepEqual(await user.page.locator('.sidebar nav a').allInnerTexts(), ['My alerts']);
+  await user.api('POST', '/queries',
+    { name: 'too-fast', expression: 'speed > 150', vehicles: ['cab'] });
+  await user.api('POST', '/vehicles/cab/data', { samples: [{ time: Date.now(), speed: 160 }] });
+  await user.sees('too-fast');
 });
 
 task('a read-only token can change nothing', async (user) => {
@@ -82,7 +95,7 @@ task('names that look like markup stay text, and fit a phone', async (user) => {
   await user.sees(markup, page.locator('.rows'));
   await user.open('vehicles/courier-1');
   await user.sees(markup);
-  for (const link of ['map', 'events', 'reports', 'demand', 'quality', 'admin/drivers']) {
+  for (const link of ['map', 'events', 'reports', 'demand', 'quality', 'monitoring', 'admin']) {
     await visit(user, link);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375, link);
   }

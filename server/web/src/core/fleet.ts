@@ -24,6 +24,8 @@ export interface Tracking {
 }
 
 export interface TrackingPage {
+  /** By the server's clock. */
+  time: number;
   vehicles: Tracking[];
   next: string | null;
   totals: Totals;

@@ -86,6 +86,11 @@ export function fromLocalIso(text: string): number | undefined {
   return text ? new Date(text.length > 10 ? text : `${text}T00:00`).getTime() / 1000 : undefined;
 }
 
+/** For the server's messages. One that starts with a setting's or file's name stays as it is. */
+export function capitalised(message: string): string {
+  return message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+}
+
 /** "harsh_braking" gives "Harsh braking". */
 export function sentence(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');

@@ -1,7 +1,7 @@
 // The pieces that every view is laid out with.
 
 import { type Child, h } from '../core/dom';
-import { NOTHING, sentence } from '../core/format';
+import { NOTHING, capitalised, sentence } from '../core/format';
 import { type IconName, icon } from './icons';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'plain';
@@ -73,7 +73,7 @@ export function notice(tone: Tone, ...text: Child[]): HTMLElement {
 
 export function problemNotice(problem: unknown): HTMLElement {
   const text = problem instanceof Error ? problem.message : String(problem);
-  return notice('bad', /^[a-z]+ /.test(text) ? text.charAt(0).toUpperCase() + text.slice(1) : text);
+  return notice('bad', capitalised(text));
 }
 
 /** A bar that is filled to `share`, from 0 to 1. */

@@ -2,7 +2,9 @@
 
 import { get } from '../core/api';
 import { type Child, h } from '../core/dom';
-import { NOTHING, ago, bytes, count, dateTime, duration, number, sentence } from '../core/format';
+import {
+  NOTHING, ago, bytes, capitalised, count, dateTime, duration, number, sentence,
+} from '../core/format';
 import type { View } from '../core/page';
 import { badge, card, empty, facts, figures, heading, meter, notice } from '../ui/layout';
 import { load } from '../ui/load';
@@ -131,7 +133,7 @@ function alertsCard({ alerts }: Monitor): HTMLElement {
 /** The alerts are among the status's warnings too, and stand above already. */
 function otherWarnings({ warnings }: Status, { alerts }: Monitor): Child {
   return warnings.filter((text) => !alerts.some((alert) => alert.text === text))
-    .map((text) => notice('warn', text));
+    .map((text) => notice('warn', capitalised(text)));
 }
 
 // The status surveys the whole fleet, so it is read seldom, and never waited for.

@@ -69,8 +69,8 @@ function heatMap(page: Page, level: Level, sums: Row[], cells: Row[], stretch: S
   const label = (time: number) => (stepS === DAY ? day(time + DAY / 2) : clock(time));
   return h('div.scroller', h('table.heat',
     h('thead', h('tr', h('th'),
-      times.map((time, i) => h('th', i % labelEvery === 0 && i < times.length - labelEvery / 2 &&
-        label(time))),
+      times.map((time, i) => h('th', { class: i % (3 * labelEvery) > 0 && 'between' },
+        i % labelEvery === 0 && i < times.length - labelEvery / 2 && label(time))),
       h('th.number', 'Good'))),
     h('tbody', sums.map((sum) => h('tr',
       h('td', h('a', { href: deeperLink(page, level, sum[level], stretch), title: sum[level] },

@@ -48,7 +48,10 @@ const TITLES = new Map([
 /** Fields that say how an event was found, with their labels and the wording of their values. */
 const METHODS = new Map<string, [label: string, wording: Record<string, string>]>([
   ['how', ['Seen', { crossed: 'Crossing the edge', found: 'Already inside' }]],
-  ['burn', ['Engine', { engine_off: 'Off', measured: 'Burnt less', limit: 'Cannot burn so much' }]],
+  ['burn', ['Allowing for', {
+    engine_off: 'An engine that was off', measured: 'The fuel that was burnt',
+    limit: 'The most that it can burn',
+  }]],
   ['source', ['Measured by', {}]],
 ]);
 
@@ -71,7 +74,8 @@ export function eventFacts({ type, fields }: FleetEvent, withMethods = true): [s
     .flatMap(([name, value]): [string, string][] => {
       if (type.startsWith('query.')) return [[name, value]];
       const method = METHODS.get(name);
-      if (!method) return [[splitName(name).label, namedValue(name, value)]];
+      const label = name === 'amount_pct' ? 'Of the tank' : splitName(name).label;
+      if (!method) return [[label, namedValue(name, value)]];
       return withMethods && value ? [[method[0], method[1][value] ?? sentence(value)]] : [];
     });
 }

@@ -6,7 +6,7 @@ import { type Child, fill, h } from '../../core/dom';
 import {
   STATUSES, type Totals, type Tracking, type TrackingPage, byName, readTracking, vehicleLink,
 } from '../../core/fleet';
-import { ago, count, duration, now, number, sentence } from '../../core/format';
+import { ago, count, duration, number, sentence } from '../../core/format';
 import { type Page, type View, link, redraw } from '../../core/page';
 import { type Scope, sleep } from '../../core/scope';
 import { quantity } from '../../core/units';
@@ -54,9 +54,9 @@ function chosenCard(vehicle: Tracking, close: () => void): Child {
     h('a', { href: vehicleLink(vehicle.name) }, 'Open vehicle'));
 }
 
-function activity({ status, time, speed }: Tracking): Child {
+function activity({ status, time, speed }: Tracking, now: number): Child {
   if (status !== 'moving') return sentence(status);
-  const quietS = Math.round(now() - (time ?? 0));
+  const quietS = Math.round(now - (time ?? 0));
   return quietS > OVERDUE_S ? badge(`No data for ${duration(quietS)}`, 'warn')
     : quantity(speed, 'km/h', 0);
 }
@@ -71,7 +71,7 @@ function vehicleRows(page: Page, found: TrackingPage, choose: (name: string) => 
     },
   }, h(`i.dot.${vehicle.status}`),
   h('span.grow', h('span', h('strong', vehicle.name), ' ', h('small', vehicle.driver))),
-  h('small', activity(vehicle))))))];
+  h('small', activity(vehicle, found.time))))))];
 }
 
 /** Lets the user choose a vehicle by a click, or by the function that it gives. */
@@ -133,7 +133,7 @@ function followFleet(page: Page, scope: Scope, box: MapBox, layer: FleetLayer): 
     shownTotals = JSON.stringify(view.totals);
     if (wantsFit && view.bounds) {
       const [west, south, east, north] = view.bounds;
-      box.fit(L.latLngBounds([south, west], [north, east]), 15);
+      box.fit(L.latLngBounds([south, west], [north, east]).pad(0.08), 15);
       wantsFit = false;
     }
     await sleep(text.length / BYTES_PER_MS);

@@ -109,8 +109,8 @@ function drawQuery(page: Page, sampled: string[], query?: StoredQuery): Child {
   const nextTrial = page.succession();
   const trial = form(h('div.fields',
     field('Vehicle', vehicleInput(page, 'vehicle', sampled[0], { required: true })),
-    field('Period', select('span', [[`${HOUR}`, 'The last hour'], [`${DAY}`, 'The last 24 hours'],
-      [`${7 * DAY}`, 'The last 7 days'], ['0', 'All history']], `${DAY}`))),
+    field('Period', select('span', [[`${HOUR}`, 'Last hour'], [`${DAY}`, 'Last 24 h'],
+      [`${7 * DAY}`, 'Last 7 days'], ['0', 'All history']], `${DAY}`))),
   'Try', (entries) => {
     const span = entries.number('span');
     learnWords([entries.text('vehicle')]);
