@@ -4,6 +4,7 @@ import re
 import resource
 import signal
 import socket
+import time
 from collections import Counter
 
 import pytest

@@ -17,7 +17,7 @@ from report import AGENT, BUILD, CARAVAN, ROOT, Server, running, server, wait_un
 
 VANS = ["van-1", "van-2", "van-3"]
 DEFAULT_SECONDS, MOST_SECONDS = 1800, 4 * 3600
-DEFAULT_DAYS, MOST_DAYS = 3, 30
+DEFAULT_DAYS, MOST_DAYS = 2, 30
 POLL_S = 0.2
 
 INTRODUCTION = """

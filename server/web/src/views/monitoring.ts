@@ -63,10 +63,6 @@ function verdict({ stages, alerts }: Monitor): Child {
   ];
 }
 
-function capitalised(text: string): string {
-  return /^[a-z]+ /.test(text) ? text.charAt(0).toUpperCase() + text.slice(1) : text;
-}
-
 function hostFigures({ host }: Monitor): Child {
   const days = host.disk_days_left;
   return figures([
