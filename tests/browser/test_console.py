@@ -58,8 +58,8 @@ def fleet(tmp_path_factory):
         morning = (int(time.time()) // DAY_S - 2) * DAY_S + 8 * 3600
         feeds = [
             add_flawed_vehicle(server),
-            server.background("sim", "--vehicles", 1, "--prefix", "taxi", "--taxi", "--speed", "max",
-                              "--start", morning, "--duration", "1h"),
+            server.background("sim", "--vehicles", 1, "--prefix", "taxi", "--taxi",
+                              "--speed", "max", "--start", morning, "--duration", "1h"),
             server.background("sim", "--vehicles", 2, "--prefix", "courier", "--speed", "max",
                               "--duration", "10min", "--stage", "1:hard-stop@1min",
                               "--stage", "2:theft@4min")]

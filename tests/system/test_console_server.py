@@ -15,7 +15,8 @@ def sign_in(server, token, headers=OWN_PAGE):
 
 
 def test_the_files_are_served_compressed_under_a_strict_policy(make_server):
-    server = make_server(config="[console]\ntile_url = https://{s}.tiles.example/{z}/{x}/{y}.png?k=1")
+    server = make_server(
+        config="[console]\ntile_url = https://{s}.tiles.example/{z}/{x}/{y}.png?k=1")
     server.start()
     policy = server.request("GET", "/", token=None).headers["Content-Security-Policy"]
     assert "default-src 'none'" in policy and "unsafe" not in policy

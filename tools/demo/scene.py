@@ -9,7 +9,7 @@ from report import CARAVAN, Server, running
 
 TAXIS, COURIERS = 6, 24
 COURIERS_PAST_S = 600
-TUNNEL_S = range(12, 40)   # of van-2's drive
+TUNNEL_S = range(12, 32)   # of van-2's drive
 THEFT_S, HARD_STOP_S = 5, 10
 GROUP_SIZES = {"taxi": TAXIS, "courier": COURIERS, "van": 3}
 
@@ -36,7 +36,7 @@ def route_of(cloud: Server, seed: int) -> list[Position]:
     return [(at["Position.Longitude"], at["Position.Latitude"]) for at in seconds.values()]
 
 
-def fence(name: str, kind: str, coordinates: object, **rules: float) -> object:
+def fence(name: str, kind: str, coordinates: object, **rules: object) -> object:
     return {"type": "Feature", "properties": {"name": name, **rules},
             "geometry": {"type": kind, "coordinates": coordinates}}
 
@@ -69,6 +69,7 @@ def start_fleet(cloud: Server, work: Path, cleanup: ExitStack, prefix: str, vehi
         [CARAVAN, "sim", "--prefix", prefix, "--vehicles", str(vehicles), "--incidents",
          "--past", f"{past_s}s", "--duration", f"{past_s + 86400}s", *options],
         log, cloud.environment))
+    cleanup.callback(fleet.kill)   # or it would wait to deliver to a server that Ctrl-C has ended
     began = time.time()
     for name in (f"{prefix}-{n + 1}" for n in range(vehicles)):
         while (cloud.api(f"/vehicles/{name}")["newest_sample"] or 0) < began - 5:
