@@ -66,6 +66,21 @@ def test_no_route_shows_or_changes_a_vehicle_beyond_the_tokens_groups(fleet):
         assert b'"vehicle":"ours"' in first
 
 
+def test_a_limited_token_reaches_no_driver_or_group_of_others(fleet):
+    limited = token(fleet, "north", "--role", "write", "--group", "north")
+    fleet.caravan("driver", "add", "Hidden", "--contact", "555")
+    fleet.caravan("driver", "assign", "Hidden", "hidden-van")
+    assert "beyond this token's vehicles" in fleet.caravan(
+        "driver", "assign", "hidden", "ours", "--token", limited, status=1).stderr
+    fleet.caravan("driver", "add", "Hidden", "--contact", "1", "--token", limited, status=1)
+    fleet.caravan("driver", "assign", "New", "ours", "--token", limited)
+    assert [row["name"] for row in fleet.rows("driver", "--token", limited)] == ["New"]
+
+    fleet.caravan("query", "add", "both", "speed > 1", "--group", "north", "--group", "south")
+    assert fleet.api("GET", "/queries/both", token=limited)["groups"] == ["north"]
+    assert fleet.api("GET", "/queries/both")["groups"] == ["north", "south"]
+
+
 def test_a_manager_cannot_change_what_vehicles_run(fleet):
     manager = token(fleet, "desk", "--role", "write")
     for method, path, body in [

@@ -18,20 +18,25 @@ static json_t *driver_json(const driver_info *driver)
                      json_text(driver->contact), "note", json_text(driver->note));
 }
 
-static bool may_see_driver(request *call, const char *name)
+typedef enum { DRIVER_OWN, DRIVER_UNASSIGNED, DRIVER_OF_OTHERS } driver_standing;
+
+/* Own is one who has been assigned to a vehicle that the token reaches. */
+static driver_standing standing_of(request *call, const char *name)
 {
     if (!token_is_limited(request_token(call)))
-        return true;
+        return DRIVER_OWN;
     assignment any = {0, INT64_MIN, INT64_MAX};
     snprintf(any.driver, sizeof any.driver, "%s", name);
     assignment_list held = {0};
-    registry_list_assignments(request_services(call)->registry, &any, MAX_ASSIGNMENTS, &held,
-                              &(error){0});
-    bool is_seen = false;
-    for (size_t i = 0; i < held.count && !is_seen; i++)
-        is_seen = request_may_see(call, held.items[i].vehicle);
+    registry_result result = registry_list_assignments(request_services(call)->registry, &any,
+                                                       MAX_ASSIGNMENTS, &held, &(error){0});
+    driver_standing standing =
+        result == REGISTRY_OK && !held.count ? DRIVER_UNASSIGNED : DRIVER_OF_OTHERS;
+    for (size_t i = 0; i < held.count && standing != DRIVER_OWN; i++)
+        if (request_may_see(call, held.items[i].vehicle))
+            standing = DRIVER_OWN;
     free(held.items);
-    return is_seen;
+    return standing;
 }
 
 void route_list_drivers(request *call)
@@ -48,7 +53,7 @@ void route_list_drivers(request *call)
         result = registry_list_drivers(request_services(call)->registry, last.name,
                                        DRIVERS_PER_PAGE, &found, &err);
         for (size_t i = 0; i < found.count; last = found.items[i++])
-            if (may_see_driver(call, found.items[i].name))
+            if (standing_of(call, found.items[i].name) == DRIVER_OWN)
                 json_array_append_new(page, driver_json(&found.items[i]));
     } while (found.count == DRIVERS_PER_PAGE && json_array_size(page) == 0);
     json_t *next = json_object_get(json_array_get(page, json_array_size(page) - 1), "name");
@@ -66,7 +71,7 @@ void route_put_driver(request *call)
     const char *name = NULL, *contact = NULL, *note = NULL;
     if (!request_unpack(call, "{ss s?s s?s !}", "name", &name, "contact", &contact, "note",
                         &note) ||
-        (!may_see_driver(call, name) &&
+        (standing_of(call, name) != DRIVER_OWN &&
          !request_spans_fleet(call, "a driver who has had none of your vehicles")))
         return;
     driver_info driver;
@@ -168,6 +173,25 @@ static bool recompute_assigned(request *call, const assignment *list, size_t cou
                                    "results are not recomputed; repeat it: %s", err.text);
 }
 
+/* An assignment shows the driver's details to the token, and lets it change them. */
+static bool may_assign(request *call, const assignment *list, size_t count)
+{
+    json_t *checked = json_object();
+    bool may = true;
+    for (const assignment *at = list; may && at < list + count; at++) {
+        if (!*at->driver || json_object_get(checked, at->driver))
+            continue;
+        json_object_set_new(checked, at->driver, json_true());
+        may = standing_of(call, at->driver) != DRIVER_OF_OTHERS ||
+              reply_error(call, HTTP_FORBIDDEN,
+                          "assignments[%zu]: \"%s\" drives only beyond this token's vehicles; "
+                          "a token that reaches that driver must assign them",
+                          (size_t)(at - list), at->driver);
+    }
+    json_decref(checked);
+    return may;
+}
+
 static bool assign_all(request *call, const json_t *items, assignment *list, size_t count,
                        driver_list *added)
 {
@@ -180,6 +204,8 @@ static bool assign_all(request *call, const json_t *items, assignment *list, siz
         if (!read_assignment(call, json_array_get(items, index), &list[index], &err))
             break;
     }
+    if (index == count && !may_assign(call, list, count))
+        return false;
     if (index == count)
         result =
             registry_assign(request_services(call)->registry, list, count, added, &index, &err);

@@ -12,13 +12,18 @@ static json_t *visible_query(request *call, const Saved__Query *saved)
     for (size_t i = 0; i < saved->n_vehicles; i++)
         if (request_may_see(call, saved->vehicles[i]))
             shown.vehicles[shown.n_vehicles++] = saved->vehicles[i];
-    bool is_visible = shown.n_vehicles > 0 || !(saved->n_vehicles + saved->n_groups) ||
-                      !token_is_limited(request_token(call));
-    for (size_t i = 0; !is_visible && i < saved->n_groups; i++)
-        is_visible = request_next_vehicle(call, "", saved->groups[i], &(vehicle_info){0},
-                                          &(error){0}) == REGISTRY_OK;
+    shown.groups = (char **)memory_new(saved->n_groups + 1, sizeof *shown.groups);
+    shown.n_groups = 0;
+    for (size_t i = 0; i < saved->n_groups; i++)
+        if (!token_is_limited(request_token(call)) ||
+            request_next_vehicle(call, "", saved->groups[i], &(vehicle_info){0}, &(error){0}) ==
+                REGISTRY_OK)
+            shown.groups[shown.n_groups++] = saved->groups[i];
+    bool is_visible =
+        shown.n_vehicles + shown.n_groups > 0 || saved->n_vehicles + saved->n_groups == 0;
     json_t *object = is_visible ? query_to_json(request_services(call)->registry, &shown) : NULL;
     free(shown.vehicles);
+    free((void *)shown.groups);
     return object;
 }
 
