@@ -194,10 +194,6 @@ static void spell_body(buffer *out, uint64_t id, int64_t time_us, int64_t end_us
 {
     Wire__Event *event = wire__event__unpack(NULL, body.size, body.data);
     assert_non_null(event);
-    if (strcmp(event->type, "quality_alert") == 0) { /* a learner's, and so never revised */
-        wire__event__free_unpacked(event, NULL);
-        return;
-    }
     buffer_printf(out, "%016" PRIx64 " %s %" PRId64 "-%" PRId64, id, event->type,
                   (time_us - RIG_START_US) / SECOND_US, (end_us - RIG_START_US) / SECOND_US);
     for (size_t i = 0; i < event->n_fields; i++)

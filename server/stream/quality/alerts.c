@@ -134,7 +134,9 @@ bool alert_watch_check(alert_watch *self, const suspect *window, quality_alert *
         extend_alert(self, minute, &recent, alert))
         return false;
     const known_history *usual = history_before(self, window, minute - 1);
-    if (!validity_departs(&usual->counts, &recent) || !name_alert(self, window, alert))
+    if (!validity_departs(&usual->counts, &recent) ||
+        !validity_is_lasting(&earlier, &later, validity_usual_share(&usual->counts)) ||
+        !name_alert(self, window, alert))
         return false;
     alert->usual_share = validity_usual_share(&usual->counts);
     bool began_earlier = validity_has_risen(&earlier, alert->usual_share);

@@ -39,6 +39,18 @@ bool validity_has_risen(const quality_counts *recent, double usual_share)
     return counts_invalid(recent) >= MIN_INVALID && invalid_share(recent) >= usual_share + rise;
 }
 
+bool validity_is_lasting(const quality_counts *earlier, const quality_counts *later,
+                         double usual_share)
+{
+    int64_t spells_before = earlier->of[COUNT_INVALID], spells = later->of[COUNT_INVALID];
+    bool recurs = spells_before > 0 && spells > 0 && validity_has_risen(earlier, usual_share) &&
+                  validity_has_risen(later, usual_share);
+    bool fills_a_window =
+        counts_invalid(later) == counts_expected(later) &&
+        counts_invalid(earlier) + counts_invalid(later) > counts_expected(earlier);
+    return spells_before + spells >= MIN_INVALID || recurs || fills_a_window;
+}
+
 /* Pearson's chi-square over its degrees of freedom. */
 static double dispersion(const validity_history *self)
 {

@@ -23,5 +23,9 @@ double validity_usual_share(const validity_history *self);
 double invalid_share(const quality_counts *counts);
 /* Whether it lies above that share by enough to matter. With 0, a quick first test. */
 bool validity_has_risen(const quality_counts *recent, double usual_share);
+/* Whether two windows show more than one spell, such as a tunnel, or a hole in the data behind an
+ * invalid sample. A spell's beats are counted, but they are one piece of evidence. */
+bool validity_is_lasting(const quality_counts *earlier, const quality_counts *later,
+                         double usual_share);
 /* Never, where the history has under five windows. */
 bool validity_departs(const validity_history *self, const quality_counts *recent);

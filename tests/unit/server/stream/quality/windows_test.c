@@ -262,6 +262,32 @@ TEST(a_jump_from_one_to_twenty_percent_raises_one_alert_within_two_windows)
     scene_close(&scene);
 }
 
+static int64_t alerts_after_spell(int from, int to)
+{
+    stream_scene scene = {0};
+    char *name = text_format("spell-%d-%d", from, to);
+    scene_open(&scene, name, true);
+    stream_rig *rig = scene.rig;
+    write_gears(rig, &scene.live, 0, from - 1);
+    write_one(rig, &scene.live, at(GEAR, from, QUALITY_INVALID));
+    for (int second = from + 1; second < to; second++)
+        write_one(rig, &scene.live, at(SPEED, second, QUALITY_MEASURED));
+    write_gears(rig, &scene.live, to, to);
+    rig_send_all(rig, &scene.script);
+    assert_true(worker_save_all(rig->worker, &(error){0}));
+    int64_t count = rig_count(rig, "SELECT count(*) FROM quality_alerts");
+    scene_close(&scene);
+    free(name);
+    return count;
+}
+
+TEST(one_short_spell_raises_no_alert_but_a_signal_that_stays_invalid_does)
+{
+    assert_int_equal(alerts_after_spell(610, 650), 0);
+    assert_int_equal(alerts_after_spell(635, 680), 0);
+    assert_int_equal(alerts_after_spell(630, 720), 1);
+}
+
 static quality_counts draw_window(prng *random, int expected, double invalid_share)
 {
     quality_counts counts = {{[COUNT_RECEIVED] = expected}};
@@ -363,6 +389,7 @@ RUN_TESTS(cmocka_unit_test(each_fault_is_counted_in_its_own_minute),
           cmocka_unit_test(a_late_report_moves_windows_to_their_version),
           cmocka_unit_test(any_order_of_arrival_with_crashes_gives_the_same_windows),
           cmocka_unit_test(a_jump_from_one_to_twenty_percent_raises_one_alert_within_two_windows),
+          cmocka_unit_test(one_short_spell_raises_no_alert_but_a_signal_that_stays_invalid_does),
           cmocka_unit_test(the_detector_finds_nearly_every_jump_and_no_steady_rate),
           cmocka_unit_test(bursts_like_those_in_the_history_raise_nothing),
           cmocka_unit_test(a_sheet_grows_only_with_the_windows_that_differ),
