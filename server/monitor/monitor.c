@@ -4,6 +4,8 @@
 #include "common/base/log.h"
 #include "common/base/wait.h"
 #include "server/monitor/observer.h"
+#include "server/sink/sinks.h"
+#include "server/text/json_values.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -92,6 +94,17 @@ static void *run(void *context)
     return NULL;
 }
 
+static json_t *open_alerts(const server_alerts *alerts)
+{
+    json_t *list = json_array();
+    for (const server_alert *at = alerts->items; at < alerts->items + alerts->count; at++)
+        if (at->until_us == 0)
+            json_array_append_new(
+                list, json_pack("{ss so sI}", "kind", TROUBLE_NAMES[at->trouble.kind], "text",
+                                json_text(at->trouble.text), "since_us", (json_int_t)at->since_us));
+    return list;
+}
+
 /* For what may wait on a sink or on the disk. */
 static void *run_slow(void *context)
 {
@@ -103,7 +116,9 @@ static void *run_slow(void *context)
         pthread_mutex_lock(&self->lock);
         free(self->sinks.items);
         self->sinks = fresh;
+        json_t *alerts = open_alerts(&self->assessor.shown.alerts);
         pthread_mutex_unlock(&self->lock);
+        sinks_tell_alerts(self->parts->sinks, alerts);
         if (clock_boot_us() - saved_us >= SAVE_EVERY_US) {
             saved_us = clock_boot_us();
             save_baselines(self);

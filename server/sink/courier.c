@@ -44,6 +44,7 @@ courier *courier_new(const courier_host *host, sink_settings *settings,
     self->host = *host;
     self->context.parts = host->parts;
     self->context.settings = self->settings = settings;
+    self->context.alerts = host->alerts;
     self->context.state = state;
     self->progress = self->saved = *progress;
     random_secure(&self->jitter, sizeof self->jitter);

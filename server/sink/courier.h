@@ -14,6 +14,7 @@ typedef struct {
     /* From the courier's thread, once its holds have moved. */
     void (*saved)(void *context);
     void *context;
+    struct bulletin *alerts;
 } courier_host;
 
 /* Takes `settings` and `state`. `progress` is as it was saved. */

@@ -1,6 +1,7 @@
 #include "server/sink/sinks.h"
 
 #include "server/sink/courier.h"
+#include "server/sink/notify/bulletin.h"
 #include "server/sink/notify/digest.h"
 
 #include <pthread.h>
@@ -71,7 +72,8 @@ static bool load(void *context, const stored_sink *stored, error *err)
 sinks *sinks_start(const char *folder, const services *parts, error *err)
 {
     sinks *self = memory_new(1, sizeof *self);
-    self->host = (courier_host){parts, sink_store_open(folder, err), hold_feed, self};
+    self->host =
+        (courier_host){parts, sink_store_open(folder, err), hold_feed, self, bulletin_new()};
     pthread_mutex_init(&self->changing, NULL);
     pthread_mutex_init(&self->lock, NULL);
     if (!self->host.store || !sink_store_list(self->host.store, load, self, err)) {
@@ -96,6 +98,7 @@ void sinks_stop(sinks *self)
         courier_free(self->couriers.items[i]);
     free(self->couriers.items);
     sink_store_close(self->host.store);
+    bulletin_free(self->host.alerts);
     pthread_mutex_destroy(&self->lock);
     pthread_mutex_destroy(&self->changing);
     free(self);
@@ -290,4 +293,9 @@ bool sinks_forget(sinks *self, uint32_t vehicle, error *err)
     }
     pthread_mutex_unlock(&self->changing);
     return ok;
+}
+
+void sinks_tell_alerts(sinks *self, json_t *alerts)
+{
+    bulletin_replace(self->host.alerts, alerts);
 }

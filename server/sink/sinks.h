@@ -28,3 +28,6 @@ sink_settings *sinks_copy_settings(sinks *self, sink_family family, const char *
 
 /* Drops what waits to be sent about the vehicle. Call it once the feed has been erased. */
 bool sinks_forget(sinks *self, uint32_t vehicle, error *err);
+
+/* Takes the server's open alerts, for notification rules; see notify/bulletin.h. */
+void sinks_tell_alerts(sinks *self, json_t *alerts);

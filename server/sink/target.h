@@ -48,9 +48,10 @@ typedef struct {
 typedef struct {
     const services *parts;
     const sink_settings *settings;
-    json_t *state;    /* an object of the target's own, saved along with the cursor */
-    uint64_t notices; /* that a notification rule has sent */
-    bool must_save;   /* the state, at once */
+    struct bulletin *alerts; /* server/sink/notify/bulletin.h */
+    json_t *state;           /* an object of the target's own, saved along with the cursor */
+    uint64_t notices;        /* that a notification rule has sent */
+    bool must_save;          /* the state, at once */
     atomic_bool stopping;
 } target_context;
 

@@ -5,8 +5,11 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import pytest
+
 from harness import wait_for
 from paths import ROOT
+from sink_peers import running_peers
 
 RULES = ROOT / "examples/monitoring/alerts.yml"
 DASHBOARD = ROOT / "examples/monitoring/dashboard.json"
@@ -54,9 +57,17 @@ def test_three_layers_show_a_fleet_and_the_shipped_files_read_what_is_there(serv
         assert f'caravan_figure{{figure="{name}"}}' in text
 
 
-def test_a_stall_raises_one_alert_and_status_still_answers(make_server):
+@pytest.fixture
+def chat(tmp_path):
+    with running_peers(tmp_path, "webhook") as started:
+        yield started["webhook"]
+
+
+def test_a_stall_raises_one_alert_and_status_still_answers(make_server, chat):
     server = make_server(config="[stream]\ncheckpoint = 1s\n").start()
     server.enroll("van-1")
+    for name, *more in ["all", "--repeat", "0s"], ["one", "--vehicle", "van-1"]:
+        server.caravan("notify", "add", name, chat.settings()["url"], "--type", "server_*", *more)
     with closing(sqlite3.connect(server.data / "history.db", timeout=60)) as holder:
         holder.execute("BEGIN IMMEDIATE")  # as a forgotten sqlite3 shell would
         server.request("POST", "/api/v1/vehicles/van-1/data",
@@ -68,7 +79,10 @@ def test_a_stall_raises_one_alert_and_status_still_answers(make_server):
         shown = server.caravan("status", "--format", "table")
         assert "has stalled" in shown.stderr
         assert re.search(r"^(pipelines|checkpoints) .* yes ", shown.stdout, re.M)
+        wait_for(lambda: chat.requests, "the notification")
     wait_for(lambda: not open_alerts(server), "the alert's end")
+    [(_, told)] = chat.requests
+    assert re.search(rb"server_stalled  .*has stalled", told)
     assert [row["kind"] for row in server.rows("status", "--alerts")] == ["stalled"]
     assert len(re.findall(r"alert \d+: ", server.log)) == 1
     assert [row["value"] for row in server.rows("export", "van-1")] == ["50"]

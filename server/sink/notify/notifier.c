@@ -2,6 +2,7 @@
 
 #include "common/base/random.h"
 #include "common/signal/calendar.h"
+#include "server/sink/notify/bulletin.h"
 #include "server/sink/notify/digest.h"
 #include "server/sink/notify/report_notice.h"
 
@@ -160,6 +161,30 @@ static bool survey_fleet(notifier *self, int64_t now_us, error *err)
     return true;
 }
 
+/* They are of no vehicle, so a rule for some vehicles leaves them out. */
+static void take_server_alerts(notifier *self)
+{
+    const sink_settings *settings = self->context->settings;
+    if (settings->types.count == 0 || json_array_size(settings->vehicles) + settings->groups.count)
+        return;
+    json_t *alerts = bulletin_read(self->context->alerts), *state = self->context->state;
+    int64_t told_us = state_number(state, "alerted_us");
+    for (size_t i = 0; i < json_array_size(alerts); i++) {
+        const json_t *alert = json_array_get(alerts, i);
+        int64_t since_us = state_number(alert, "since_us");
+        char *type = text_format("server_%s", json_string_value(json_object_get(alert, "kind")));
+        if (since_us > told_us && name_is_chosen(settings->types, type)) {
+            digest_event event = {0, "", type, (uint64_t)since_us + i};
+            start_line(self, since_us, &event);
+            buffer_printf(&self->line, "  %s", json_string_value(json_object_get(alert, "text")));
+            take_line(self, &event);
+            state_set_number(state, "alerted_us", MAX(since_us, state_number(state, "alerted_us")));
+        }
+        free(type);
+    }
+    json_decref(alerts);
+}
+
 static bool post(notifier *self, const notice *message, error *err)
 {
     bool ok = self->context->settings->target->post(self->context, message, err);
@@ -213,6 +238,7 @@ bool notifier_tend(void *context, error *err)
     if (now.steady_us - self->tended_us < GATHER_US)
         return true;
     self->tended_us = now.steady_us;
+    take_server_alerts(self);
     return survey_fleet(self, now.utc_us, err) && post_events(self, now.utc_us, err) &&
            post_report(self, now.utc_us, err);
 }
