@@ -119,3 +119,18 @@ def test_real_exports_keep_their_times_and_units(load):
     rows, said = load(ruined, "--map", "ENGINE_RUNTIME=time", "--start", T)
     assert {(0, "fuel_level", 74.5), (0, "MAF", 24.77), (6, "speed", 60)} <= set(rows)
     assert '"LATITUDE" is left out' in said
+
+
+def test_a_folder_gives_each_file_a_vehicle_or_warns_that_they_mix(server, tmp_path):
+    folder = tmp_path / "traces"
+    folder.mkdir()
+    for name, speed in ("ann", 10), ("bo", 20):
+        (folder / f"{name}.csv").write_text(f"time,speed\n{T},{speed}\n{T + 5},{speed}\n")
+    assert "warning" not in server.caravan("import", "cab-{}", folder, "--enroll").stderr
+    assert stored(server, "cab-bo") == [(0, "speed", 20), (5, "speed", 20)]
+    assert "covers the same time" in server.caravan("import", "both", folder, "--enroll").stderr
+
+
+def test_a_file_that_no_application_can_read_says_so(load):
+    assert "no column is a well-known signal" in load(f"time,Fuel\n{T},50\n")[1]
+    assert "well-known" not in load(f"time,Fuel\n{T},50\n", "--map", "Fuel=fuel_level")[1]

@@ -109,7 +109,8 @@ int command_import(int argc, char **argv)
         "caravan import",
         "NAME [--map COLUMN=SIGNAL]... CSV_OR_FOLDER...\nNAME [--dbc FILE]... LOG_OR_FOLDER...",
         "Loads CSV files with a time column, or decodes CAN logs, into a vehicle's history.\n"
-        "For a file of many vehicles, {} in NAME stands for each one's id.\n"
+        "For a file of many vehicles, {} in NAME stands for each one's id; else for the file's "
+        "name.\n"
         "It is safe to repeat: nothing is stored twice, and what was cut off is finished.",
         options,
         CLIENT_OPTIONS(&flags.server),

@@ -147,6 +147,13 @@ bool table_signals_choose(table_signals *self, const table *from, int64_t period
     if (is_clear && renamed.size)
         log_info("%s: reading %s", from->path, buffer_text(&renamed));
     buffer_free(&renamed);
+    bool has_known = false;
+    for (size_t i = 0; i < self->columns.count; i++)
+        has_known |= self->columns.items[i].known != NULL;
+    if (is_clear && signals.count && !has_known)
+        log_info("%s: no column is a well-known signal, so it gives no trips or events; name one "
+                 "as in --map COLUMN=fuel_level, or speed, lat, lon, accel_x",
+                 from->path);
     if (is_clear && !signals.count)
         is_clear = error_set(err, "%s: no column but the time holds numbers", from->path);
     if (is_clear)

@@ -26,6 +26,8 @@ typedef struct {
 
 typedef struct {
     const table_import *job;
+    json_t *
+        spans; /* of the files before: by vehicle and first signal, the last one's path and times */
     table table;
     bool has_orders;
     table_orders orders;
@@ -116,7 +118,14 @@ static bool name_vehicles(importer *self, error *err)
 {
     const table_import *job = self->job;
     const char *blank = strstr(job->vehicle, "{}"), *path = self->table.path;
-    if ((blank || job->only) && !self->table.vehicle)
+    if (blank && !job->only && !self->table.vehicle) {
+        const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+        const char *suffix = strrchr(name, '.');
+        free(self->shares.items[0].label);
+        self->shares.items[0].label =
+            text_copy_n(name, suffix ? (size_t)(suffix - name) : strlen(name));
+    }
+    if (job->only && !self->table.vehicle)
         return error_set(err,
                          "%s: no column is known to hold the vehicle; name it with --map "
                          "COLUMN=vehicle",
@@ -132,7 +141,7 @@ static bool name_vehicles(importer *self, error *err)
     for (share *each = self->shares.items; each < self->shares.items + self->shares.count; each++) {
         if (only && strcmp(each->label, only) != 0)
             continue;
-        if (blank && !*each->label)
+        if (blank && !*each->label && self->table.vehicle)
             return error_set(err, "%s: some rows have nothing under \"%s\"", path,
                              self->table.vehicle->text);
         each->name = blank ? text_format("%.*s%s%s", (int)(blank - job->vehicle), job->vehicle,
@@ -212,6 +221,24 @@ static bool send_row(void *context, const csv_row *row, int64_t time_us, error *
            (self->held_samples < MAX_HELD_SAMPLES || flush_all(self, err));
 }
 
+/* A folder of many vehicles' files, or of drives that each count from 0, is no one history. */
+static void warn_of_overlap(importer *self, const share *owner, const import_totals *totals)
+{
+    char *key = text_format("%s\n%s", owner->name, self->signals.catalog->signals.items[0].name);
+    const char *path = NULL;
+    json_int_t from_us = 0, to_us = 0;
+    if (json_unpack(json_object_get(self->spans, key), "[sII]", &path, &from_us, &to_us) == 0 &&
+        MIN(to_us, totals->to_us) - MAX(from_us, totals->from_us) >
+            (totals->to_us - totals->from_us) / 2)
+        log_warning("%s covers the same time as %s, so %s now has both mixed; with {} in the name, "
+                    "each file gets its own vehicle",
+                    self->table.path, path, owner->name);
+    json_object_set_new_nocheck(self->spans, key,
+                                json_pack("[oII]", json_string_nocheck(self->table.path),
+                                          (json_int_t)totals->from_us, (json_int_t)totals->to_us));
+    free(key);
+}
+
 static bool finish_share(importer *self, const share *owner, error *err)
 {
     import_totals totals;
@@ -226,6 +253,7 @@ static bool finish_share(importer *self, const share *owner, error *err)
     format_time_iso(totals.to_us, to);
     log_info("%s: %" PRIu64 " samples of %s, from %s to %s", self->table.path, totals.samples,
              owner->name, from, to);
+    warn_of_overlap(self, owner, &totals);
     return true;
 }
 
@@ -273,9 +301,10 @@ bool import_tables(const table_import *job)
 {
     size_t imported = 0, failed = 0;
     bool can_send = true;
+    json_t *spans = json_object();
     for (size_t i = 0; can_send && i < job->files->count; i++) {
         const listed_file *file = &job->files->items[i];
-        importer self = {job, .share_by_label = json_object(), .first_us = INT64_MAX};
+        importer self = {job, spans, .share_by_label = json_object(), .first_us = INT64_MAX};
         error err;
         if (table_open(&self.table, file->path, &job->options, &err) && plan(&self, &err) &&
             (can_send = send_table(&self, &err))) {
@@ -288,6 +317,7 @@ bool import_tables(const table_import *job)
         }
         free_importer(&self);
     }
+    json_decref(spans);
     if (!imported && !failed)
         log_error("found no log or table to import");
     return imported && !failed;
