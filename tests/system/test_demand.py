@@ -77,7 +77,8 @@ def test_following_the_advice_serves_more_orders_than_waiting():
 def test_orders_become_forecasts_advice_and_prices(make_server, tmp_path):
     server = make_server(config="[pricing]\nchange_per_minute = 1000\nmaximum = 1.8").start()
     for name, at in [("busy", BUSY), ("quiet", QUIET)]:
-        server.caravan("fence", "add", name, "--at", "{lat},{lon}".format(**at), "--radius", "500m",
+        server.caravan("fence", "add", name, "--point", "{lat},{lon}".format(**at),
+                       "--radius", "500m",
                        "--zone")
     assert [row["expected"] for row in server.rows("forecast")] == ["", ""]
 
@@ -105,7 +106,7 @@ def test_orders_become_forecasts_advice_and_prices(make_server, tmp_path):
     assert (float(busy["target"]), float(quiet["multiplier"])) == (1.8, 1)
     assert float(busy["multiplier"]) > 1
     assert "for 0 free vehicles" in busy["reasons"] and "over the maximum" in busy["reasons"]
-    assert server.rows("price", "--at", "1,1")[0]["reasons"] == "the point is in no zone"
+    assert server.rows("price", "--point", "1,1")[0]["reasons"] == "the point is in no zone"
 
     for order, cause in [({"time": now}, "order 2: expected lat and lon"),
                          ({"time": now * 1000, "zone": "busy"}, "order 2: time: expected"),

@@ -47,7 +47,7 @@ def test_events_are_right_with_sparse_late_and_stored_fixes(server):
 
     server.kill()
     server.start()
-    server.caravan("fence", "add", "kiosk", "--at", "10,20.05", "--radius", "110m", "--since", T)
+    server.caravan("fence", "add", "kiosk", "--point", "10,20.05", "--radius", "110m", "--since", T)
     assert events(server, "van") == expected + [(490, "enter", "kiosk"), (510, "exit", "kiosk")]
 
 
@@ -55,7 +55,7 @@ def test_fences_are_listed_changed_and_exported_as_they_were_given(server):
     server.caravan("fence", "add", ROOT / "examples/san-francisco.geojson")
     for place, names in [("37.78,-122.40", ["downtown"]), ("37.788,-122.408", []),
                          ("37.62,-122.39", ["airport"])]:
-        assert [row["name"] for row in server.rows("fence", "list", "--at", place)] == names
+        assert [row["name"] for row in server.rows("fence", "list", "--point", place)] == names
     changed, = server.rows("fence", "set", "Airport", "--speed-limit", "25")
     assert (changed["kind"], changed["speed_limit_kmh"], changed["dwell_s"]) == \
         ("circle", "25", "1800")

@@ -141,10 +141,12 @@ def test_a_cab_without_engine_signals_waits_free_at_its_last_fix(server):
 def test_the_nearest_are_free_and_a_limited_token_sees_only_its_own(cabs):
     def nearest(*options):
         return [(row["name"], round(float(row["distance_km"]), 1))
-                for row in cabs.rows("nearest", "--lat", 52.53, "--lon", 13.4, *options)]
+                for row in cabs.rows("nearest", "--point", "52.53,13.4", *options)]
     assert nearest() == [("idle", 2.2), ("moving", 3.3)]
-    assert nearest("--within-km", 3) == nearest("--limit", 1) == [("idle", 2.2)]
+    assert nearest("--within", "3km") == nearest("--limit", 1) == [("idle", 2.2)]
     assert nearest("--any", "--limit", 1) == [("parked", 0)]
+    assert cabs.rows("tracking", "idle", "--time", "iso")[0]["time"].endswith("Z")
+    assert '"lon": 13.4,' in cabs.caravan("tracking", "idle", "--format", "json").stdout
     assert nearest("--at", cabs.now - 7200) == [("lost", 1.1)]
 
     secret = cabs.caravan("token", "create", "day", "--role", "read", "--group", "day").stdout

@@ -31,7 +31,7 @@ int command_capture(int argc, char **argv)
         "Has a vehicle record raw CAN frames for a while, and send them after all its other data.\n"
         "\"caravan export NAME --format candump\" then gives them. An order replaces the last one.",
         (const option_spec[]){
-            {"duration", "TIME", "such as 30s or 10min; at most 7d", .text = &duration},
+            {"duration", "DURATION", "such as 30s or 10min; at most 7d", .text = &duration},
             {"ids", "FILTER", "only these, in hex: 7E8,100-1FF,18FEF100:00FFFF00", .text = &ids},
             {"stop", NULL, "end a capture early", .flag = &stop},
             {0}},

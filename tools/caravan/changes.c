@@ -29,6 +29,7 @@ int command_changes(int argc, char **argv)
                               {"from", "TIME", "start here", .text = &range.from},
                               {"to", "TIME", "end before this", .text = &range.to},
                               {"limit", "N", "how many (100, and at most 10000)", .text = &limit},
+                              LISTING_TIME_OPTION(&self.times_name),
                               LISTING_OPTION(&self.format_name),
                               {0}},
         CLIENT_OPTIONS(&self.server),

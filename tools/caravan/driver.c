@@ -190,6 +190,7 @@ int command_driver(int argc, char **argv)
             SPELLING_OPTIONS(&self.spelling),
             {"encoding", "NAME", "of FILE, unless it is UTF-8", .text = &self.csv.encoding},
             {"yes", NULL, "confirm an erasure", .flag = &self.is_confirmed},
+            LISTING_TIME_OPTION(&self.command.times_name),
             LISTING_OPTION(&self.command.format_name),
             {0}},
         CLIENT_OPTIONS(&self.command.server),

@@ -11,8 +11,10 @@ int command_driving(int argc, char **argv)
         "Lists the harsh manoeuvres, possible crashes, speeding, over-revving and long idling of "
         "a\n"
         "vehicle or of the fleet, newest first.",
-        (const option_spec[]){
-            EVENT_FILTER_OPTIONS(&filter), LISTING_OPTION(&self.format_name), {0}},
+        (const option_spec[]){EVENT_FILTER_OPTIONS(&filter),
+                              LISTING_TIME_OPTION(&self.times_name),
+                              LISTING_OPTION(&self.format_name),
+                              {0}},
         CLIENT_OPTIONS(&self.server),
         .max_operands = 1,
     };

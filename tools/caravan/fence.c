@@ -22,7 +22,7 @@ static const listing_column COLUMNS[] = {{"name"},
 
 typedef struct {
     fleet_command command;
-    const char *property, *encoding, *at, *box, *cell, *since;
+    const char *property, *encoding, *point, *box, *cell, *since;
     const char *radius, *width, *margin, *speed_limit, *dwell, *enter_delay, *exit_delay, *events;
     bool zone, no_zone;
     buffer rules; /* the flags that set them, as the start of a path */
@@ -75,8 +75,8 @@ static bool list(fence_job *self, const char *name, error *err)
     url_path(&command->path, "/fences");
     url_query(&command->path, "name", name);
     url_query(&command->path, "zone", self->no_zone ? "false" : self->zone ? "true" : NULL);
-    if (self->at && !url_query_place(&command->path, self->at, err))
-        return error_prefix(err, "--at");
+    if (self->point && !url_query_place(&command->path, self->point, err))
+        return error_prefix(err, "--point");
     command->answer = client_call(&command->server, "GET", buffer_text(&command->path), NULL, err);
     return command->answer != NULL;
 }
@@ -166,10 +166,10 @@ static int run(fence_job *self, const command_spec *spec, operand_list words)
         return options_refuse(spec, "%s", err.text);
     if (strcmp(action, "list") == 0 && words.count <= 2) {
         ok = list(self, name, &err);
-    } else if (strcmp(action, "add") == 0 && words.count == 2 && self->at && self->radius) {
+    } else if (strcmp(action, "add") == 0 && words.count == 2 && self->point && self->radius) {
         url_query(&self->rules, "name", name);
-        ok = post(self, shape_point(self->at, &err), &err);
-    } else if (strcmp(action, "add") == 0 && name && words.count <= 3 && !self->at) {
+        ok = post(self, shape_point(self->point, &err), &err);
+    } else if (strcmp(action, "add") == 0 && name && words.count <= 3 && !self->point) {
         ok = add_file(self, words.count == 3 ? name : NULL, words.items[words.count - 1], &err);
     } else if (strcmp(action, "grid") == 0 && words.count <= 2 && self->box) {
         ok = add_grid(self, name, &err);
@@ -195,8 +195,9 @@ int command_fence(int argc, char **argv)
     fence_job self = {0};
     const command_spec spec = {
         "caravan fence",
-        "[list [NAME]] [--at LAT,LON]\nadd [NAME] FILE\nadd NAME --at LAT,LON --radius LENGTH\n"
-        "grid [NAME] --box WEST,SOUTH,EAST,NORTH [--cell LENGTH]\nset NAME OPTION...\n"
+        "[list [NAME]] [--point LAT,LON]\nadd [NAME] FILE\nadd NAME --point LAT,LON --radius "
+        "LENGTH\n"
+        "grid [NAME] --bbox WEST,SOUTH,EAST,NORTH [--cell LENGTH]\nset NAME OPTION...\n"
         "export [NAME]\nremove NAME...",
         "Manages the named areas that raise events, that queries test with inside(\"NAME\"), and\n"
         "that orders are forecast for. FILE is GeoJSON, or - for standard input: polygons, points\n"
@@ -207,24 +208,27 @@ int command_fence(int argc, char **argv)
             {"name-property", "KEY", "another property that names the features",
              .text = &self.property},
             {"encoding", "NAME", "of the file, if it is not UTF-8", .text = &self.encoding},
-            {"at", "LAT,LON", "a circle's centre; or list the fences there", .text = &self.at},
+            {"point", "LAT,LON", "a circle's centre; or list the fences there",
+             .text = &self.point},
             {"radius", "LENGTH", "of circles, such as 200m", .text = &self.radius},
             {"width", "LENGTH", "of corridors, from side to side", .text = &self.width},
             {"speed-limit", "KMH", "raise fence_speeding above it; 0 for none",
              .text = &self.speed_limit},
-            {"dwell", "D", "raise fence_dwell after such a stay; 0 for never", .text = &self.dwell},
-            {"enter-delay", "D", "ignore shorter stays", .text = &self.enter_delay},
+            {"dwell", "DURATION", "raise fence_dwell after such a stay; 0 for never",
+             .text = &self.dwell},
+            {"enter-delay", "DURATION", "ignore shorter stays", .text = &self.enter_delay},
             {"margin", "LENGTH", "how far outside counts as having left (30m)",
              .text = &self.margin},
-            {"exit-delay", "D", "how long outside counts as having left (10s)",
+            {"exit-delay", "DURATION", "how long outside counts as having left (10s)",
              .text = &self.exit_delay},
             {"zone", NULL, "forecast and price orders for it", .flag = &self.zone},
             {"no-zone", NULL, "or do not", .flag = &self.no_zone},
             {"events", "on|off", "whether it raises events (on, but for zones)",
              .text = &self.events},
             {"since", "TIME", "work out all fence events again from then", .text = &self.since},
-            {"box", "W,S,E,N", "what a grid of zones fills, in degrees", .text = &self.box},
+            {"bbox", "W,S,E,N", "what a grid of zones fills, in degrees", .text = &self.box},
             {"cell", "LENGTH", "the size of its zones (1km)", .text = &self.cell},
+            LISTING_TIME_OPTION(&self.command.times_name),
             LISTING_OPTION(&self.command.format_name),
             {0}},
         CLIENT_OPTIONS(&self.command.server),

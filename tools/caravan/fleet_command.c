@@ -8,7 +8,8 @@ operand_list fleet_command_start(fleet_command *self, const command_spec *spec, 
 {
     operand_list operands = options_parse(spec, argc, argv);
     error err;
-    if (!listing_choose(self->format_name, &self->format, &err))
+    if (!listing_choose(self->format_name, &self->format, &err) ||
+        !listing_choose_times(self->times_name, &err))
         exit(options_refuse(spec, "%s", err.text));
     for (int i = 0; i < operands.count; i++)
         if (!*operands.items[i])

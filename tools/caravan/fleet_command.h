@@ -8,6 +8,7 @@
 typedef struct {
     client server;
     const char *format_name; /* for LISTING_OPTION */
+    const char *times_name;  /* for LISTING_TIME_OPTION */
     listing_format format;
     buffer path;    /* for url_path */
     json_t *answer; /* the latest */

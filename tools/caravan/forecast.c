@@ -143,7 +143,7 @@ int command_forecast(int argc, char **argv)
         (const option_spec[]){
             {"backtest", "FILE", "counts at equal steps, such as half hours",
              .text = &self.backtest},
-            {"horizon", "D", "predict from rows at least this much older (1h)",
+            {"horizon", "DURATION", "predict from rows at least this much older (1h)",
              .text = &self.horizon},
             {"hours", "N", "how far back a series goes (24)", .text = &self.hours},
             {"map", "COLUMN=ROLE", "time, count, lat, lon or zone", .list = &self.table.maps},

@@ -22,8 +22,10 @@ int command_fuel(int argc, char **argv)
         "caravan fuel",
         "[NAME] [OPTION]...",
         "Lists the refuels, thefts and leaks of a vehicle or of the fleet, newest first.",
-        (const option_spec[]){
-            EVENT_FILTER_OPTIONS(&filter), LISTING_OPTION(&self.format_name), {0}},
+        (const option_spec[]){EVENT_FILTER_OPTIONS(&filter),
+                              LISTING_TIME_OPTION(&self.times_name),
+                              LISTING_OPTION(&self.format_name),
+                              {0}},
         CLIENT_OPTIONS(&self.server),
         .max_operands = 1,
     };

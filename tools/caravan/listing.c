@@ -7,10 +7,22 @@
 #include "common/signal/text.h"
 #include "tools/caravan/table.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+static enum { TIMES_UNIX, TIMES_ISO, TIMES_BY_FORMAT } times = TIMES_BY_FORMAT;
+
+bool listing_choose_times(const char *text, error *err)
+{
+    int choice = TIMES_BY_FORMAT;
+    bool ok = !text || parse_choice(text, (const char *[]){"unix", "iso", NULL}, &choice, err) ||
+              error_prefix(err, "--time");
+    times = choice;
+    return ok;
+}
 
 bool listing_choose(const char *text, listing_format *format, error *err)
 {
@@ -36,8 +48,10 @@ static void spell_time(buffer *out, double seconds, listing_format format)
     char text[TIME_TEXT_SIZE] = "";
     time_t whole = (time_t)floor(seconds);
     struct tm local;
-    if (format == LISTING_TABLE && localtime_r(&whole, &local))
+    if (times == TIMES_BY_FORMAT && format == LISTING_TABLE && localtime_r(&whole, &local))
         strftime(text, sizeof text, "%F %T", &local);
+    else if (times == TIMES_ISO)
+        format_time_iso(llround(seconds * SECOND_US), text);
     else
         format_time(llround(seconds * SECOND_US), text);
     buffer_printf(out, "%s", text);
@@ -112,10 +126,19 @@ static void end_sheet(sheet *self)
     buffer_free(&self->line);
 }
 
+/* With the fewest digits that lose nothing, so that 29.9 is not 29.899999999999999. */
 static void print_json(const json_t *value)
 {
-    json_dumpf(value, stdout, JSON_INDENT(2));
-    putchar('\n');
+    bool is_exact = false;
+    for (size_t digits = DBL_DIG; !is_exact; digits++) {
+        char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(digits));
+        json_t *read_back = json_loads(text, 0, NULL);
+        is_exact = digits == DBL_DECIMAL_DIG || json_equal(read_back, value);
+        if (is_exact)
+            puts(text ? text : "");
+        json_decref(read_back);
+        free(text);
+    }
 }
 
 static const json_t *value_at(const json_t *row, const char *key)

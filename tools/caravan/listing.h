@@ -17,7 +17,16 @@ typedef enum { LISTING_TABLE, LISTING_CSV, LISTING_JSON } listing_format;
         "format", "FORMAT", "table, csv or json (a table on a terminal, else CSV)", .text = where  \
     }
 
-/* `text` is that option's value, or NULL. */
+/* For a command that lists times, and does not have the server spell them. */
+#define LISTING_TIME_OPTION(where)                                                                 \
+    {                                                                                              \
+        "time", "unix|iso", "how times are written; unix by default", .text = where                \
+    }
+
+/* Holds for the rest of the process. `text` is that option's value, or NULL. */
+bool listing_choose_times(const char *text, error *err);
+
+/* `text` is the value of --format, or NULL. */
 bool listing_choose(const char *text, listing_format *format, error *err);
 
 typedef enum {

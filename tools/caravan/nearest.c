@@ -1,4 +1,5 @@
 #include "tools/caravan/commands.h"
+#include "tools/caravan/fence/shapes.h"
 #include "tools/caravan/whereabouts.h"
 
 static const listing_column COLUMNS[] = {
@@ -7,35 +8,45 @@ static const listing_column COLUMNS[] = {
     {0},
 };
 
+static bool add_range(buffer *path, const char *within, error *err)
+{
+    double length_m = 0;
+    if (within && !parse_length(within, &length_m, err))
+        return error_prefix(err, "--within");
+    if (within)
+        url_query_number(path, "within_km", length_m / 1000);
+    return true;
+}
+
 int command_nearest(int argc, char **argv)
 {
     fleet_command self = {0};
     whereabouts_flags flags = {0};
-    const char *latitude = NULL, *longitude = NULL, *limit = NULL, *within_km = NULL;
+    const char *point = NULL, *limit = NULL, *within = NULL;
     bool takes_any = false;
     const command_spec spec = {
         "caravan nearest",
-        "--lat DEGREES --lon DEGREES [OPTION]...",
+        "--point LAT,LON [OPTION]...",
         "Lists the free vehicles nearest to a point, as the crow flies.",
-        (const option_spec[]){{"lat", "DEGREES", "north is positive", .text = &latitude},
-                              {"lon", "DEGREES", "east is positive", .text = &longitude},
-                              {"limit", "N", "how many; 5 by default", .text = &limit},
-                              {"within-km", "KM", "none further away", .text = &within_km},
-                              {"any", NULL, "also those that are not free", .flag = &takes_any},
-                              WHEREABOUTS_OPTIONS(&flags),
-                              LISTING_OPTION(&self.format_name),
-                              {0}},
+        (const option_spec[]){
+            {"point", "LAT,LON", "in degrees, north and east positive", .text = &point},
+            {"limit", "N", "how many; 5 by default", .text = &limit},
+            {"within", "LENGTH", "none further away, such as 3km", .text = &within},
+            {"any", NULL, "also those that are not free", .flag = &takes_any},
+            WHEREABOUTS_OPTIONS(&flags),
+            LISTING_TIME_OPTION(&self.times_name),
+            LISTING_OPTION(&self.format_name),
+            {0}},
         CLIENT_OPTIONS(&self.server),
     };
     fleet_command_start(&self, &spec, argc, argv);
     url_path(&self.path, "/nearest");
-    url_query(&self.path, "lat", latitude);
-    url_query(&self.path, "lon", longitude);
     url_query(&self.path, "limit", limit);
-    url_query(&self.path, "within_km", within_km);
     url_query(&self.path, "any", takes_any ? "on" : NULL);
     error err;
-    bool is_valid = ((latitude && longitude) || error_set(&err, "--lat and --lon are needed")) &&
+    bool is_valid = (point || error_set(&err, "--point is needed")) &&
+                    (url_query_place(&self.path, point, &err) || error_prefix(&err, "--point")) &&
+                    add_range(&self.path, within, &err) &&
                     whereabouts_query(&flags, &self.path, &err);
     bool ok = is_valid && fleet_call(&self, "GET", NULL);
     if (ok) {

@@ -7,28 +7,28 @@ static const listing_column COLUMNS[] = {{"zone"}, {"multiplier"}, {"target"}, {
 int command_price(int argc, char **argv)
 {
     fleet_command self = {0};
-    const char *at = NULL;
+    const char *point = NULL;
     const command_spec spec = {
         "caravan price",
-        "[--at LAT,LON]",
+        "[--point LAT,LON]",
         "Shows each zone's price multiplier, where it is heading, and why.",
-        (const option_spec[]){{"at", "LAT,LON", "just that of this point", .text = &at},
+        (const option_spec[]){{"point", "LAT,LON", "just that of this point", .text = &point},
                               LISTING_OPTION(&self.format_name),
                               {0}},
         CLIENT_OPTIONS(&self.server),
     };
     fleet_command_start(&self, &spec, argc, argv);
     error err;
-    url_path(&self.path, at ? "/demand/price" : "/demand");
-    if (at && !url_query_place(&self.path, at, &err)) {
+    url_path(&self.path, point ? "/demand/price" : "/demand");
+    if (point && !url_query_place(&self.path, point, &err)) {
         fleet_command_end(&self, false);
-        return options_refuse(&spec, "--at: %s", err.text);
+        return options_refuse(&spec, "--point: %s", err.text);
     }
     url_query(&self.path, "wait", "true");
     if (!fleet_call(&self, "GET", NULL))
         return fleet_command_end(&self, false);
     json_t *rows =
-        at ? json_pack("[O]", self.answer) : json_incref(json_object_get(self.answer, "zones"));
+        point ? json_pack("[O]", self.answer) : json_incref(json_object_get(self.answer, "zones"));
     listing_print(self.format, COLUMNS, rows);
     json_decref(rows);
     return fleet_command_end(&self, true);

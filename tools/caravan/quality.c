@@ -165,6 +165,7 @@ int command_quality(int argc, char **argv)
          .text = &flags.day},
         {"fresh", NULL, "include the last minute, also with over 1,000 vehicles",
          .flag = &flags.fresh},
+        LISTING_TIME_OPTION(&self.times_name),
         LISTING_OPTION(&self.format_name),
         {0},
     };

@@ -41,6 +41,7 @@ int command_review(int argc, char **argv)
             {"type", "TYPE", "only this type; may have * and ?, and be repeated", .list = &types},
             {"verdict", "VERDICT", "only none, confirmed or dismissed", .text = &filter.verdict},
             EVENT_FILTER_OPTIONS(&filter),
+            LISTING_TIME_OPTION(&self.times_name),
             LISTING_OPTION(&self.format_name),
             {0}},
         CLIENT_OPTIONS(&self.server),

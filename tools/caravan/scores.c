@@ -1,4 +1,5 @@
 #include "common/base/log.h"
+#include "common/config/quantity.h"
 #include "tools/caravan/commands.h"
 #include "tools/caravan/event_list.h"
 
@@ -36,14 +37,15 @@ int command_scores(int argc, char **argv)
 {
     fleet_command self = {0};
     event_filter filter = {0};
-    bool by_vehicle = false, explains = false;
+    const char *by = NULL;
+    bool explains = false;
     const command_spec spec = {
         "caravan scores",
         "[NAME] [OPTION]...",
         "Lists drivers' safety and economy scores, from 0 to 100, the lowest safety first; or one\n"
         "vehicle's. With the same options, \"caravan driving\" lists the events behind them.",
         (const option_spec[]){
-            {"vehicles", NULL, "score vehicles in place of drivers", .flag = &by_vehicle},
+            {"by", "SUBJECT", "driver or vehicle (driver, but with a NAME vehicle)", .text = &by},
             {"explain", NULL, "list what each type of event cost", .flag = &explains},
             EVENT_FILTER_OPTIONS(&filter),
             LISTING_OPTION(&self.format_name),
@@ -53,7 +55,12 @@ int command_scores(int argc, char **argv)
     };
     operand_list operands = fleet_command_start(&self, &spec, argc, argv);
     filter.vehicle = operands.count ? operands.items[0] : NULL;
-    const char *by = by_vehicle || filter.vehicle ? "vehicle" : "driver";
+    static const char *const SUBJECTS[] = {"driver", "vehicle", NULL};
+    int subject = filter.vehicle != NULL;
+    error err;
+    if (by && !parse_choice(by, SUBJECTS, &subject, &err))
+        return options_refuse(&spec, "--by: %s", err.text);
+    by = SUBJECTS[subject];
     event_filter_path(&self, &spec, "scores", &filter);
     url_query(&self.path, "by", by);
     url_query(&self.path, "limit", filter.limit);

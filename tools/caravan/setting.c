@@ -95,6 +95,7 @@ int command_setting(int argc, char **argv)
         (const option_spec[]){{"vehicle", "NAME", "for one vehicle", .text = &target.vehicle},
                               TARGET_OPTIONS(&target),
                               {"from", "TIME", "from when it holds", .text = &from},
+                              LISTING_TIME_OPTION(&self.times_name),
                               LISTING_OPTION(&self.format_name),
                               {0}},
         CLIENT_OPTIONS(&self.server),

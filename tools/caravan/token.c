@@ -108,6 +108,7 @@ int command_token(int argc, char **argv)
             {"vehicle", "NAME", "limit it to one vehicle", .text = &flags.vehicle},
             {"expires", "WHEN", "a date, or a duration such as 90d (never)",
              .text = &flags.expires},
+            LISTING_TIME_OPTION(&self.times_name),
             LISTING_OPTION(&self.format_name),
             {0}},
         CLIENT_OPTIONS(&self.server),

@@ -51,7 +51,10 @@ int command_tracking(int argc, char **argv)
         "[NAME] [OPTION]...",
         "Shows where each vehicle is, who drives it, its trouble codes, and whether it is moving,\n"
         "idle, parked or silent.",
-        (const option_spec[]){WHEREABOUTS_OPTIONS(&flags), LISTING_OPTION(&self.format_name), {0}},
+        (const option_spec[]){WHEREABOUTS_OPTIONS(&flags),
+                              LISTING_TIME_OPTION(&self.times_name),
+                              LISTING_OPTION(&self.format_name),
+                              {0}},
         CLIENT_OPTIONS(&self.server),
         .max_operands = 1,
     };

@@ -71,6 +71,7 @@ int command_vehicles(int argc, char **argv)
                               {"group", "GROUP",
                                "list this group; with set, all groups to be in, as A,B",
                                .list = &details.groups},
+                              LISTING_TIME_OPTION(&self.times_name),
                               LISTING_OPTION(&self.format_name),
                               {0}},
         CLIENT_OPTIONS(&self.server),

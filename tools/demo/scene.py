@@ -50,7 +50,7 @@ def add_fences(cloud: Server) -> None:
         fence("Depot", "Point", route_of(cloud, 1)[0], radius_m=100, margin_m=10, exit_delay_s=2),
         fence("Tunnel", "LineString", route_of(cloud, 2)[TUNNEL_S.start:TUNNEL_S.stop], width_m=40),
     ]})
-    cloud.caravan("fence", "grid", "Zone", "--box", "-98.047,38.9635,-97.953,39.0365",
+    cloud.caravan("fence", "grid", "Zone", "--bbox", "-98.047,38.9635,-97.953,39.0365",
                   "--cell", "2.8km")
 
 
