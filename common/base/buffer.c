@@ -64,12 +64,8 @@ bool bytes_equal(bytes a, bytes b)
 
 void buffer_append_varint(buffer *self, uint64_t value)
 {
-    uint8_t encoded[10];
-    size_t size = 0;
-    for (; value >= 0x80; value >>= 7)
-        encoded[size++] = (uint8_t)(value | 0x80);
-    encoded[size++] = (uint8_t)value;
-    buffer_append(self, encoded, size);
+    uint8_t *end = varint_put(buffer_extend(self, VARINT_MAX_SIZE), value);
+    buffer_truncate(self, (size_t)(end - self->data));
 }
 
 bool bytes_take_varint(bytes *rest, uint64_t *value)

@@ -39,7 +39,18 @@ static inline const char *buffer_text(const buffer *self)
 bytes bytes_of_text(const char *text);
 bool bytes_equal(bytes a, bytes b);
 
-/* Varints, as protobuf writes them. Taking moves `rest` on, and fails where it ends too soon. */
+enum { VARINT_MAX_SIZE = 10 };
+
+/* Writes a varint, as protobuf does, and gives its end. */
+static inline uint8_t *varint_put(uint8_t *at, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at = (uint8_t)value;
+    return at + 1;
+}
+
+/* Taking moves `rest` on, and fails where it ends too soon. */
 void buffer_append_varint(buffer *self, uint64_t value);
 bool bytes_take_varint(bytes *rest, uint64_t *value);
 bool bytes_take(bytes *rest, uint64_t size, bytes *taken);

@@ -49,10 +49,8 @@ char *text_format(const char *format, ...)
     return checked(length < 0 ? NULL : text);
 }
 
-void *array_grow(void *items, size_t *capacity, size_t needed, size_t size)
+void *array_enlarge(void *items, size_t *capacity, size_t needed, size_t size)
 {
-    if (items && needed <= *capacity)
-        return items;
     *capacity = MAX(needed, MAX(*capacity + *capacity / 2, 4));
     return memory_resize(items, *capacity, size);
 }

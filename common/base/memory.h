@@ -27,7 +27,12 @@ NEVER_NULL char *text_format(const char *format, ...) PRINTF_LIKE(1);
         size_t count, capacity;                                                                    \
     }
 
-NEVER_NULL void *array_grow(void *items, size_t *capacity, size_t needed, size_t size);
+NEVER_NULL void *array_enlarge(void *items, size_t *capacity, size_t needed, size_t size);
+
+NEVER_NULL static inline void *array_grow(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    return items && needed <= *capacity ? items : array_enlarge(items, capacity, needed, size);
+}
 
 #define array_reserve(array, needed)                                                               \
     ((array)->items =                                                                              \

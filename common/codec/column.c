@@ -78,6 +78,21 @@ static column_scale scale_down(const uint64_t *values, size_t count, uint64_t *n
     return scale;
 }
 
+/* The highest that at most half lie below. Counting is faster than sorting so few. */
+static int64_t median_of(const int64_t values[MEDIAN_SAMPLES])
+{
+    int64_t median = INT64_MIN;
+    for (size_t i = 0; i < MEDIAN_SAMPLES; i++) {
+        if (values[i] <= median)
+            continue;
+        unsigned below = 0;
+        for (size_t other = 0; other < MEDIAN_SAMPLES; other++)
+            below += values[other] < values[i];
+        median = below <= MEDIAN_SAMPLES / 2 ? values[i] : median;
+    }
+    return median;
+}
+
 /* The median of some rows, or of their steps. */
 static uint64_t find_drift(column_form form, unsigned bits, const uint64_t *numbers, size_t count)
 {
@@ -88,8 +103,7 @@ static uint64_t find_drift(column_form form, unsigned bits, const uint64_t *numb
         const uint64_t *row = &numbers[1 + i * (count - 1) / MEDIAN_SAMPLES];
         picked[i] = form == FORM_LEVEL ? (int64_t)*row : sign_extend(*row - row[-1], bits);
     }
-    qsort(picked, MEDIAN_SAMPLES, sizeof *picked, compare_signed);
-    return (uint64_t)picked[MEDIAN_SAMPLES / 2];
+    return (uint64_t)median_of(picked);
 }
 
 /* `step` is the last one that was guessed, plus its miss. */

@@ -11,6 +11,13 @@ enum {
 
 typedef uint32_t token_counts[TOKEN_COUNT];
 
+/* Starts zeroed. A column uses few of the tokens, so those are listed. */
+typedef struct {
+    token_counts counts;
+    uint8_t seen[TOKEN_COUNT + 1];
+    unsigned kinds;
+} token_tally;
+
 typedef struct {
     uint64_t number;
     uint16_t state_field;
@@ -28,16 +35,21 @@ static inline coded_token next_token(const uint64_t *misses, size_t count, size_
     return (coded_token){*at - first, .token = (uint8_t)token_of_run(*at - first)};
 }
 
-static uint64_t cost_of_counts(const token_counts counts)
+static inline void count_token(token_tally *self, unsigned token, uint32_t count)
+{
+    self->seen[self->kinds] = (uint8_t)token;
+    self->kinds += self->counts[token] == 0;
+    self->counts[token] += count;
+}
+
+static uint64_t cost_of(const token_tally *self)
 {
     uint64_t total = 0, gain = 0, bits = 0;
-    for (unsigned token = 0; token < TOKEN_COUNT; token++) {
-        uint64_t count = counts[token];
-        if (count == 0)
-            continue;
+    for (const uint8_t *token = self->seen; token < self->seen + self->kinds; token++) {
+        uint64_t count = self->counts[*token];
         total += count;
         gain += count * (uint64_t)log2_256ths(count);
-        bits += count * token_tail_bits(token) + LEVEL_COST_BITS;
+        bits += count * token_tail_bits(*token) + LEVEL_COST_BITS;
     }
     if (total == 0)
         return 1;
@@ -46,10 +58,10 @@ static uint64_t cost_of_counts(const token_counts counts)
 
 uint64_t misses_cost(const uint64_t *misses, size_t count)
 {
-    token_counts counts = {0};
+    token_tally tokens = {0};
     for (size_t at = 0; at < count;)
-        counts[next_token(misses, count, &at).token]++;
-    return cost_of_counts(counts);
+        count_token(&tokens, next_token(misses, count, &at).token, 1);
+    return cost_of(&tokens);
 }
 
 typedef struct {
@@ -61,32 +73,29 @@ typedef struct {
 typedef struct {
     coded_token *tokens;
     size_t token_count;
-    token_counts counts[MAX_TABLES];
+    token_tally tallies[MAX_TABLES];
     unsigned table_count, table_bits;
 } plan;
 
 /* Several tables must save a 32nd, as each takes time to build. */
 static void choose_tables(plan *self)
 {
-    token_counts merged = {0};
+    token_tally merged = {0};
     uint64_t apart = 0;
-    for (unsigned table = 0; table < MAX_TABLES; table++) {
-        apart += cost_of_counts(self->counts[table]);
-        for (unsigned token = 0; token < TOKEN_COUNT; token++)
-            merged[token] += self->counts[table][token];
+    for (const token_tally *table = self->tallies; table < self->tallies + MAX_TABLES; table++) {
+        apart += cost_of(table);
+        for (unsigned i = 0; i < table->kinds; i++)
+            count_token(&merged, table->seen[i], table->counts[table->seen[i]]);
     }
-    self->table_count = apart + apart / 32 < cost_of_counts(merged) ? MAX_TABLES : 1;
+    self->table_count = apart + apart / 32 < cost_of(&merged) ? MAX_TABLES : 1;
     if (self->table_count == 1) {
-        memcpy(self->counts[0], merged, sizeof merged);
+        self->tallies[0] = merged;
         for (size_t i = 0; i < self->token_count; i++)
             self->tokens[i].table = 0;
     }
-    unsigned kinds = 0;
-    for (unsigned token = 0; token < TOKEN_COUNT; token++)
-        kinds += merged[token] > 0;
     unsigned worthwhile = bit_length(self->token_count / (self->table_count == 1 ? 16 : 64));
     self->table_bits =
-        CLAMP(MAX(bit_length(kinds) + 1, worthwhile), MIN_TABLE_BITS, MAX_TABLE_BITS);
+        CLAMP(MAX(bit_length(merged.kinds) + 1, worthwhile), MIN_TABLE_BITS, MAX_TABLE_BITS);
 }
 
 static void writing_table_init(writing_table *self, const token_counts counts, unsigned bits)
@@ -129,7 +138,7 @@ static void write_plan(const plan *self, buffer *coded)
     bits_put(&out, self->table_bits - MIN_TABLE_BITS, TABLE_BITS_FIELD);
     writing_table *tables = memory_resize(NULL, self->table_count, sizeof *tables);
     for (unsigned i = 0; i < self->table_count; i++) {
-        writing_table_init(&tables[i], self->counts[i], self->table_bits);
+        writing_table_init(&tables[i], self->tallies[i].counts, self->table_bits);
         miss_table_write(&tables[i].stored, &out);
     }
     bits_put(&out, find_state_fields(self, tables), self->table_bits);
@@ -151,7 +160,7 @@ void misses_encode(const uint64_t *misses, size_t count, buffer *coded)
     for (size_t at = 0; at < count;) {
         coded_token item = next_token(misses, count, &at);
         item.table = (uint8_t)table;
-        self.counts[table][item.token]++;
+        count_token(&self.tallies[table], item.token, 1);
         self.tokens[self.token_count++] = item;
         table = table_after(table, item.token);
     }

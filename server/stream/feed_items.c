@@ -5,6 +5,7 @@
 #include "server/stream/feed_items.h"
 
 enum { STANDING_SHIFT = 2, HAS_SENDER = 1 << 4, SIGNAL_SHIFT = 5, TWO_BITS = 3 };
+enum { SAMPLE_MAX_VARINTS = 5 };
 
 void feed_write_run(sample_run *run, const content_hash *catalog, buffer *payload)
 {
@@ -17,15 +18,16 @@ void feed_write_sample(sample_run *run, const sample *item, sample_standing stan
                        buffer *payload)
 {
     bool has_sender = item->sender != SENDER_NONE;
-    buffer_append_varint(payload, (uint64_t)item->signal << SIGNAL_SHIFT |
-                                      (has_sender ? HAS_SENDER : 0) | standing << STANDING_SHIFT |
-                                      item->quality);
-    buffer_append_varint(payload, zigzag(item->time_us - run->time_us));
+    uint8_t *at = buffer_extend(payload, SAMPLE_MAX_VARINTS * (size_t)VARINT_MAX_SIZE);
+    at = varint_put(at, (uint64_t)item->signal << SIGNAL_SHIFT | (has_sender ? HAS_SENDER : 0) |
+                            standing << STANDING_SHIFT | item->quality);
+    at = varint_put(at, zigzag(item->time_us - run->time_us));
     if (has_sender)
-        buffer_append_varint(payload, item->sender);
+        at = varint_put(at, item->sender);
     if (item->quality == QUALITY_OUTLIER)
-        buffer_append_varint(payload, item->flaw);
-    buffer_append_varint(payload, zigzag((int64_t)item->raw));
+        at = varint_put(at, item->flaw);
+    at = varint_put(at, zigzag((int64_t)item->raw));
+    buffer_truncate(payload, (size_t)(at - payload->data));
     run->time_us = item->time_us;
 }
 
