@@ -28,7 +28,8 @@ json_t *request_form(const request *self, bool with_body)
     char *copy = text_copy(with_body ? buffer_text(&self->body) : ""), *rest = copy;
     for (char *value; (value = strsep(&rest, "&\r\n"));) {
         char *name = strsep(&value, "=");
-        if (value && add_parameter(form, MHD_POSTDATA_KIND, unescaped(name), unescaped(value)) == MHD_NO)
+        if (value &&
+            add_parameter(form, MHD_POSTDATA_KIND, unescaped(name), unescaped(value)) == MHD_NO)
             break;
     }
     free(copy);

@@ -7,11 +7,11 @@ static delivery_outcome note_receipt(sql *db, const delivery *next, int64_t now_
 {
     sql_value vehicle = sql_int(next->vehicle), key = sql_blob(hash_view(&next->key));
     sql_value content = sql_blob(hash_view(&next->content));
-    int64_t known = sql_run(db,
-                            "SELECT CASE WHEN content = ? THEN ? ELSE ? END FROM receipts"
-                            " WHERE vehicle = ? AND key = ?",
-                            content, sql_int(DELIVERY_REPEATED), sql_int(DELIVERY_CONFLICT),
-                            vehicle, key);
+    int64_t known =
+        sql_run(db,
+                "SELECT CASE WHEN content = ? THEN ? ELSE ? END FROM receipts"
+                " WHERE vehicle = ? AND key = ?",
+                content, sql_int(DELIVERY_REPEATED), sql_int(DELIVERY_CONFLICT), vehicle, key);
     if (known == DELIVERY_NEW)
         sql_run(db, "INSERT INTO receipts VALUES(?, ?, ?, ?)", vehicle, key, content,
                 sql_int(now_us));

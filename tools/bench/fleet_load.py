@@ -17,7 +17,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from report import CARAVAN, Server, cpu_seconds, wait_until
+from report import CARAVAN, DIRECT, Server, cpu_seconds, wait_until
 
 PROBES = 100
 FENCES = 1000
@@ -51,7 +51,7 @@ def metrics(target: Server) -> dict[str, float]:
     """Those without labels, by name less its prefix and `_total`."""
     request = urllib.request.Request(target.url + "/metrics",
                                      headers={"Authorization": "Bearer " + target.token})
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+    with DIRECT.open(request) as reply:
         found = re.findall(r"^caravan_(\w+?)(?:_total)? (\S+)$", reply.read().decode(), re.M)
     return {name: float(value) for name, value in found}
 
@@ -122,13 +122,13 @@ class Load:
     probes: Subscriber
 
     def lost_samples(self) -> int:
-        """Ends the drive. What the vehicles took, less what the pipelines have published."""
+        """Ends the drive. What the vehicles took, less what their stored totals say."""
         for fleet in self.fleets:
             fleet.end()
         taken = sum(fleet.samples_taken() for fleet in self.fleets)
         wait_until(lambda: metrics(self.target)["stream_groups_behind"] == 0, "the pipelines", 600)
-        stored = json.loads(self.target.caravan("vehicles", "--format", "json"))
-        return taken - sum(vehicle["samples_stored"] for vehicle in stored)
+        vehicles = json.loads(self.target.caravan("status", "--vehicles", "--format", "json"))
+        return taken - sum(vehicle["stored"]["samples_stored"] for vehicle in vehicles)
 
 
 def await_connections(target: Server, count: int) -> None:
@@ -146,7 +146,8 @@ def load(target: Server, vehicles: int, flush_s: int = 2) -> Iterator[Load]:
                         *flush)]
         await_connections(target, vehicles)
         Subscriber(stack, target, "--kind", "event")
-        yield Load(target, fleets, Subscriber(stack, target, "--group", "probe", "--kind", "sample"))
+        probes = Subscriber(stack, target, "--group", "probe", "--kind", "sample")
+        yield Load(target, fleets, probes)
 
 
 @dataclass(frozen=True)

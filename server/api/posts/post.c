@@ -77,7 +77,8 @@ void post_begin(post_batch *self, uint32_t vehicle)
 
 static bool is_signal_name(const char *name)
 {
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
+    size_t length =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
     return length > 0 && length <= POST_MAX_NAME && !name[length];
 }
 
@@ -104,15 +105,20 @@ bool post_add_sample(post_batch *self, int64_t time_us, const char *signal, doub
         array_push(&self->other_names, text_copy(signal));
     }
     bool is_valid = isfinite(value);
-    array_push(&self->samples, (sample){time_us, is_valid ? double_bits(value) : 0, (uint32_t)index,
-                                        SENDER_NONE, is_valid ? QUALITY_MEASURED : QUALITY_INVALID});
+    array_push(&self->samples,
+               (sample){time_us, is_valid ? double_bits(value) : 0, (uint32_t)index, SENDER_NONE,
+                        is_valid ? QUALITY_MEASURED : QUALITY_INVALID});
     return true;
 }
 
 static void add_entry(post_batch *self, bytes record)
 {
-    array_push(&self->entries, (journal_entry){ENTRY_POSTED, self->vehicle, POSTED_EPOCH, 0,
-                                               {memory_copy(record.data, record.size), record.size}});
+    array_push(&self->entries,
+               (journal_entry){ENTRY_POSTED,
+                               self->vehicle,
+                               POSTED_EPOCH,
+                               0,
+                               {memory_copy(record.data, record.size), record.size}});
 }
 
 void post_add_event(post_batch *self, const vehicle_event *event)
@@ -170,7 +176,8 @@ bool post_end(post_batch *self, request *call, const char *key, bytes content)
 {
     if (self->samples.count && !write_samples(self, call))
         return false;
-    delivery made = {self->vehicle, key != NULL, .entry_count = self->entries.count - self->first_entry};
+    delivery made = {self->vehicle, key != NULL,
+                     .entry_count = self->entries.count - self->first_entry};
     if (key) {
         made.key = hash_bytes(bytes_of_text(key));
         made.content = hash_bytes(content);

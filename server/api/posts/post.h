@@ -1,5 +1,6 @@
-/* Samples and events that came over HTTP, on their way into the journal; see server/stream/posted.h.
- * As request.h's helpers, those that take a request have answered where they give false. */
+/* Samples and events that came over HTTP, on their way into the journal; see
+ * server/stream/posted.h. As request.h's helpers, those that take a request have answered where
+ * they give false. */
 #pragma once
 
 #include "common/record/catalog.h"

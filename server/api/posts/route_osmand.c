@@ -22,10 +22,24 @@ static const double KMH_PER_UNIT[] = {1.852, KMH_PER_MPS, 1, 1.609344};
 static const struct {
     const char *parameter, *signal; /* NULL: it is no signal */
 } PARAMETERS[] = {
-    {"id"},          {"deviceid"},      {"token"},     {"timestamp"}, {"valid"}, {"speed_unit"},
-    {"lat"},         {"lon"},           {"location"},  {"speed"},     {"bearing"}, {"heading"},
-    {"odometer"},    {"driverUniqueId"}, {"notificationToken"},
-    {"batt", "phone_battery"}, {"battery", "phone_battery"}, {"charge", "phone_charging"},
+    {"id"},
+    {"deviceid"},
+    {"token"},
+    {"timestamp"},
+    {"valid"},
+    {"speed_unit"},
+    {"lat"},
+    {"lon"},
+    {"location"},
+    {"speed"},
+    {"bearing"},
+    {"heading"},
+    {"odometer"},
+    {"driverUniqueId"},
+    {"notificationToken"},
+    {"batt", "phone_battery"},
+    {"battery", "phone_battery"},
+    {"charge", "phone_charging"},
     {"motion", "phone_moving"},
 };
 
@@ -112,7 +126,9 @@ static bool read_parameters(post_batch *batch, request *call, json_t *form)
     error err;
     if (unit_name && !parse_choice(unit_name, SPEED_UNITS, &unit, &err))
         return reply_error(call, HTTP_BAD_REQUEST, "speed_unit: %s", err.text);
-    fix taken = {0, number_of(form, "lat"), number_of(form, "lon"),
+    fix taken = {0,
+                 number_of(form, "lat"),
+                 number_of(form, "lon"),
                  number_of(form, "speed") * KMH_PER_UNIT[unit],
                  number_of(form, json_object_get(form, "bearing") ? "bearing" : "heading"),
                  number_of(form, "valid") == 0};
@@ -188,11 +204,13 @@ void route_osmand(request *call)
     json_t *form = request_form(call, !is_json), *body = NULL;
     post_batch batch = {0};
     uint32_t vehicle;
-    if ((!is_json || request_unpack(call, "o", &body)) && find_vehicle(call, form, body, &vehicle)) {
+    if ((!is_json || request_unpack(call, "o", &body)) &&
+        find_vehicle(call, form, body, &vehicle)) {
         post_begin(&batch, vehicle);
         if ((is_json ? read_locations(&batch, call, body) : read_parameters(&batch, call, form)) &&
             post_end(&batch, call, NULL, (bytes){0}) && post_batch_store(&batch, call))
-            reply_bytes(call, HTTP_OK, "text/plain", (bytes){0}); /* apps take a body for a command */
+            reply_bytes(call, HTTP_OK, "text/plain",
+                        (bytes){0}); /* apps take a body for a command */
     }
     post_batch_free(&batch);
     json_decref(form);

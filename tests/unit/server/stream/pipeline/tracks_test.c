@@ -84,7 +84,8 @@ static void write_drive(stream_scene *scene, uint64_t seed, bool holds_back)
             bool is_bus = i == ROLE_SPEED || i >= ROLE_RPM;
             sample next = measured(i, second, (uint64_t)llround(car.values[i] / FACTORS[i]));
             next.time_us += is_bus ? (i - 1) * 100 * MILLISECOND_US : 0;
-            bool is_held = holds_back && second % 2 && second + 1 < SECONDS && prng_between(&holding, 0, 400) == 0;
+            bool is_held = holds_back && second % 2 && second + 1 < SECONDS &&
+                           prng_between(&holding, 0, 400) == 0;
             if (prng_between(&car.random, 0, 200) > 0)
                 array_push(is_held ? &held : &record, next);
         }
