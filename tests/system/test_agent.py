@@ -192,7 +192,8 @@ def test_seven_days_offline_drain_while_live_data_goes_first(make_server):
 
 
 def test_a_budget_thins_a_replay_and_is_not_overrun(server):
-    config = server.enroll("van", extra="[budget]\nmonthly = 100kB\n[signal *]\nfilter = off\n")
+    config = server.enroll("van", extra="[signal *]\nfilter = off\n[budget]\nmonthly = 100kB\n"
+                           f"reset_day = {time.gmtime().tm_mday}\n")  # the whole month is ahead
     server.agent(config, *write_counting_log(server.folder, 40000)).finish(status=None)
     assert count(server, "bytes_received") + count(server, "bytes_sent") <= 100_000
     assert "budget" in events(server, "van")

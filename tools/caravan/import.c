@@ -30,9 +30,9 @@ static bool holds_logs(const import_flags *flags, const file_list *files)
 static int import_files(const command_spec *spec, import_flags *flags, const char *vehicle,
                         const file_list *files, const int64_t *start_us)
 {
-    table_import *job = &flags->tables;
+    table_import job = flags->tables;
     if (holds_logs(flags, files)) {
-        if (job->options.maps.count || job->options.columns || job->only)
+        if (job.options.maps.count || job.options.columns || job.only)
             return options_refuse(spec, "--map, --columns and --only are for CSV files, not logs");
         log_import logs = {&flags->server, vehicle,  &flags->decoding,
                            files,          start_us, flags->replace};
@@ -40,13 +40,13 @@ static int import_files(const command_spec *spec, import_flags *flags, const cha
     }
     if (start_us && files->count > 1)
         return options_refuse(spec, "--start places one CSV file; import each by itself");
-    job->server = &flags->server;
-    job->vehicle = vehicle;
-    job->files = files;
-    job->start_us = start_us;
-    job->replace = flags->replace;
-    job->options.encoding = flags->decoding.encoding;
-    return import_tables(job) ? EXIT_DONE : EXIT_FAILED;
+    job.server = &flags->server;
+    job.vehicle = vehicle;
+    job.files = files;
+    job.start_us = start_us;
+    job.replace = flags->replace;
+    job.options.encoding = flags->decoding.encoding;
+    return import_tables(&job) ? EXIT_DONE : EXIT_FAILED;
 }
 
 static int run(const command_spec *spec, import_flags *flags, operand_list operands)

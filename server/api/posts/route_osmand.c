@@ -200,7 +200,7 @@ static bool find_vehicle(request *call, const json_t *form, const json_t *body, 
 void route_osmand(request *call)
 {
     bytes content = request_body(call);
-    bool is_json = content.size && memchr("{ \n", content.data[0], 3);
+    bool is_json = content.size && content.data[0] && strchr("{ \n", content.data[0]);
     json_t *form = request_form(call, !is_json), *body = NULL;
     post_batch batch = {0};
     uint32_t vehicle;

@@ -20,7 +20,9 @@ static bool is_repeat(witnesses *others, const witnessed *lat, const witnessed *
     if (now_us - since_us < REPEAT_US)
         return false;
     const witnessed *wheels = witness_ask(others, ROLE_SPEED, now_us, 10 * SECOND_US);
-    double kmh = wheels ? fabs(wheels->value) : 0;
+    if (!wheels)
+        return false;
+    double kmh = fabs(wheels->value);
     /* A speed that has not changed since could be the one that is stuck. */
     return kmh > REPEAT_KMH && wheels->since_us > MAX(since_us, now_us - MINUTE_US) &&
            kmh / KMH_PER_M_S * (double)(now_us - since_us) / SECOND_US > REPEAT_M;

@@ -87,10 +87,10 @@ static char proven_mark(const char *mantissa, bool has_exponent)
     for (const char *next = first; next; next = strpbrk(next + 1, ".,"))
         last = next;
     if (last != first)
-        return *last == *first ? other_mark(*last) : *last;
+        return (char)(*last == *first ? other_mark(*last) : *last);
     bool may_group = first > mantissa && first - mantissa <= 3 && *mantissa != '0' &&
                      count_digits(first + 1) == 3 && !has_exponent;
-    return may_group ? '\0' : *first;
+    return (char)(may_group ? '\0' : *first);
 }
 
 /* Leaves what strtod reads. Fails where the groups are none, as in "23.02.2022". */
@@ -158,7 +158,7 @@ cell_number cell_read_number(const char *text, char decimal_mark)
         return read_word(text);
 
     cell_number cell = {HOLDS_NUMBER, 0, at, proven_mark(mantissa, has_exponent)};
-    char mark = cell.decimal_mark ? cell.decimal_mark : decimal_mark;
+    char mark = (char)(cell.decimal_mark ? cell.decimal_mark : decimal_mark);
     bool has_mark = count_digits(mantissa) < length;
     if (!mark && has_mark)
         return (cell_number){HOLDS_AMBIGUITY, 0, at};

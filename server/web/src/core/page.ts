@@ -22,7 +22,7 @@ export class Page extends Scope {
   readonly parts: string[];
   private readonly query: Query = {};
 
-  constructor(parent: Scope, hash: string) {
+  constructor(parent: Scope, private hash: string) {
     super(parent);
     const [route = '', ...rest] = hash.replace(/^#\/?/, '').split('?');
     this.parts = route.split('/').filter(Boolean).map(decode);
@@ -55,7 +55,10 @@ export class Page extends Scope {
   /** Changes the link, without drawing anew or adding to the browser's history. */
   remember(changes: Query): void {
     Object.assign(this.query, changes);
-    if (!this.signal.aborted) history.replaceState(null, '', this.with({}));
+    // A link that was just followed is in the address bar before this view has ended.
+    if (this.signal.aborted || location.hash !== this.hash) return;
+    history.replaceState(null, '', this.with({}));
+    this.hash = location.hash;
   }
 }
 
