@@ -68,14 +68,28 @@ bool credentials_from_own_page(request *call)
                        "a change with the console's sign-in needs the header X-Caravan-Console");
 }
 
+cookie_name credentials_cookie_name(request *call)
+{
+    cookie_name name = {"caravan_token"};
+    const char *host = request_header(call, "Host"), *colon = host ? strrchr(host, ':') : NULL;
+    if (colon && !strchr(colon, ']'))
+        snprintf(name.text, sizeof name.text, "caravan_token_%lu", strtoul(colon + 1, NULL, 10));
+    return name;
+}
+
+const char *credentials_cookie(request *call)
+{
+    return MHD_lookup_connection_value(call->connection, MHD_COOKIE_KIND,
+                                       credentials_cookie_name(call).text);
+}
+
 bool credentials_read(request *call)
 {
     static const char SCHEME[] = "Bearer ";
     const char *header = request_header(call, "Authorization");
     if (header && strncasecmp(header, SCHEME, strlen(SCHEME)) == 0)
         return credentials_check(call, header + strlen(SCHEME));
-    const char *cookie =
-        MHD_lookup_connection_value(call->connection, MHD_COOKIE_KIND, CONSOLE_COOKIE);
+    const char *cookie = credentials_cookie(call);
     if (cookie)
         return credentials_from_own_page(call) && credentials_check(call, cookie);
     return refuse_token(call, "a token is needed: set CARAVAN_TOKEN, or send \"Authorization: "

@@ -10,8 +10,14 @@
 
 #include "server/api/request.h"
 
-#define CONSOLE_COOKIE "caravan_token"
+typedef struct {
+    char text[32];
+} cookie_name;
 
+/* It holds the port, since browsers share cookies among all servers of a host. */
+cookie_name credentials_cookie_name(request *call);
+/* NULL without one. */
+const char *credentials_cookie(request *call);
 /* Sets the request's token from its Authorization header or its cookie. */
 bool credentials_read(request *call);
 /* The same from `secret`, within the limit on failed tries. */

@@ -86,13 +86,22 @@ static bool refuse_entry(request *call, size_t index, const error *err)
 
 static bool enrol_all(request *call, const json_t *entries, enrolment *list, size_t count)
 {
+    registry *fleet = request_services(call)->registry;
+    bool must_be_new = false;
+    if (!request_query_switch(call, "new", &must_be_new))
+        return false;
     error err;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (!read_entry(json_array_get(entries, i), &list[i], &err))
             return refuse_entry(call, i, &err);
+        vehicle_info known;
+        if (must_be_new &&
+            registry_find_vehicle(fleet, list[i].details.name, &known, &err) == REGISTRY_OK)
+            return reply_error(call, HTTP_CONFLICT, "a vehicle is called \"%s\" already",
+                               known.name);
+    }
     size_t refused = 0;
-    registry_result result = registry_enrol(request_services(call)->registry, list, count,
-                                            clock_utc_us(), &refused, &err);
+    registry_result result = registry_enrol(fleet, list, count, clock_utc_us(), &refused, &err);
     return result == REGISTRY_INVALID ? refuse_entry(call, refused, &err)
                                       : reply_unless_ok(call, result, &err);
 }

@@ -28,16 +28,15 @@ static void set_cookie(request *call, const char *value, int life_s)
     bool secure = MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_PROTOCOL) ||
                   (origin && strncmp(origin, "https:", 6) == 0);
     char *cookie =
-        text_format(CONSOLE_COOKIE "=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Strict%s", value,
-                    life_s, secure ? "; Secure" : "");
+        text_format("%s=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Strict%s",
+                    credentials_cookie_name(call).text, value, life_s, secure ? "; Secure" : "");
     reply_header(call, "Set-Cookie", cookie);
     free(cookie);
 }
 
 void route_get_session(request *call)
 {
-    if (!MHD_lookup_connection_value(call->connection, MHD_COOKIE_KIND, CONSOLE_COOKIE) &&
-        !request_header(call, "Authorization"))
+    if (!credentials_cookie(call) && !request_header(call, "Authorization"))
         reply_session(call, NULL);
     else if (credentials_read(call))
         reply_session(call, request_token(call));

@@ -69,6 +69,15 @@ def test_the_cookie_serves_only_the_consoles_own_page(server):
     assert "Max-Age=0" in left.headers["Set-Cookie"]
 
 
+def test_two_servers_on_one_host_keep_their_own_sign_ins(server, make_server):
+    servers = server, make_server().start()
+    jar = dict(sign_in(each, each.token).headers["Set-Cookie"].split("; ")[0].split("=")
+               for each in servers)
+    cookies = {"Cookie": "; ".join(f"{name}={value}" for name, value in jar.items())}
+    for each in servers:
+        assert each.request("GET", "/api/v1/vehicles", token=None, headers=cookies).status == 200
+
+
 def test_wrong_tokens_are_limited_without_locking_out_those_in_use(server):
     unused = server.api("POST", "/tokens", {"name": "later"})["token"]
     assert [sign_in(server, f"crv_{n}").status for n in range(11)] == [401] * 10 + [429]

@@ -1,7 +1,7 @@
 """The server's CPU for each packet at 10,000 vehicles, against mosquitto's for each message.
 
 Core is all up to the repaired stream, hot state and archive; full adds every application and 1,000
-fences. Each is watched over one whole cycle of compaction and two of checkpoints, after as long a
+fences. Each is watched over one whole cycle of compaction and two of checkpoints, after a
 warm-up. The peer relays messages of the same size and rate, over as many connections.
 """
 import time

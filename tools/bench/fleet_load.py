@@ -24,14 +24,15 @@ FENCES = 1000
 # Checkpoints come each minute. Compaction comes each hour by default, which would take a run of
 # two; at this period it costs more for each sample, not less.
 CYCLE_S = 120
-WARM_UP_S = CYCLE_S + 30
+WARM_UP_S = CYCLE_S + 65  # until every vehicle's first, shorter compaction is over
 
 
 def settings(work: Path, is_full: bool) -> list[str | Path]:
     """The server's options."""
     path = work / f"{'full' if is_full else 'core'}.conf"
+    # A cycle starts at a checkpoint, so the wait must end just before one.
     path.write_text(f"[stream]\napplications = {'on' if is_full else 'off'}\n"
-                    f"[history]\ncompact_after = {CYCLE_S}s\n")
+                    f"[history]\ncompact_after = {CYCLE_S - 10}s\n")
     return ["--config", path]
 
 

@@ -127,6 +127,10 @@ static bool add_file(fence_job *self, const char *name, const char *path, error 
     if (ok && integer_at(command->answer, "skipped"))
         log_warning("%s: skipped points without a radius, lines without a width and the like: %lld",
                     path, integer_at(command->answer, "skipped"));
+    const json_t *replaced = json_object_get(command->answer, "replaced");
+    if (json_array_size(replaced) > 0)
+        log_info("%s: fences that replaced one of the same name: %zu, first \"%s\"", path,
+                 json_array_size(replaced), json_string_value(json_array_get(replaced, 0)));
     return ok;
 }
 

@@ -124,8 +124,23 @@ static bool recompute_fleet(request *call, int64_t since_us)
                              "the fences are stored, but history is not recomputed: %s", err.text);
 }
 
+/* The names of the fences that these would replace. */
+static json_t *namesakes_json(const request *call, const fence_drafts *drafts)
+{
+    fence_set *fences = take_fences(call);
+    json_t *names = json_array();
+    for (size_t i = 0; i < drafts->fences.count; i++) {
+        const char *name = drafts->fences.items[i]->outline->name;
+        if (fence_set_find(fences, fence_key(name)))
+            json_array_append_new(names, json_text(name));
+    }
+    fence_set_return(fences);
+    return names;
+}
+
 static void store_fences(request *call, const fence_drafts *drafts, int64_t since_us)
 {
+    json_auto_t *replaced = namesakes_json(call, drafts);
     error err;
     registry_result result =
         query_book_put_fences(request_services(call)->queries, drafts->fences.items,
@@ -143,7 +158,8 @@ static void store_fences(request *call, const fence_drafts *drafts, int64_t sinc
     }
     fence_set_return(fences);
     reply_json(call, HTTP_OK,
-               json_pack("{so so}", "fences", list, "skipped", json_count(drafts->skipped)));
+               json_pack("{so sO so}", "fences", list, "replaced", replaced, "skipped",
+                         json_count(drafts->skipped)));
 }
 
 static bool request_options(request *call, geojson_options *options)

@@ -69,15 +69,19 @@ void route_put_driver(request *call)
 {
     registry *fleet = request_services(call)->registry;
     const char *name = NULL, *contact = NULL, *note = NULL;
-    if (!request_unpack(call, "{ss s?s s?s !}", "name", &name, "contact", &contact, "note",
+    bool must_be_new = false;
+    if (!request_query_switch(call, "new", &must_be_new) ||
+        !request_unpack(call, "{ss s?s s?s !}", "name", &name, "contact", &contact, "note",
                         &note) ||
         (standing_of(call, name) != DRIVER_OWN &&
          !request_spans_fleet(call, "a driver who has had none of your vehicles")))
         return;
     driver_info driver;
     error err;
-    if (reply_unless_ok(call, registry_put_driver(fleet, name, contact, note, &err), &err) &&
-        reply_unless_ok(call, registry_find_driver(fleet, name, &driver, &err), &err))
+    if (must_be_new && registry_find_driver(fleet, name, &driver, &err) == REGISTRY_OK)
+        reply_error(call, HTTP_CONFLICT, "a driver is called \"%s\" already", driver.name);
+    else if (reply_unless_ok(call, registry_put_driver(fleet, name, contact, note, &err), &err) &&
+             reply_unless_ok(call, registry_find_driver(fleet, name, &driver, &err), &err))
         reply_json(call, HTTP_OK, driver_json(&driver));
 }
 

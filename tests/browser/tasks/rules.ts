@@ -27,11 +27,14 @@ task('a fence is drawn, edited and imported', async (user) => {
   await page.getByLabel('Find a fence').waitFor();
   assert.equal((await ringOf(user, 'Yard')).length, 5);
 
-  await user.upload('pump.geojson', JSON.stringify({
+  const pump = JSON.stringify({
     type: 'Feature', properties: { name: 'Pump', radius_m: 50 },
     geometry: { type: 'Point', coordinates: [-98, 39] },
-  }));
+  });
+  await user.upload('pump.geojson', pump);
   await user.sees('Imported 1 fence');
+  await user.upload('again.geojson', pump);
+  await user.sees('Replaced 1 of the same name: Pump');
   await user.press(/^Pump/);
   await user.press('Remove');
   await user.press('Remove');
@@ -49,6 +52,8 @@ task('a query is completed, corrected, tried and switched on', async (user) => {
   await editor.pressSequentially(' > > 30');
   await user.sees('column 14');
   assert.equal(await page.locator('.editor mark').innerText(), '>');
+  await editor.fill('avg(sped, 10s) > 30');
+  await user.sees('have no signal “sped”');
   await editor.fill('gnss_speed > 30');
   await user.sees('The condition is valid');
   await user.fill({ name: 'brisk', vehicle: 'courier-1', vehicles: 'van-1' });
@@ -71,4 +76,7 @@ task('a fuel event shows its tank, and is confirmed', async (user) => {
   await user.open('events?verdict=confirmed');
   await user.sees('courier-2', user.row('Fuel drop'));
   assert.equal(await user.page.locator('tbody tr').count(), 1);
+  await user.fill({ day: '2020-03-01' });
+  await user.sees('No events');
+  assert.match(user.page.url(), /from=1583001000&to=1583087400/);
 });

@@ -3,7 +3,7 @@
 import { get } from '../core/api';
 import { type Attributes, type Child, fill, h } from '../core/dom';
 import type { TrackingPage } from '../core/fleet';
-import { DAY, HOUR, MINUTE, now } from '../core/format';
+import { DAY, HOUR, MINUTE, fromLocalIso, localIso, now } from '../core/format';
 import type { Page } from '../core/page';
 import type { Scope } from '../core/scope';
 import { attempt, input, picker } from './controls';
@@ -69,4 +69,18 @@ export function stretchPicker(
     [name, page.with({ span: SPANS[name], from: null, to: null }),
       !isExact && SPANS[name] === span]));
   return isExact ? { from, to, control } : { from: end - span, to: end, control };
+}
+
+/** Sets the stretch to one local day. */
+export function dayPicker(page: Page): HTMLElement {
+  const from = page.number('from');
+  const box = input('day', from === undefined ? '' : localIso(from).slice(0, 10), {
+    type: 'date', 'aria-label': 'Day', min: '1990-01-01',
+    onchange: () => {
+      if (!box.validity.valid) return; // a year that is half typed
+      const last = box.value ? fromLocalIso(`${box.value}T23:59:59`) : undefined;
+      page.go({ from: fromLocalIso(box.value), to: last && last + 1, after: null });
+    },
+  });
+  return box;
 }

@@ -53,7 +53,7 @@ function shadeGaps(plot: uPlot, gaps: Stretch[]): void {
   }
 }
 
-/** Outliers do not stretch the scale: one beyond it stands at its edge. */
+/** Outliers do not stretch the scale: one beyond it is an arrow at its edge. */
 function markFlaws(plot: uPlot, trace: Trace): void {
   const { ctx, bbox } = plot;
   const size = 3.5 * devicePixelRatio, bottom = bbox.top + bbox.height;
@@ -71,8 +71,9 @@ function markFlaws(plot: uPlot, trace: Trace): void {
     ctx.beginPath();
     if (quality === 'filled') ctx.arc(x, exact, 0.8 * size, 0, 2 * Math.PI);
     for (const lean of { filled: [], outlier: [size, -size], invalid: [0] }[quality]) {
-      ctx.moveTo(x - lean, y - size);
-      ctx.lineTo(x + lean, y + size);
+      const outwards = quality === 'outlier' ? Math.sign(exact - y) : 0;
+      ctx.moveTo(x - lean, y - size * (outwards || 1));
+      ctx.lineTo(outwards ? x : x + lean, y + size * (outwards || 1));
     }
     ctx.stroke();
   }

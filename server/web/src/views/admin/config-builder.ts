@@ -138,7 +138,8 @@ export function configBuilder(): Child {
     card(['Signals', upload], signals),
     h('div.stack',
       card('Data', cost, h('div.fields',
-        field('Driving hours a day', hours), field('Send every (s)', flush))),
+        field('Driving hours a day', hours), field('Send every (s)', flush)),
+      h('small', 'Signals that a gateway’s own config names are still sent, on top of these.')),
       card('Roll out', form([
         h('div.fields',
           field('To', select('kind',

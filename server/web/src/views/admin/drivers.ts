@@ -3,11 +3,11 @@
 import { apiUrl, get, path, send } from '../../core/api';
 import { type Child, h } from '../../core/dom';
 import { vehicleLink } from '../../core/fleet';
-import { fromLocalIso, localIso, now } from '../../core/format';
-import type { Page } from '../../core/page';
+import { dateTime, fromLocalIso, localIso, now } from '../../core/format';
+import { type Page, redraw } from '../../core/page';
 import { may } from '../../core/session';
 import { button, field, input } from '../../ui/controls';
-import { dangerButton, formDialog } from '../../ui/dialog';
+import { dangerButton, dialog, formDialog } from '../../ui/dialog';
 import { card, empty, linkButton } from '../../ui/layout';
 import { load } from '../../ui/load';
 import { vehicleInput } from '../../ui/pickers';
@@ -19,13 +19,21 @@ interface Driver {
   note: string;
 }
 
+interface Assignment {
+  driver: string;
+  vehicle: string;
+  from: number;
+  to: number | null;
+}
+
 function edit(driver?: Driver): void {
   formDialog(driver?.name ?? 'Add a driver', [
     field('Name', input('name', driver?.name, { required: true, readonly: !!driver })),
     field('Contact', input('contact', driver?.contact)),
     field('Note', input('note', driver?.note)),
   ], 'Save', (entries) => send('POST', '/drivers',
-    { name: entries.text('name'), contact: entries.text('contact'), note: entries.text('note') }));
+    { name: entries.text('name'), contact: entries.text('contact'), note: entries.text('note') },
+    { new: !driver }));
 }
 
 function assign(page: Page, driver: string): void {
@@ -42,10 +50,45 @@ function assign(page: Page, driver: string): void {
   }));
 }
 
+/** Leaves the vehicle without an assigned driver, from then until the assignment's end. */
+function withdraw({ vehicle, to }: Assignment, from: number): Promise<unknown> {
+  return send('POST', '/assignments',
+    { assignments: [{ vehicle, driver: null, from, to: to ?? undefined }] });
+}
+
+function showAssignments(page: Page, driver: string): void {
+  dialog(`Vehicles given to ${driver}`, (close) => {
+    const change = (label: string, held: Assignment, from: number) => button(label, async () => {
+      await withdraw(held, from);
+      close();
+      redraw();
+    });
+    const isCurrent = ({ from, to }: Assignment) => from < now() && now() < (to ?? Infinity);
+    return [
+      load(page, () => get<{ assignments: Assignment[] }>(page, '/assignments', { driver }),
+        ({ assignments }) => table(assignments.sort((a, b) => b.from - a.from), [
+          { title: 'Vehicle', cell: (held) => held.vehicle },
+          {
+            title: 'When', kind: 'prose',
+            cell: ({ from, to }) => `${dateTime(from)} – ${to ? dateTime(to) : 'no end'}`,
+          },
+          {
+            title: '', kind: 'actions',
+            cell: (held) => [isCurrent(held) && change('End now', held, Math.floor(now())),
+              change('Remove', held, held.from)],
+          },
+        ], empty('None', 'Shifts that a phone or dispatch system reports are not listed here.'))),
+      h('div.actions', button('Close', close)),
+    ];
+  });
+}
+
 function actionsFor(page: Page, driver: Driver): Child {
   const data = path`/drivers/${driver.name}/data`;
   return [
-    button('Assign', () => assign(page, driver.name)), button('Edit', () => edit(driver)),
+    button('Assign', () => assign(page, driver.name)),
+    button('Vehicles', () => showAssignments(page, driver.name)),
+    button('Edit', () => edit(driver)),
     linkButton('Export', apiUrl(data), undefined, { file: `${driver.name}.jsonl` }),
     may('admin') && dangerButton('Erase', `Erase ${driver.name}?`,
       'This also erases, for good, all that vehicles recorded while this driver had them.',
@@ -57,7 +100,7 @@ export function drivers(page: Page): Child {
   const read = () => Promise.all([
     get<{ drivers: Driver[]; next: string | null }>(page, '/drivers',
       { after: page.text('after') }),
-    get<{ assignments: { driver: string; vehicle: string }[] }>(page, '/assignments',
+    get<{ assignments: Assignment[] }>(page, '/assignments',
       { from: Math.floor(now()), to: Math.floor(now()) + 1 }),
   ]);
   const add = may('write') &&

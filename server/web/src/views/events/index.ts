@@ -9,7 +9,7 @@ import type { Scope } from '../../core/scope';
 import { type Options, picker } from '../../ui/controls';
 import { card, empty, heading, linkButton } from '../../ui/layout';
 import { load } from '../../ui/load';
-import { groupPicker, stretchPicker, vehicleInput } from '../../ui/pickers';
+import { dayPicker, groupPicker, stretchPicker, vehicleInput } from '../../ui/pickers';
 import { table } from '../../ui/table';
 import { eventDetail } from './detail';
 import {
@@ -18,6 +18,7 @@ import {
 import { verdictControls } from './verdict';
 
 const PAGE_SIZE = 50;
+const REFRESH_MS = 5000;
 
 /** The API's pages can be short while there is more to search. */
 async function readPage(scope: Scope, query: Query): Promise<EventPage> {
@@ -85,7 +86,8 @@ export const events: View = (page) => {
       picker('Verdict', [['', 'Any verdict'], ['none', 'Open'], ['confirmed', 'Confirmed'],
         ['dismissed', 'Dismissed']], query.verdict, (verdict) => filter({ verdict })),
       driver && linkButton(`Driver ${driver}`, page.with({ driver: null }), 'close'),
-      control),
-    load(page, () => readPage(page, query), (found) => listing(page, found)),
+      control, dayPicker(page)),
+    load(page, () => readPage(page, query), (found) => listing(page, found),
+      query.after || query.to ? undefined : REFRESH_MS),
   ];
 };

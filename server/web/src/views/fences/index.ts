@@ -16,6 +16,7 @@ import { fenceForm } from './edit';
 
 const KINDS = ['area', 'circle', 'corridor'] as const;
 const MOST_LISTED = 200;
+const MOST_NAMED = 5;
 
 function fenceLink(name: string): string {
   return link(['fences', name]);
@@ -40,9 +41,11 @@ function fenceList(all: FenceProperties[]): Child {
 }
 
 async function importFile(file: File): Promise<void> {
-  const { fences: stored, skipped } =
-    await send<{ fences: unknown[]; skipped: number }>('POST', '/fences', file);
-  toast(notice(skipped ? 'warn' : 'good', `Imported ${count(stored.length, 'fence')}.`,
+  const { fences: stored, replaced, skipped } =
+    await send<{ fences: unknown[]; replaced: string[]; skipped: number }>('POST', '/fences', file);
+  const names = replaced.slice(0, MOST_NAMED).join(', ') + (replaced[MOST_NAMED] ? ', …' : '');
+  toast(notice(skipped || names ? 'warn' : 'good', `Imported ${count(stored.length, 'fence')}.`,
+    names && ` Replaced ${replaced.length} of the same name: ${names}.`,
     skipped > 0 && ` Skipped ${count(skipped, 'shape')} without a radius or width.`));
   navigate(link(['fences']));
 }

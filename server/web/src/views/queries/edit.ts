@@ -5,7 +5,7 @@ import { type Child, fill, h } from '../../core/dom';
 import type { TrackingPage } from '../../core/fleet';
 import { DAY, HOUR, count, now } from '../../core/format';
 import { type Page, link, navigate } from '../../core/page';
-import { may, mayForFleet } from '../../core/session';
+import { may } from '../../core/session';
 import type { FenceProperties } from '../../map/fences';
 import {
   type Entries, attempt, checkbox, field, form, input, numberInput, select,
@@ -17,7 +17,7 @@ import { vehicleInput } from '../../ui/pickers';
 import { readLatest } from '../vehicles/latest';
 import { type Word, expressionEditor } from './editor';
 import { storedMatches, trialMatches } from './matches';
-import { type StoredQuery, liveSwitch } from './model';
+import { type StoredQuery, liveSwitch, mayChange } from './model';
 
 interface Place {
   vehicle: string;
@@ -102,7 +102,7 @@ function drawQuery(page: Page, sampled: string[], query?: StoredQuery): Child {
     void attempt(async () => (words = await readWords(page, vehicles)));
   learnWords(sampled);
   const editor = expressionEditor(page, query?.expression ?? '', () => words);
-  const mayEdit = mayForFleet('write');
+  const mayEdit = mayChange(query);
   const matches = h('div.stack', query ? storedMatches(page, query.name)
     : empty('Try it on history', 'Its matches appear here, on a map.'));
 

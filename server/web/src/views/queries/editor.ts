@@ -12,9 +12,11 @@ const LANGUAGE: Word[] = [
     .map((name): Word => [`${name}(`, 'value, 10s']),
   ['abs(', 'value'], ['sqrt(', 'value'], ['distance(', 'lat, lon'], ['inside(', '"fence"'],
 ];
-const KEYWORDS = /^(and|or|not|for)$/i;
+const KEYWORDS = /^(and|or|not|for|tumbling)$/i;
 /** A name, or a quoted argument that is still open. */
 const WORD_AT_END = /(?<![\w.])[A-Za-z_][\w.]*$|(?<=\(\s*)"[^"]*$/;
+/** Quoted text, or a name that no bracket follows. */
+const NAMES = /"[^"]*"|`([^`]*)`|(?<![\w.])([A-Za-z_][\w.]*)(?![\w.]|\s*\()/g;
 const MOST_OFFERED = 8;
 
 interface Check {
@@ -28,6 +30,13 @@ function completions(words: Word[], typed: string): Word[] {
   const place = ([text]: Word) => text.toLowerCase().indexOf(wanted);
   return [...words, ...LANGUAGE].filter((word) => place(word) >= 0)
     .sort((a, b) => place(a) - place(b) || a[0].length - b[0].length).slice(0, MOST_OFFERED);
+}
+
+/** The first signal that none of the vehicles behind `words` has sent. */
+function unseenSignal(words: Word[], expression: string): string | undefined {
+  const known = new Set(words.map(([text]) => text.toLowerCase()));
+  return [...expression.matchAll(NAMES)].map((match) => match[1] ?? match[2])
+    .find((name) => name && known.size && !KEYWORDS.test(name) && !known.has(name.toLowerCase()));
 }
 
 function addCompletion(box: HTMLTextAreaElement, words: () => Word[]): HTMLElement {
@@ -89,8 +98,10 @@ export function expressionEditor(scope: Scope, value: string, words: () => Word[
     const found = text.trim() ? await get<Check>(nextCheck(), '/expression', { text }) : null;
     if (text !== box.value) return;
     if (found) show(found);
-    verdict.className = `verdict ${found?.error ? 'bad' : 'good'}`;
-    fill(verdict, found && (found.error ?? 'The condition is valid.'));
+    const unseen = unseenSignal(words(), text);
+    verdict.className = `verdict ${found?.error ? 'bad' : unseen ? 'warn' : 'good'}`;
+    fill(verdict, found && (found.error ?? (unseen
+      ? `The vehicles checked have no signal “${unseen}”.` : 'The condition is valid.')));
   }));
   const onChange = () => {
     show({ error: null, column: null });

@@ -14,8 +14,14 @@ export interface StoredQuery {
   changed: number;
 }
 
-export function liveSwitch({ name, paused }: StoredQuery): HTMLElement {
-  return mayForFleet('write')
+/** One that may run on vehicles is an administrator's. */
+export function mayChange(query?: StoredQuery): boolean {
+  return mayForFleet(query?.run_on === 'auto' ? 'admin' : 'write');
+}
+
+export function liveSwitch(query: StoredQuery): HTMLElement {
+  const { name, paused } = query;
+  return mayChange(query)
     ? toggle(`${name} is live`, !paused,
       (isLive) => send('PATCH', path`/queries/${name}`, { paused: !isLive }))
     : badge(paused ? 'Off' : 'On', paused ? 'plain' : 'good');

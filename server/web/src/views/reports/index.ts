@@ -48,5 +48,7 @@ export const reports: View = (page) => {
       groupPicker(page)),
     isScores ? scores(page, by, { from, to, group })
       : totals(page, part === 'profit' ? PROFIT : USE, { from, to, group, by, period }),
+    part === 'profit' && h('small', 'Profit is fares less the fuel and running cost of driving at ',
+      'work. Fuel cost includes driving off duty.'),
   ];
 };

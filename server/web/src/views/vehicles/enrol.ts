@@ -9,7 +9,7 @@ import { notice } from '../../ui/layout';
 
 export interface Credentials {
   warning?: string;
-  vehicles: { name: string; outcome: string; config?: string }[];
+  vehicles: { name: string; config?: string }[];
 }
 
 export function detailFields(vehicle?: Vehicle): Child {
@@ -52,8 +52,7 @@ export function revokeButton(name: string): HTMLElement {
 
 export function openEnrolment(): void {
   formDialog('Enrol a vehicle', detailFields(), 'Enrol', async (entries) => {
-    // A known name takes the details that are given, so blank ones must not be.
-    const details = Object.entries(detailsOf(entries)).filter(([, value]) => value.length);
-    showCredentials(await send('POST', '/vehicles', { vehicles: [Object.fromEntries(details)] }));
+    const vehicles = [detailsOf(entries)];
+    showCredentials(await send('POST', '/vehicles', { vehicles }, { new: true }));
   });
 }

@@ -6,11 +6,14 @@ import type { Vehicle } from '../../core/fleet';
 import { ago, bytes, count, date, dateTime, number, sentence } from '../../core/format';
 import { type Page, link } from '../../core/page';
 import { may } from '../../core/session';
+import { quantity } from '../../core/units';
 import { button } from '../../ui/controls';
 import { dangerButton, formDialog } from '../../ui/dialog';
-import { badge, card, facts, figures, notice } from '../../ui/layout';
+import { badge, card, empty, facts, figures, notice } from '../../ui/layout';
 import { load } from '../../ui/load';
+import { table } from '../../ui/table';
 import { detailFields, detailsOf, revokeButton, showCredentials } from './enrol';
+import { readLatest } from './latest';
 
 function linkCard({ link: uplink, health, frames_lost: framesLost }: Vehicle): Child {
   return card('Link and buses', facts([
@@ -40,6 +43,19 @@ function configCard(page: Page, config: Vehicle['config']): Child {
     typeof config.running === 'number' && load(page,
       () => get<{ ini: string }>(page, path`/configs/${Number(config.running)}`),
       ({ ini }) => h('pre', ini)));
+}
+
+/** What it really sends, whether its own config or a remote one asks for it. */
+function signalsCard(page: Page, name: string): Child {
+  return card('Signals sent', load(page, () => readLatest(page, name), (latest) =>
+    table([...latest.values()], [
+      { title: 'Signal', cell: (sample) => sample.signal },
+      {
+        title: 'At least every', kind: 'number',
+        cell: (sample) => sample.beat_s && quantity(sample.beat_s, 's'),
+      },
+      { title: 'Last', minor: true, cell: (sample) => ago(sample.time) },
+    ], empty('None yet'))));
 }
 
 function identityCard(vehicle: Vehicle): Child {
@@ -87,6 +103,6 @@ export function gateway(page: Page, name: string): Child {
     h('div.halves',
       h('div.stack', load(page, read, linkCard, 5000),
         load(page, async () => (await read()).config, (config) => configCard(page, config), 3000)),
-      load(page, read, identityCard)),
+      h('div.stack', load(page, read, identityCard), signalsCard(page, name))),
   ];
 }

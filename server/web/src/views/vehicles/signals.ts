@@ -8,7 +8,7 @@ import type { Page } from '../../core/page';
 import { input } from '../../ui/controls';
 import { card, empty, linkButton } from '../../ui/layout';
 import { load } from '../../ui/load';
-import { type Stretch, stretchPicker } from '../../ui/pickers';
+import { type Stretch, dayPicker, stretchPicker } from '../../ui/pickers';
 import { qualityLegend, signalChart } from '../../ui/signal-chart';
 import { readTrace } from '../../ui/signal-data';
 import { pickSignals, readLatest } from './latest';
@@ -47,7 +47,7 @@ function plots(page: Page, name: string, latest: Map<string, LatestSample>, chos
   const onZoom = (shown: Stretch) => (location.hash = linkTo(shown));
   const samples = [...chosen].flatMap((signal) => latest.get(signal) ?? []);
   return [
-    h('div.filters', control,
+    h('div.filters', control, dayPicker(page),
       step('Earlier', 'back', { from: from - span / 2, to: to - span / 2 }),
       step('Later', 'forward', { from: from + span / 2, to: to + span / 2 }),
       step('Zoom in', 'plus', { from: from + span / 3, to: to - span / 3 }),

@@ -1,11 +1,12 @@
 import { get, path } from '../../core/api';
 import { type Child, h } from '../../core/dom';
+import { readTracking } from '../../core/fleet';
 import { clock, count, dateTime, duration } from '../../core/format';
 import type { Page } from '../../core/page';
 import { quantity } from '../../core/units';
 import { card, empty, figures } from '../../ui/layout';
 import { load } from '../../ui/load';
-import { stretchPicker } from '../../ui/pickers';
+import { dayPicker, stretchPicker } from '../../ui/pickers';
 import { playback } from './playback';
 
 interface Trip {
@@ -30,11 +31,11 @@ function tripFigures(trip: Trip): Child {
   ]);
 }
 
-export function trips(page: Page, name: string): Child {
+function tripsUntil(page: Page, name: string, end?: number): Child {
   const { from, to, control } =
-    stretchPicker(page, ['24 h', '7 days', '30 days', '1 year'], '7 days');
+    stretchPicker(page, ['24 h', '7 days', '30 days', '1 year'], '7 days', end);
   return [
-    h('div.filters', control),
+    h('div.filters', control, dayPicker(page)),
     load(page, () => get<Trip[]>(page, path`/vehicles/${name}/results/trip`,
       { from, to }), (results, scope) => {
       const newestFirst = results.reverse();
@@ -55,4 +56,10 @@ export function trips(page: Page, name: string): Child {
           playback(scope, name, { from: chosen.start, to: chosen.end + 1 })));
     }),
   ];
+}
+
+/** Periods end with the vehicle's newest data, which after an import may be years old. */
+export function trips(page: Page, name: string): Child {
+  return load(page, () => readTracking(page, name),
+    ({ time }) => tripsUntil(page, name, time ? Math.floor(time) + 1 : undefined));
 }
