@@ -77,6 +77,12 @@ void sample_model_free(sample_model *self)
     free(self);
 }
 
+void sample_model_note_hot(const sample_model *self, hot_set *hot)
+{
+    hot_set_add(hot, self, sizeof *self);
+    hot_set_add(hot, self->tracks, self->track_count * sizeof *self->tracks);
+}
+
 void sample_model_assign(sample_model *self, const sample_model *source)
 {
     track *tracks = memory_resize(self->tracks, source->track_count, sizeof *tracks);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/base/buffer.h"
+#include "common/base/hot_set.h"
 #include "common/signal/signal.h"
 
 enum {
@@ -19,6 +20,7 @@ typedef struct sample_model sample_model;
 /* Borrows `signals`. Every time is `origin_us` plus a multiple of `tick_us`, which is not 0. */
 sample_model *sample_model_new(const signal_list *signals, int64_t origin_us, uint32_t tick_us);
 void sample_model_free(sample_model *self);
+void sample_model_note_hot(const sample_model *self, hot_set *hot);
 void sample_model_assign(sample_model *self, const sample_model *source);
 
 /* Appends to `coded`. The samples are sorted by time, and not filled. Fails, and changes nothing,

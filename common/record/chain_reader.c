@@ -48,6 +48,13 @@ chain_reader *chain_reader_new(const Wire__Record *opening, const catalog *signa
     return self;
 }
 
+void chain_reader_note_hot(const chain_reader *self, hot_set *hot)
+{
+    hot_set_add(hot, self, sizeof *self);
+    if (self->samples)
+        sample_model_note_hot(self->samples, hot);
+}
+
 void chain_reader_free(chain_reader *self)
 {
     if (!self)

@@ -57,6 +57,13 @@ app_runner *runner_new(const app_environment *environment, uint32_t vehicle, byt
     return self;
 }
 
+void runner_note_hot(const app_runner *self, hot_set *hot)
+{
+    hot_set_add(hot, self, sizeof *self);
+    hot_set_add(hot, self->memory.states, states_size());
+    hot_set_add_array(hot, &self->waiting.inputs);
+}
+
 static void free_memory(runner_memory *memory)
 {
     sum_table_clear(&memory->totals);

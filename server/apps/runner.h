@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "common/base/hot_set.h"
 #include "common/record/catalog.h"
 #include "server/apps/environment.h"
 #include "server/apps/inbox.h"
@@ -43,6 +44,7 @@ typedef struct {
  * another version starts anew. */
 app_runner *runner_new(const app_environment *environment, uint32_t vehicle, bytes saved);
 void runner_free(app_runner *self);
+void runner_note_hot(const app_runner *self, hot_set *hot);
 /* Replaces what `saved` holds. What waits is not part of it. */
 void runner_save(const app_runner *self, buffer *saved);
 

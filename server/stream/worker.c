@@ -19,6 +19,7 @@ typedef struct {
     pipeline *pipeline;
     bool is_watched;
     bool was_passed_over; /* by the last sweep */
+    hot_set hot;
 } slot;
 
 struct worker {
@@ -142,14 +143,34 @@ const pipeline *worker_pipeline(worker *self, uint32_t vehicle)
     return load(self, vehicle);
 }
 
+/* NULL past the group's end, and for a vehicle that has no slot yet. */
+static const slot *slot_ahead(const worker *self, const journal_group *group, size_t index)
+{
+    bool exists = index < group->count && group->entries[index].vehicle < self->slots.count;
+    return exists ? &self->slots.items[group->entries[index].vehicle] : NULL;
+}
+
+static void prefetch_after(const worker *self, const journal_group *group, size_t index)
+{
+    const slot *next = slot_ahead(self, group, index + 1);
+    const slot *after_next = slot_ahead(self, group, index + 2);
+    if (after_next)
+        prefetch_block(after_next, sizeof *after_next);
+    if (next)
+        hot_set_prefetch(&next->hot);
+}
+
 bool worker_take(worker *self, const journal_group *group, error *err)
 {
     for (const journal_entry *entry = group->entries; entry < group->entries + group->count;
          entry++) {
         self->received_us = entry->received_us;
+        prefetch_after(self, group, (size_t)(entry - group->entries));
         if (!partitions_have(self->partitions, entry->vehicle))
             continue;
-        pipeline_take(load(self, entry->vehicle), entry, group->position);
+        pipeline *taker = load(self, entry->vehicle);
+        pipeline_take(taker, entry, group->position);
+        pipeline_note_hot(taker, &self->slots.items[entry->vehicle].hot);
         watch(self, entry->vehicle);
         if (group->position <= self->replay.end && self->replay.since_us == 0)
             self->replay.since_us = entry->received_us;

@@ -55,6 +55,17 @@ void apps_adopt(vehicle_apps *self, app_runner *runner)
     self->raised = 0;
 }
 
+void apps_note_hot(const pipeline *self, hot_set *hot)
+{
+    const vehicle_apps *apps = self->apps;
+    if (!apps)
+        return;
+    hot_set_add(hot, apps, sizeof *apps);
+    hot_set_add_array(hot, &apps->signals);
+    if (apps->runner)
+        runner_note_hot(apps->runner, hot);
+}
+
 void apps_free(pipeline *self)
 {
     vehicle_apps *apps = self->apps;

@@ -157,6 +157,27 @@ void pipeline_take(pipeline *self, const journal_entry *entry, journal_position 
     }
 }
 
+void pipeline_note_hot(const pipeline *self, hot_set *hot)
+{
+    hot->count = 0;
+    hot_set_add(hot, self, sizeof *self);
+    hot_set_add_array(hot, &self->tracks.tracks);
+    quality_note_hot(self, hot);
+    apps_note_hot(self, hot);
+    hot_set_add_array(hot, &self->lanes);
+    for (size_t i = self->lanes.count; i-- > 0;) {
+        const lane *next = self->lanes.items[i];
+        hot_set_add(hot, next, sizeof *next);
+        const chain *open = next->chains.count ? next->chains.items[next->chains.count - 1] : NULL;
+        if (!open || !open->cursor.reader)
+            continue;
+        hot_set_add_array(hot, &next->chains);
+        hot_set_add(hot, open, sizeof *open);
+        hot_set_add(hot, open->records.data + open->records.size, CACHE_LINE_BYTES);
+        chain_reader_note_hot(open->cursor.reader, hot);
+    }
+}
+
 bool pipeline_tick(pipeline *self, int64_t now_us)
 {
     self->now_us = now_us;

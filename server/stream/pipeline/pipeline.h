@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "common/base/hot_set.h"
 #include "common/record/arena.h"
 #include "server/apps/environment.h"
 #include "server/journal/journal.h"
@@ -54,6 +55,8 @@ void pipeline_free(pipeline *self);
 /* Takes the vehicle's entries in the journal's order, and skips those that its checkpoint covers.
  */
 void pipeline_take(pipeline *self, const journal_entry *entry, journal_position position);
+/* Replaces `hot` with what its next record is likely to need. */
+void pipeline_note_hot(const pipeline *self, hot_set *hot);
 /* Publishes what has waited long enough. True while more waits. */
 bool pipeline_tick(pipeline *self, int64_t now_us);
 /* For a boot whose Clock has not come. */

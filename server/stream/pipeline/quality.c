@@ -42,6 +42,17 @@ static vehicle_quality *quality_of(pipeline *self)
     return self->quality;
 }
 
+void quality_note_hot(const pipeline *self, hot_set *hot)
+{
+    const vehicle_quality *own = self->quality;
+    if (!own)
+        return;
+    hot_set_add(hot, own, sizeof *own);
+    hot_set_add_array(hot, &own->counts.tracks);
+    hot_set_add(hot, own->counts.slots, own->counts.slot_count * sizeof *own->counts.slots);
+    hot_set_add_end(hot, &own->counts.picks);
+}
+
 void quality_free(pipeline *self)
 {
     vehicle_quality *own = self->quality;

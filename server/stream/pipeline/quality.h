@@ -20,6 +20,7 @@ void quality_settle(pipeline *self);
 /* For the checkpoint; valid until the host's next. */
 bytes quality_state(pipeline *self);
 bool quality_restore(pipeline *self, bytes state);
+void quality_note_hot(const pipeline *self, hot_set *hot);
 void quality_free(pipeline *self);
 
 /* The first before each commit of saved pipelines, and the second where there will be none. */

@@ -140,6 +140,7 @@ void apps_settle(pipeline *self);
 Saved__Applications *apps_save(const pipeline *self, arena *scratch);
 /* Takes NULL. */
 void apps_restore(pipeline *self, const Saved__Applications *saved);
+void apps_note_hot(const pipeline *self, hot_set *hot);
 void apps_free(pipeline *self);
 
 /* checkpoint.c: writes the unsaved items. */
