@@ -7,8 +7,8 @@
 #include "server/stream/quality/posting.h"
 
 /* The sweep commits so many at once, which live data has to wait for; or what is due after a time.
- */
-enum { SLICE_VEHICLES = 64 };
+ * While records wait, it lets them go first until several slices are due. */
+enum { SLICE_VEHICLES = 48, SLICES_PUT_OFF = 4 };
 
 #define SLICE_US SECOND_US
 #define CLOCK_PATIENCE_US DAY_US /* until a boot without a Clock gets an estimate */
@@ -283,11 +283,12 @@ static void sweep_on(worker *self, int64_t steady_us, int64_t now_us)
     reached = elapsed_us == period_us ? self->slots.count : reached;
     size_t slice =
         SLICE_VEHICLES * PARTITION_COUNT / (size_t)__builtin_popcountll(self->partitions);
+    slice *= self->position < journal_end(self->journal) ? SLICES_PUT_OFF : 1;
     if (reached < self->sweep.next_vehicle + slice && elapsed_us < period_us &&
         steady_us - self->sweep.slice_us < SLICE_US)
         return;
     self->sweep.slice_us = steady_us;
-    uint64_t enough = self->host->counters.checkpoints + 2 * SLICE_VEHICLES;
+    uint64_t enough = self->host->counters.checkpoints + SLICE_VEHICLES * 5 / 4;
     while (self->sweep.next_vehicle < reached && self->host->counters.checkpoints < enough)
         sweep_vehicle(self, &self->slots.items[self->sweep.next_vehicle++], now_us);
     if (elapsed_us < period_us || self->sweep.next_vehicle < reached)
