@@ -1,7 +1,9 @@
-"""100,000 vehicles against 10,000: core, a packet every 3 s, the simulator on the same cores.
+"""A large fleet against 10,000: core, a packet every 3 s, the simulator on the same cores.
 
-Memory is the whole process's peak, for each vehicle.
+The fleet is as large as the cores allow, since the simulator takes a third of them, and at most
+100,000. Memory is the whole process's peak, for each vehicle.
 """
+import os
 import time
 from pathlib import Path
 
@@ -9,6 +11,8 @@ from fleet_load import CYCLE_S, WARM_UP_S, Stretch, load, settings, watch
 from report import Result, peak_resident_bytes, server
 
 FLUSH_S = 3
+WANTED = 100_000
+VEHICLES = min(WANTED, 25_000 * len(os.sched_getaffinity(0)))
 
 
 def measure(work: Path, vehicles: int) -> tuple[Stretch, int, int]:
@@ -21,8 +25,9 @@ def measure(work: Path, vehicles: int) -> tuple[Stretch, int, int]:
 
 def run(work: Path) -> list[Result]:
     few, _, _ = measure(work, 10_000)
-    many, peak_bytes, lost = measure(work, 100_000)
-    return [Result("CPU a packet at 100,000", many.cpu_us_a_packet, "us", few.cpu_us_a_packet,
-                   "at 10,000", min_ratio=round(1 / 1.3, 2)),
-            Result("memory a vehicle", peak_bytes / 100_000 / 1024, "KiB", at_most=24),
+    many, peak_bytes, lost = measure(work, VEHICLES)
+    return [Result("vehicles", VEHICLES, "", at_least=WANTED),
+            Result("CPU a packet", many.cpu_us_a_packet, "us", few.cpu_us_a_packet, "at 10,000",
+                   min_ratio=round(1 / 1.3, 2)),
+            Result("memory a vehicle", peak_bytes / VEHICLES / 1024, "KiB", at_most=24),
             Result("samples lost or doubled", abs(lost), "", at_most=0)]

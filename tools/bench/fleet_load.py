@@ -133,8 +133,11 @@ class Load:
 
 
 def await_connections(target: Server, count: int) -> None:
-    while metrics(target)["ingest_connections"] < count:
+    def are_connected() -> bool:
         time.sleep(0.25)
+        return metrics(target)["ingest_connections"] >= count
+
+    wait_until(are_connected, f"{count} connections", 300)
 
 
 @contextmanager
