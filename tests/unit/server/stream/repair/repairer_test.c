@@ -336,6 +336,15 @@ TEST(a_parked_vehicle_gathers_no_mileage)
     assert_true(park(NO, NO) < 100);
 }
 
+TEST(nothing_is_filled_across_drift)
+{
+    prng random = {3};
+    for (int second = 0; second < 600; second++)
+        send_fix(second, 4 * prng_unit(&random), 0, 0, 0, 0);
+    assert_in_range(count_of(ROLE_LAT, 'd', 120, 600), 50, 430);
+    assert_int_equal(van.filled.count, 0);
+}
+
 TEST(standing_still_crawling_and_being_towed_are_no_drift)
 {
     for (int second = 0; second < 600; second++)
@@ -382,5 +391,6 @@ RUN_TESTS(ON_NEW_VAN(each_kind_is_filled_in_its_own_way),
           ON_NEW_VAN(the_wheels_expose_a_smaller_jump_but_dead_ones_condemn_nothing),
           ON_NEW_VAN(a_fix_that_is_repeated_while_the_wheels_turn_is_an_outlier),
           ON_NEW_VAN(a_parked_vehicle_gathers_no_mileage),
+          ON_NEW_VAN(nothing_is_filled_across_drift),
           ON_NEW_VAN(standing_still_crawling_and_being_towed_are_no_drift),
           ON_NEW_VAN(a_sensor_is_stuck_only_when_another_shows_it))
