@@ -99,8 +99,8 @@ def measure_drive(running: Server, number: int, title: str, work: Path) -> list[
         for signal, pairs in errors(rows, whole, holed).items():
             found[signal] += pairs
     targets = {"position": 2.0, "speed": 1.0, "gnss_speed": 1.0}
-    results = [Result(f"{title}: {signal}", fmean(ours for ours, _ in pairs), UNITS.get(signal, "m"),
-                      fmean(line for _, line in pairs), "straight line",
+    results = [Result(f"{title}: {signal}", fmean(ours for ours, _ in pairs),
+                      UNITS.get(signal, "m"), fmean(line for _, line in pairs), "straight line",
                       min_ratio=targets.get(signal))
                for signal, pairs in found.items() if pairs]
     return [*results, Result(f"{title}: missing fixes filled",

@@ -142,8 +142,7 @@ void repairer_take(repairer *self, const repair_track *along, const instant *now
     if (along->role != ROLE_OTHER && item->quality == QUALITY_MEASURED && now->flaws[along->role]) {
         item->quality = QUALITY_OUTLIER;
         item->flaw = now->flaws[along->role];
-        /* A parked vehicle has missed nothing, and each filling would run its applications again.
-         */
+        /* A parked vehicle has missed nothing, and each filling would rerun its applications. */
         state->gaps.has_last &= item->flaw != FLAW_DRIFT;
     } else {
         gap found;
