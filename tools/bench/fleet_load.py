@@ -129,7 +129,7 @@ class Load:
         taken = sum(fleet.samples_taken() for fleet in self.fleets)
         wait_until(lambda: metrics(self.target)["stream_groups_behind"] == 0, "the pipelines", 600)
         vehicles = json.loads(self.target.caravan("status", "--vehicles", "--format", "json"))
-        return taken - sum(vehicle["stored"]["samples_stored"] for vehicle in vehicles)
+        return taken - sum(int(vehicle["stored"]["samples_stored"]) for vehicle in vehicles)
 
 
 def await_connections(target: Server, count: int) -> None:

@@ -37,7 +37,8 @@ def route_of(cloud: Server, seed: int) -> list[Position]:
 
 
 def fence(name: str, kind: str, coordinates: object, **rules: object) -> object:
-    return {"type": "Feature", "properties": {"name": name, **rules},
+    properties: dict[str, object] = {"name": name, **rules}
+    return {"type": "Feature", "properties": properties,
             "geometry": {"type": kind, "coordinates": coordinates}}
 
 
