@@ -1,11 +1,13 @@
 /* The journal: everything the server has accepted, in order, synced before it is acknowledged.
  *
- * Entries are committed in groups, one blob each. A record is in it at most once. Pipelines read
- * it at their own pace, live and after a restart alike, so none can hold up ingest.
+ * Entries are committed in groups, one blob each. Pipelines read it at their own pace, live and
+ * after a restart alike, so none can hold up ingest. A record is in it at most once, except in a
+ * cluster, where pipelines drop what a second gateway has taken again.
  */
 #pragma once
 
 #include "common/base/buffer.h"
+#include "server/journal/partition.h"
 
 typedef struct journal journal;
 typedef struct journal_reader journal_reader;
@@ -29,7 +31,9 @@ typedef struct {
     bytes payload;
 } journal_entry;
 
+/* Opens FOLDER/journal.db. */
 journal *journal_open(const char *folder, error *err);
+/* Takes NULL. */
 void journal_close(journal *self);
 
 /* Commits the entries as one group, and returns once that is synced. From any thread. A failed
@@ -37,8 +41,12 @@ void journal_close(journal *self);
  */
 bool journal_append(journal *self, const journal_entry *entries, size_t count, error *err);
 
-/* The last group that is synced. From any thread. */
+/* The last group that is known to be synced. From any thread, like the next two. */
 journal_position journal_end(journal *self);
+/* The last group that a reader has by now if it keeps up: in a cluster, they take a while. */
+journal_position journal_due(journal *self);
+/* Covers all that any node has acknowledged, and so may have to ask. */
+bool journal_find_end(journal *self, journal_position *end, error *err);
 
 /* The bytes of vehicles' records in the groups after that one, as far as the last few seconds go.
  * From any thread. */
@@ -54,6 +62,9 @@ bool journal_purge(journal *self, error *err);
 
 /* For one thread. Starts with the first group after `after` that is still there. */
 journal_reader *journal_reader_open(journal *self, journal_position after, error *err);
+/* The same, but it may leave out other partitions' entries. */
+journal_reader *journal_reader_open_for(journal *self, partition_set partitions,
+                                        journal_position after, error *err);
 void journal_reader_close(journal_reader *self);
 
 typedef struct {

@@ -2,12 +2,14 @@
 
 #include "common/base/file.h"
 #include "common/base/memory.h"
-#include "server/journal/database.h"
+#include "server/journal/sqlite/database.h"
 #include "tests/support/fake_fleet.h"
 #include "tests/support/unit.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define file_of(any) ((sqlite_journal *)(any))
 
 static error err;
 static journal *source;
@@ -18,7 +20,7 @@ static void start(const char *name)
 {
     assert_true(folder_create(scratch_path(name), &err));
     assert_non_null(source = journal_open(scratch_path(name), &err));
-    sql_run(source->db, "PRAGMA synchronous = OFF"); /* no test here cuts the power */
+    sql_run(file_of(source)->db, "PRAGMA synchronous = OFF"); /* no test here cuts the power */
     assert_non_null(input = intake_open(source, &err));
 }
 
@@ -54,7 +56,7 @@ static void idle_for(int64_t duration_us)
 
 static int64_t groups_kept(void)
 {
-    return sql_run(source->db, "SELECT count(*) FROM groups");
+    return sql_run(file_of(source)->db, "SELECT count(*) FROM groups");
 }
 
 /* Runs `work` in a process that ends without closing anything, and starts again after it. */
@@ -119,7 +121,7 @@ TEST(saved_epochs_are_bounded_and_the_oldest_go)
     start("bounded");
     use_many_epochs(SAVED_EPOCHS + 50);
     idle_for(5 * SECOND_US);
-    assert_in_range(sql_run(source->db, "SELECT count(*) FROM marks"), SAVED_EPOCHS,
+    assert_in_range(sql_run(file_of(source)->db, "SELECT count(*) FROM marks"), SAVED_EPOCHS,
                     SAVED_EPOCHS + USUAL_EPOCHS);
     assert_int_equal(mark_of(1, 20, 0)->through, 0);
     assert_int_equal(mark_of(1, 100, 0)->through, 1);
@@ -131,14 +133,14 @@ TEST(a_failed_commit_takes_its_marks_back)
     start("failing");
     assert_true(store(1, 9, 0, 1));
     assert_true(store(1, 9, 0, 3));
-    sql_run(source->db, "PRAGMA query_only = ON");
+    sql_run(file_of(source)->db, "PRAGMA query_only = ON");
     assert_false(store(1, 9, 0, 2));
     assert_contains(err.text, "journal.db");
     assert_int_equal(mark_of(1, 9, 0)->through, 1);
     assert_int_equal(mark_of(1, 9, 0)->run_count, 1);
     assert_int_equal(journal_end(source), 2);
 
-    sql_run(source->db, "PRAGMA query_only = OFF");
+    sql_run(file_of(source)->db, "PRAGMA query_only = OFF");
     assert_true(store(1, 9, 0, 2));
     assert_int_equal(mark_of(1, 9, 0)->through, 3);
     stop();
@@ -170,9 +172,9 @@ TEST(an_idle_server_writes_nothing_and_still_knows_its_marks)
     start("idle");
     store(1, 9, 0, 1);
     idle_for(10 * SECOND_US);
-    int changes = sqlite3_total_changes(sql_handle(source->db));
+    int changes = sqlite3_total_changes(sql_handle(file_of(source)->db));
     idle_for(10 * MINUTE_US);
-    assert_int_equal(sqlite3_total_changes(sql_handle(source->db)), changes);
+    assert_int_equal(sqlite3_total_changes(sql_handle(file_of(source)->db)), changes);
     assert_int_equal(mark_of(1, 9, 0)->through, 1);
     stop();
 }
@@ -200,7 +202,7 @@ TEST(a_purge_from_another_thread_keeps_the_marks)
     pthread_join(purger, NULL);
     assert_true(succeeded);
     assert_int_equal(groups_kept(), 0);
-    assert_int_equal(sql_run(source->db, "SELECT count(*) FROM marks"), 1);
+    assert_int_equal(sql_run(file_of(source)->db, "SELECT count(*) FROM marks"), 1);
     stop();
 }
 

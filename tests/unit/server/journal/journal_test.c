@@ -1,4 +1,4 @@
-#include "server/journal/database.h"
+#include "server/journal/journal.h"
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
@@ -6,6 +6,7 @@
 #include "tests/support/unit.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -20,7 +21,7 @@ static journal_position end_at_last_sync;
 int fdatasync(int descriptor)
 {
     if (watched)
-        end_at_last_sync = watched->end;
+        end_at_last_sync = journal_end(watched);
     errno = EIO;
     if (sync_mode != SYNC_WORKS)
         return sync_mode == SYNC_FAILS ? -1 : 0;

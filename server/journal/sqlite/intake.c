@@ -1,8 +1,7 @@
-#include "server/journal/intake.h"
+#include "server/journal/sqlite/database.h"
 
 #include "common/base/log.h"
 #include "common/record/arena.h"
-#include "server/journal/database.h"
 
 #define UPKEEP_EVERY_US (200 * MILLISECOND_US)
 #define SWEEP_MIN_US (2 * SECOND_US)
@@ -20,9 +19,9 @@ struct purge_request {
     error *err;
 };
 
-struct intake {
-    journal *journal;
-    mark_table *marks;
+typedef struct {
+    intake base;
+    sqlite_journal *journal;
     journal_position marked, trimmed;
     bool has_spare_pages;
     int64_t upkeep_us;
@@ -31,11 +30,11 @@ struct intake {
         journal_position covers; /* the end when it started */
         uint32_t next_vehicle;
     } sweep;
-};
+} sqlite_intake;
 
 static bool load_marks(void *context, uint32_t vehicle, uint64_t epoch, buffer *saved)
 {
-    journal *shared = ((intake *)context)->journal;
+    sqlite_journal *shared = ((sqlite_intake *)context)->journal;
     pthread_mutex_lock(&shared->writing);
     sql_row *row = sql_query(shared->db, "SELECT lanes FROM marks WHERE vehicle = ? AND epoch = ?",
                              sql_int(vehicle), sql_uint(epoch));
@@ -51,7 +50,7 @@ static bool load_marks(void *context, uint32_t vehicle, uint64_t epoch, buffer *
 
 static void save_marks(void *context, uint32_t vehicle, uint64_t epoch, bytes saved, bool is_new)
 {
-    journal *shared = ((intake *)context)->journal;
+    sqlite_journal *shared = ((sqlite_intake *)context)->journal;
     sql_run(shared->db, "INSERT OR REPLACE INTO marks VALUES(?, ?, ?, ?)", sql_int(vehicle),
             sql_uint(epoch), sql_int(shared->written), sql_blob(saved));
     if (is_new)
@@ -62,7 +61,7 @@ static void save_marks(void *context, uint32_t vehicle, uint64_t epoch, bytes sa
 }
 
 /* Gives the position that it trims through. */
-static journal_position trim_groups(intake *self, journal_position limit)
+static journal_position trim_groups(sqlite_intake *self, journal_position limit)
 {
     sql *db = self->journal->db;
     journal_position through = limit;
@@ -94,19 +93,19 @@ static bool shrink_file(sql *db)
 }
 
 /* Commits the records and the marks that are due, with `marked` as what saved marks then cover. */
-static bool commit(intake *self, const journal_entry *records, size_t count,
+static bool commit(sqlite_intake *self, const journal_entry *records, size_t count,
                    journal_position marked, bool may_trim, error *err)
 {
-    journal *shared = self->journal;
+    sqlite_journal *shared = self->journal;
     journal_position limit = MIN(shared->released, marked), trimmed = self->trimmed;
     bool trims = may_trim && (limit > trimmed || self->has_spare_pages);
-    if (count == 0 && marked == self->marked && !trims && !mark_table_has_due(self->marks)) {
-        mark_table_commit(self->marks);
+    if (count == 0 && marked == self->marked && !trims && !mark_table_has_due(self->base.marks)) {
+        mark_table_commit(self->base.marks);
         return true;
     }
     journal_begin(shared);
     journal_write_group(shared, records, count);
-    mark_table_save_due(self->marks);
+    mark_table_save_due(self->base.marks);
     if (marked != self->marked)
         sql_run(shared->db, "UPDATE progress SET marked = ?", sql_int(marked));
     if (trims) {
@@ -114,23 +113,23 @@ static bool commit(intake *self, const journal_entry *records, size_t count,
         self->has_spare_pages = shrink_file(shared->db);
     }
     if (!journal_commit(shared, err)) {
-        mark_table_rollback(self->marks);
+        mark_table_rollback(self->base.marks);
         return false;
     }
-    mark_table_commit(self->marks);
+    mark_table_commit(self->base.marks);
     self->marked = marked;
     self->trimmed = trimmed;
     return true;
 }
 
 /* Makes the next slice of marks due. Gives what the saved marks cover once those are saved. */
-static journal_position sweep_on(intake *self, int64_t now_us)
+static journal_position sweep_on(sqlite_intake *self, int64_t now_us)
 {
-    uint32_t span = mark_table_span(self->marks);
+    uint32_t span = mark_table_span(self->base.marks);
     int64_t period_us = CLAMP(span * SWEEP_PER_VEHICLE_US, SWEEP_MIN_US, SWEEP_MAX_US);
     int64_t elapsed_us = CLAMP(now_us - self->sweep.started_us, 0, period_us);
     uint32_t reached = MAX((uint32_t)(span * elapsed_us / period_us), self->sweep.next_vehicle);
-    mark_table_sweep(self->marks, self->sweep.next_vehicle, reached, now_us);
+    mark_table_sweep(self->base.marks, self->sweep.next_vehicle, reached, now_us);
     self->sweep.next_vehicle = reached;
     if (elapsed_us < period_us)
         return self->marked;
@@ -141,14 +140,14 @@ static journal_position sweep_on(intake *self, int64_t now_us)
     return covered;
 }
 
-static bool save_all_marks(intake *self, error *err)
+static bool save_all_marks(sqlite_intake *self, error *err)
 {
-    mark_table_sweep(self->marks, 0, UINT32_MAX, self->sweep.started_us);
+    mark_table_sweep(self->base.marks, 0, UINT32_MAX, self->sweep.started_us);
     self->sweep.covers = self->journal->end;
     return commit(self, NULL, 0, self->sweep.covers, true, err);
 }
 
-static bool purge(intake *self, error *err)
+static bool purge(sqlite_intake *self, error *err)
 {
     journal_position through = MIN(self->journal->released, self->journal->end);
     bool trimmed = save_all_marks(self, err);
@@ -157,9 +156,9 @@ static bool purge(intake *self, error *err)
     return trimmed && journal_empty_wal(self->journal, err);
 }
 
-static void serve_purge(intake *self)
+static void serve_purge(sqlite_intake *self)
 {
-    journal *shared = self->journal;
+    sqlite_journal *shared = self->journal;
     pthread_mutex_lock(&shared->waiting);
     struct purge_request *request = shared->purge;
     pthread_mutex_unlock(&shared->waiting);
@@ -173,9 +172,10 @@ static void serve_purge(intake *self)
     pthread_mutex_unlock(&shared->waiting);
 }
 
-bool intake_commit(intake *self, const journal_entry *records, size_t count, int64_t now_us,
-                   error *err)
+bool sqlite_intake_commit(intake *opened, const journal_entry *records, size_t count,
+                          int64_t now_us, error *err)
 {
+    sqlite_intake *self = (sqlite_intake *)opened;
     if (now_us < self->upkeep_us)
         return commit(self, records, count, self->marked, false, err);
     if (self->upkeep_us == 0)
@@ -186,7 +186,8 @@ bool intake_commit(intake *self, const journal_entry *records, size_t count, int
     return committed;
 }
 
-static bool replay_record(intake *self, const journal_entry *entry, arena *scratch, error *err)
+static bool replay_record(sqlite_intake *self, const journal_entry *entry, arena *scratch,
+                          error *err)
 {
     arena_clear(scratch);
     ProtobufCAllocator allocator = arena_allocator(scratch);
@@ -195,21 +196,22 @@ static bool replay_record(intake *self, const journal_entry *entry, arena *scrat
     number_run numbers;
     if (!record || !record_numbers(record, &numbers))
         return true;
-    if (!mark_table_find(self->marks, entry->vehicle, entry->epoch)) { /* too many unsaved epochs */
-        mark_table_sweep(self->marks, entry->vehicle, entry->vehicle + 1, 0);
+    if (!mark_table_find(self->base.marks, entry->vehicle,
+                         entry->epoch)) { /* too many unsaved epochs */
+        mark_table_sweep(self->base.marks, entry->vehicle, entry->vehicle + 1, 0);
         if (!commit(self, NULL, 0, self->marked, false, err))
             return false;
-        if (!mark_table_find(self->marks, entry->vehicle, entry->epoch))
+        if (!mark_table_find(self->base.marks, entry->vehicle, entry->epoch))
             return error_set(err, "%s: cannot read the marks", self->journal->path);
     }
-    mark_table_add(self->marks, entry->vehicle, entry->epoch, record->lane, numbers);
-    mark_table_keep(self->marks);
+    mark_table_add(self->base.marks, entry->vehicle, entry->epoch, record->lane, numbers);
+    mark_table_keep(self->base.marks);
     return true;
 }
 
-static bool replay_groups(intake *self, error *err)
+static bool replay_groups(sqlite_intake *self, error *err)
 {
-    journal_reader *reader = journal_reader_open(self->journal, self->marked, err);
+    journal_reader *reader = journal_reader_open(&self->journal->base, self->marked, err);
     if (!reader)
         return false;
     arena scratch = {0};
@@ -226,7 +228,7 @@ static bool replay_groups(intake *self, error *err)
 }
 
 /* Waits for its turn: a purge opens an intake of its own where there is none. */
-static void claim_intake(journal *shared)
+static void claim_intake(sqlite_journal *shared)
 {
     pthread_mutex_lock(&shared->waiting);
     while (shared->has_intake)
@@ -235,10 +237,10 @@ static void claim_intake(journal *shared)
     pthread_mutex_unlock(&shared->waiting);
 }
 
-static void free_intake(intake *self)
+static void free_intake(sqlite_intake *self)
 {
-    journal *shared = self->journal;
-    mark_table_free(self->marks);
+    sqlite_journal *shared = self->journal;
+    mark_table_free(self->base.marks);
     free(self);
     pthread_mutex_lock(&shared->waiting);
     shared->has_intake = false;
@@ -246,11 +248,12 @@ static void free_intake(intake *self)
     pthread_mutex_unlock(&shared->waiting);
 }
 
-static intake *open_claimed(journal *source, error *err)
+static sqlite_intake *open_claimed(sqlite_journal *source, error *err)
 {
-    intake *self = memory_new(1, sizeof *self);
+    sqlite_intake *self = memory_new(1, sizeof *self);
+    self->base.backend = source->base.backend;
     self->journal = source;
-    self->marks = mark_table_new((mark_storage){self, load_marks, save_marks});
+    self->base.marks = mark_table_new((mark_storage){self, load_marks, save_marks});
     pthread_mutex_lock(&source->writing);
     self->marked = sql_run(source->db, "SELECT marked FROM progress");
     bool has_read = sql_check(source->db, err);
@@ -262,30 +265,25 @@ static intake *open_claimed(journal *source, error *err)
     return NULL;
 }
 
-intake *intake_open(journal *source, error *err)
+intake *sqlite_intake_open(journal *source, error *err)
 {
-    claim_intake(source);
-    return open_claimed(source, err);
+    claim_intake((sqlite_journal *)source);
+    return (intake *)open_claimed((sqlite_journal *)source, err);
 }
 
-void intake_close(intake *self)
+void sqlite_intake_close(intake *opened)
 {
-    if (!self)
-        return;
-    mark_table_rollback(self->marks);
+    sqlite_intake *self = (sqlite_intake *)opened;
+    mark_table_rollback(self->base.marks);
     error err;
     if (!save_all_marks(self, &err))
         log_warning("%s; the next start rebuilds the marks", err.text);
     free_intake(self);
 }
 
-mark_table *intake_marks(intake *self)
+bool sqlite_journal_purge(journal *source, error *err)
 {
-    return self->marks;
-}
-
-bool journal_purge(journal *self, error *err)
-{
+    sqlite_journal *self = (sqlite_journal *)source;
     struct purge_request request = {.err = err};
     pthread_mutex_lock(&self->waiting);
     while (self->has_intake && !request.finished) {
@@ -300,8 +298,8 @@ bool journal_purge(journal *self, error *err)
     pthread_mutex_unlock(&self->waiting);
     if (request.finished)
         return request.succeeded;
-    intake *own = open_claimed(self, err);
+    sqlite_intake *own = open_claimed(self, err);
     bool purged = own && purge(own, err);
-    intake_close(own);
+    intake_close((intake *)own);
     return purged;
 }

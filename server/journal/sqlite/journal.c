@@ -1,5 +1,5 @@
 /* DIR/journal.db. A group is written to the WAL and synced; only then does `end` move. */
-#include "server/journal/database.h"
+#include "server/journal/sqlite/database.h"
 
 #include "common/base/log.h"
 #include "server/journal/group.h"
@@ -30,7 +30,7 @@ static const sql_format JOURNAL_FORMAT = {
 };
 
 /* The kernel may have dropped the pages and cleared the error, so a retry would prove nothing. */
-static void end_on_failed_sync(const journal *self, int status)
+static void end_on_failed_sync(const sqlite_journal *self, int status)
 {
     if (status == SQLITE_IOERR_FSYNC || status == SQLITE_IOERR_DIR_FSYNC) {
         log_error("%s: the disk failed to sync; stopping, so that nothing is acknowledged in error",
@@ -39,7 +39,7 @@ static void end_on_failed_sync(const journal *self, int status)
     }
 }
 
-static int checkpoint(journal *self, int mode)
+static int checkpoint(sqlite_journal *self, int mode)
 {
     int status = sqlite3_wal_checkpoint_v2(sql_handle(self->db), NULL, mode, NULL, NULL);
     end_on_failed_sync(self, status);
@@ -50,7 +50,7 @@ static int checkpoint(journal *self, int mode)
 static int limit_wal(void *context, sqlite3 *handle, const char *name, int frames)
 {
     (void)handle, (void)name;
-    journal *self = context;
+    sqlite_journal *self = context;
     if (frames < CHECKPOINT_FRAMES) {
         self->forced_checkpoint_frames = FORCED_CHECKPOINT_FRAMES;
     } else if (frames < self->forced_checkpoint_frames) {
@@ -62,12 +62,12 @@ static int limit_wal(void *context, sqlite3 *handle, const char *name, int frame
     return SQLITE_OK;
 }
 
-sql *journal_connect(const journal *self, error *err)
+sql *journal_connect(const sqlite_journal *self, error *err)
 {
     return sql_open(self->path, &JOURNAL_FORMAT, NULL, err);
 }
 
-static bool open_file(journal *self, error *err)
+static bool open_file(sqlite_journal *self, error *err)
 {
     sql_format format = JOURNAL_FORMAT;
     struct stat status;
@@ -90,25 +90,9 @@ static bool open_file(journal *self, error *err)
     return sql_check(self->db, err);
 }
 
-journal *journal_open(const char *folder, error *err)
+static void close_journal(journal *base)
 {
-    journal *self = memory_new(1, sizeof *self);
-    self->path = text_format("%s/journal.db", folder);
-    self->forced_checkpoint_frames = FORCED_CHECKPOINT_FRAMES;
-    pthread_mutex_init(&self->writing, NULL);
-    pthread_mutex_init(&self->waiting, NULL);
-    pthread_cond_init(&self->grown, NULL);
-    pthread_cond_init(&self->purged, NULL);
-    if (open_file(self, err))
-        return self;
-    journal_close(self);
-    return NULL;
-}
-
-void journal_close(journal *self)
-{
-    if (!self)
-        return;
+    sqlite_journal *self = (sqlite_journal *)base;
     sql_close(self->db);
     pthread_cond_destroy(&self->purged);
     pthread_cond_destroy(&self->grown);
@@ -119,7 +103,7 @@ void journal_close(journal *self)
     free(self);
 }
 
-static void move_end(journal *self, journal_position position)
+static void move_end(sqlite_journal *self, journal_position position)
 {
     pthread_mutex_lock(&self->waiting);
     self->end = MAX(self->end, position);
@@ -127,14 +111,14 @@ static void move_end(journal *self, journal_position position)
     pthread_cond_broadcast(&self->grown);
 }
 
-void journal_begin(journal *self)
+void journal_begin(sqlite_journal *self)
 {
     pthread_mutex_lock(&self->writing);
     self->written = self->end;
     sql_begin(self->db);
 }
 
-void journal_write_group(journal *self, const journal_entry *entries, size_t count)
+void journal_write_group(sqlite_journal *self, const journal_entry *entries, size_t count)
 {
     if (count == 0)
         return;
@@ -146,7 +130,7 @@ void journal_write_group(journal *self, const journal_entry *entries, size_t cou
     self->record_bytes_through[self->written % RECENT_GROUPS] = self->record_bytes;
 }
 
-bool journal_commit(journal *self, error *err)
+bool journal_commit(sqlite_journal *self, error *err)
 {
     bool synced = sql_commit(self->db, err);
     if (!synced)
@@ -157,13 +141,13 @@ bool journal_commit(journal *self, error *err)
     return synced;
 }
 
-void journal_abandon(journal *self)
+void journal_abandon(sqlite_journal *self)
 {
     sql_rollback(self->db);
     pthread_mutex_unlock(&self->writing);
 }
 
-bool journal_empty_wal(journal *self, error *err)
+bool journal_empty_wal(sqlite_journal *self, error *err)
 {
     pthread_mutex_lock(&self->writing);
     int status = checkpoint(self, SQLITE_CHECKPOINT_TRUNCATE);
@@ -171,27 +155,52 @@ bool journal_empty_wal(journal *self, error *err)
     return status == SQLITE_OK || error_set(err, "%s: %s", self->path, sqlite3_errstr(status));
 }
 
-void journal_skip_to(journal *self, journal_position position)
+void journal_skip_to(sqlite_journal *self, journal_position position)
 {
     pthread_mutex_lock(&self->writing);
     move_end(self, position);
     pthread_mutex_unlock(&self->writing);
 }
 
-bool journal_append(journal *self, const journal_entry *entries, size_t count, error *err)
+static bool append(journal *base, const journal_entry *entries, size_t count, error *err)
 {
+    sqlite_journal *self = (sqlite_journal *)base;
     journal_begin(self);
     journal_write_group(self, entries, count);
     return journal_commit(self, err);
 }
 
-journal_position journal_end(journal *self)
+static bool deliver(journal *base, delivery *deliveries, size_t count, const journal_entry *entries,
+                    int64_t now_us, error *err)
 {
-    return self->end;
+    sqlite_journal *self = (sqlite_journal *)base;
+    journal_begin(self);
+    entry_list fresh = {0};
+    bool may_commit = receipts_sift(self->db, deliveries, count, entries, now_us, &fresh);
+    if (may_commit)
+        journal_write_group(self, fresh.items, fresh.count);
+    free(fresh.items);
+    if (may_commit)
+        return journal_commit(self, err);
+    journal_abandon(self);
+    return true;
 }
 
-uint64_t journal_record_bytes_after(journal *self, journal_position after)
+static journal_position get_end(journal *base)
 {
+    return ((sqlite_journal *)base)->end;
+}
+
+static bool find_end(journal *base, journal_position *end, error *err)
+{
+    (void)err;
+    *end = get_end(base);
+    return true;
+}
+
+static uint64_t record_bytes_after(journal *base, journal_position after)
+{
+    sqlite_journal *self = (sqlite_journal *)base;
     journal_position end = self->end;
     after = CLAMP(after, end - RECENT_GROUPS / 2, end); /* far from the places being written */
     uint64_t before = self->record_bytes_through[after % RECENT_GROUPS];
@@ -199,9 +208,44 @@ uint64_t journal_record_bytes_after(journal *self, journal_position after)
     return all - MIN(before, all);
 }
 
-void journal_release(journal *self, journal_position through)
+static void release(journal *base, journal_position through)
 {
+    sqlite_journal *self = (sqlite_journal *)base;
     pthread_mutex_lock(&self->waiting);
     self->released = MAX(self->released, through);
     pthread_mutex_unlock(&self->waiting);
+}
+
+static const journal_backend BACKEND = {
+    .close = close_journal,
+    .append = append,
+    .deliver = deliver,
+    .end = get_end,
+    .due = get_end,
+    .find_end = find_end,
+    .record_bytes_after = record_bytes_after,
+    .release = release,
+    .purge = sqlite_journal_purge,
+    .open_reader = sqlite_reader_open,
+    .close_reader = sqlite_reader_close,
+    .read = sqlite_reader_read,
+    .open_intake = sqlite_intake_open,
+    .close_intake = sqlite_intake_close,
+    .commit_intake = sqlite_intake_commit,
+};
+
+journal *journal_open(const char *folder, error *err)
+{
+    sqlite_journal *self = memory_new(1, sizeof *self);
+    self->base.backend = &BACKEND;
+    self->path = text_format("%s/journal.db", folder);
+    self->forced_checkpoint_frames = FORCED_CHECKPOINT_FRAMES;
+    pthread_mutex_init(&self->writing, NULL);
+    pthread_mutex_init(&self->waiting, NULL);
+    pthread_cond_init(&self->grown, NULL);
+    pthread_cond_init(&self->purged, NULL);
+    if (open_file(self, err))
+        return &self->base;
+    close_journal(&self->base);
+    return NULL;
 }

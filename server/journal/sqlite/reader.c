@@ -1,5 +1,5 @@
 /* Each read copies one group out and ends its snapshot, so no reader holds up a checkpoint. */
-#include "server/journal/database.h"
+#include "server/journal/sqlite/database.h"
 
 #include "common/base/log.h"
 #include "common/base/wait.h"
@@ -7,16 +7,20 @@
 
 #include <inttypes.h>
 
-struct journal_reader {
-    journal *journal;
+typedef struct {
+    journal_reader base;
+    sqlite_journal *journal;
     sql *db;
     journal_position position;
     buffer encoded;
     entry_list entries;
-};
+} sqlite_reader;
 
-journal_reader *journal_reader_open(journal *self, journal_position after, error *err)
+journal_reader *sqlite_reader_open(journal *source, partition_set partitions,
+                                   journal_position after, error *err)
 {
+    (void)partitions;
+    sqlite_journal *self = (sqlite_journal *)source;
     sql *db = journal_connect(self, err);
     if (!db)
         return NULL;
@@ -25,24 +29,21 @@ journal_reader *journal_reader_open(journal *self, journal_position after, error
                     self->path, after);
         journal_skip_to(self, after);
     }
-    journal_reader *reader = memory_new(1, sizeof *reader);
-    *reader = (journal_reader){.journal = self, .db = db, .position = after};
-    return reader;
+    return memory_copy(&(sqlite_reader){{source->backend}, self, db, after}, sizeof(sqlite_reader));
 }
 
-void journal_reader_close(journal_reader *self)
+void sqlite_reader_close(journal_reader *reader)
 {
-    if (!self)
-        return;
+    sqlite_reader *self = (sqlite_reader *)reader;
     sql_close(self->db);
     buffer_free(&self->encoded);
     free(self->entries.items);
     free(self);
 }
 
-static void wait_for_group(const journal_reader *self, int64_t wait_us)
+static void wait_for_group(const sqlite_reader *self, int64_t wait_us)
 {
-    journal *shared = self->journal;
+    sqlite_journal *shared = self->journal;
     int64_t deadline_us = clock_boot_us() + wait_us;
     pthread_mutex_lock(&shared->waiting);
     for (; wait_us > 0 && shared->end <= self->position; wait_us = deadline_us - clock_boot_us())
@@ -51,7 +52,7 @@ static void wait_for_group(const journal_reader *self, int64_t wait_us)
 }
 
 /* Gives the next group's position, or 0. */
-static journal_position fetch_group(journal_reader *self, journal_position end)
+static journal_position fetch_group(sqlite_reader *self, journal_position end)
 {
     sql_row *row = sql_query(self->db,
                              "SELECT position, entries FROM groups WHERE position > ?"
@@ -67,8 +68,10 @@ static journal_position fetch_group(journal_reader *self, journal_position end)
     return position;
 }
 
-journal_result journal_read(journal_reader *self, int64_t wait_us, journal_group *group, error *err)
+journal_result sqlite_reader_read(journal_reader *reader, int64_t wait_us, journal_group *group,
+                                  error *err)
 {
+    sqlite_reader *self = (sqlite_reader *)reader;
     if (wait_us > 0 && self->journal->end <= self->position)
         wait_for_group(self, wait_us);
     journal_position end = self->journal->end;
