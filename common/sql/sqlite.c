@@ -26,6 +26,7 @@ typedef struct {
     char *path;
     ARRAY(cached_statement) cache;
     int last_status;
+    bool has_begun; /* a transaction, which SQLite may have rolled back since */
 } connection;
 
 static connection *connection_of(sql *self)
@@ -84,8 +85,22 @@ static int bind_value(sqlite3_stmt *handle, int index, const sql_value *value)
     }
 }
 
+/* A full disk or an I/O error can roll a transaction back. Its later statements would then each
+ * commit on their own. */
+static bool has_lost_transaction(connection *self)
+{
+    if (self->has_begun && sqlite3_get_autocommit(self->handle)) {
+        self->base.failed = true;
+        error_format(&self->base.failure, "%s: the transaction was undone: %s", self->path,
+                     sqlite3_errstr(self->last_status));
+    }
+    return self->base.failed;
+}
+
 static sql_row *bind_all(sql *self, const char *text, const sql_value *values)
 {
+    if (has_lost_transaction(connection_of(self)))
+        return NULL;
     statement *bound = prepare(connection_of(self), text);
     for (int i = 0; bound && values[i].type; i++)
         succeeded(self, bind_value(bound->handle, i + 1, &values[i]));
@@ -146,21 +161,24 @@ static int64_t changes(sql *self, bool in_total)
 static void begin(sql *self, bool is_read_only)
 {
     sql_run(self, is_read_only ? "BEGIN" : "BEGIN IMMEDIATE");
+    connection_of(self)->has_begun |= !self->failed;
 }
 
 static void commit(sql *self)
 {
     sql_run(self, "COMMIT");
+    connection_of(self)->has_begun &= self->failed;
 }
 
 static bool in_transaction(sql *self)
 {
-    return !sqlite3_get_autocommit(sql_handle(self));
+    return connection_of(self)->has_begun;
 }
 
 static void rollback(sql *self)
 {
-    if (in_transaction(self))
+    connection_of(self)->has_begun = false;
+    if (!sqlite3_get_autocommit(sql_handle(self)))
         sqlite3_exec(sql_handle(self), "ROLLBACK", NULL, NULL, NULL);
 }
 
@@ -209,7 +227,7 @@ static void create_schema(sql *self, const sql_format *format)
         run_script(self, format->schema);
         run_script(self, stamp);
     }
-    run_script(self, "COMMIT");
+    commit(self);
     free(stamp);
 }
 
