@@ -82,13 +82,14 @@ void dtls_link_free(dtls_link *self)
     free(self);
 }
 
+/* One that cannot be sent passes for lost. Told of the failure, mbedtls would keep the record, and
+ * send it in place of the next. */
 static int send_counted(void *session, const unsigned char *data, size_t size)
 {
     dtls_link *self = coap_session_get_app_data(session);
-    int sent = self->send(session, data, size);
-    if (sent > 0)
-        self->news.bytes_sent += (unsigned)sent + self->header_size;
-    return sent;
+    if (self->send(session, data, size) > 0)
+        self->news.bytes_sent += size + self->header_size;
+    return (int)size;
 }
 
 static int receive_counted(void *session, unsigned char *data, size_t size)
