@@ -9,9 +9,11 @@
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <net/if_arp.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <wchar.h>
 
 typedef struct {
     struct nlmsghdr header;
@@ -37,8 +39,10 @@ static bool exchange(link_message *message)
     int route = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
     if (route < 0)
         return false;
-    bool answered = send(route, message, message->header.nlmsg_len, 0) > 0 &&
-                    recv(route, message, sizeof *message, 0) >= (ssize_t)message->header.nlmsg_len;
+    ssize_t size = send(route, message, message->header.nlmsg_len, 0);
+    if (size > 0)
+        size = recv(route, message, sizeof *message, 0);
+    bool answered = size >= (ssize_t)message->header.nlmsg_len;
     close(route);
     if (!answered || message->header.nlmsg_type != NLMSG_ERROR)
         return answered;
@@ -155,6 +159,8 @@ static bool set_bitrates(const char *interface, const link_setup *has, const lin
 static setup_result configure(const char *interface, const link_state *present,
                               const link_setup *wanted, error *err)
 {
+    /* libsocketcan calls perror, which spoils errno if nothing has been written to stderr yet. */
+    fwide(stderr, -1);
     if (can_do_stop(interface) != 0) {
         error_format_errno(err, "cannot stop it");
         return SETUP_FAILED;
