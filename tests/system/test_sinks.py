@@ -153,6 +153,24 @@ def test_tls_wants_a_trusted_certificate_for_that_host(server, tmp_path, request
         assert status(server, label)["delivered"] == 0
 
 
+def test_what_nats_forbids_is_not_taken_for_delivered_without_jetstream(server, tmp_path, request):
+    peer = PEERS["nats"](tmp_path / "nats")
+    (peer.folder / "users.conf").write_text(
+        f'authorization {{users: [{{user: u, password: "{SECRET}",'
+        ' permissions: {publish: "open.>"}}]}')
+    peer.access = ["--config", "users.conf"]
+    request.addfinalizer(peer.close)
+    peer.start()
+    enrol(server, "van")
+    for prefix in "open", "shut":
+        server.api("POST", "/sinks", {"name": prefix, "user": "u", "secret": SECRET,
+                                      "url": f"nats://{HOST}:{peer.port}/{prefix}?jetstream=off"})
+    post(server, "van", range(2))
+    wait_for(lambda: status(server, "open")["delivered"] >= 7, "the delivery")
+    assert "may not publish" in wait_for(lambda: status(server, "shut")["error"])
+    assert status(server, "shut")["delivered"] == 0
+
+
 def test_filters_names_and_protobuf(server, hook, tmp_path):
     enrol(server, "van", "other")
     enrol(server, "north-1", groups=["north"])

@@ -177,6 +177,7 @@ class Redis(Program):
 
 class Nats(Program):
     ready_words = "Server is ready"
+    access = ["--auth", SECRET]
 
     def settings(self) -> Item:
         return {"url": f"nats://{HOST}:{self.port}/fleet", "secret": SECRET}
@@ -185,7 +186,7 @@ class Nats(Program):
         tls = [f"--tlscert={self.certificate.path}", f"--tlskey={self.certificate.key}",
                "--tls"] if self.certificate else []
         self.launch(shutil.which("nats-server") or "/usr/sbin/nats-server", "-a", HOST, "-p",
-                    str(self.port), "-js", "-sd", ".", "--auth", SECRET, *tls)
+                    str(self.port), "-js", "-sd", ".", *self.access, *tls)
 
     def messages(self) -> list[tuple[str, bytes]]:
         request = json.dumps({"stream_name": "fleet",

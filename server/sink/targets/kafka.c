@@ -2,6 +2,7 @@
 #include "server/sink/target.h"
 
 #include <librdkafka/rdkafka.h>
+#include <string.h>
 
 typedef struct {
     const target_context *context;
@@ -69,15 +70,19 @@ static bool configure(rd_kafka_conf_t *conf, const sink_settings *settings, erro
         url_put_host(&brokers, &settings->url.hosts.items[i]);
     }
     const char *protocols[2][2] = {{"plaintext", "ssl"}, {"sasl_plaintext", "sasl_ssl"}};
+    bool is_idempotent =
+        strcmp(settings_option(settings, "enable.idempotence", "true"), "true") == 0;
     const char *const pairs[][2] = {
         {"bootstrap.servers", buffer_text(&brokers)},
         {"security.protocol", protocols[settings->user != NULL][settings->url.scheme->has_tls]},
         {"sasl.mechanism", "PLAIN"},
         {"sasl.username", settings->user},
         {"sasl.password", settings->secret},
+        {"ssl.endpoint.identification.algorithm", "https"}, /* the default only since 2.0 */
         {"client.id", "caravan"},
         {"acks", "all"},
         {"enable.idempotence", "true"},
+        {"max.in.flight", is_idempotent ? NULL : "1"}, /* else a retry could change the order */
         {"compression.type", "lz4"},
         {"partitioner", "murmur2_random"}, /* as Java's clients have it */
         {"message.timeout.ms", "20000"},

@@ -183,15 +183,26 @@ static bool take_answer(nats_sink *self, error *err)
     return ok;
 }
 
+/* The server drops a forbidden message, and says so before it answers a flush. With JetStream the
+ * missing answer shows it, and the complaint may be about offer_stream. */
+static bool flush(nats_sink *self, error *err)
+{
+    const char *complaint = NULL;
+    return succeeded(
+               natsConnection_FlushTimeout(self->connection, CONNECT_PATIENCE_S * INT64_C(1000)),
+               err) &&
+           (self->inbox ||
+            natsConnection_GetLastError(self->connection, &complaint) != NATS_NOT_PERMITTED ||
+            error_set(err, "this user may not publish on these subjects"));
+}
+
 static bool send_all(void *context, const sink_message *messages, size_t count, error *err)
 {
     nats_sink *self = context;
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = publish(self, &messages[i], err);
-    ok = ok && succeeded(natsConnection_FlushTimeout(self->connection,
-                                                     CONNECT_PATIENCE_S * INT64_C(1000)),
-                         err);
+    ok = ok && flush(self, err);
     for (size_t i = 0; ok && self->inbox && i < count; i++)
         ok = take_answer(self, err);
     return ok;

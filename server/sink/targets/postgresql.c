@@ -8,8 +8,14 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Sinks that share a schema take turns, since two upserts of the same rows can deadlock. */
-#define BEGIN "BEGIN; SELECT pg_advisory_xact_lock(hashtext('caravan')); "
+/* Sinks that share a schema take turns, since two upserts of the same rows can deadlock. The server
+ * gives up when we do: it would not notice for hours that a cut-off sink has gone. */
+#define BEGIN                                                                                      \
+    "BEGIN; SET LOCAL statement_timeout = '30s';"                                                  \
+    " SET LOCAL idle_in_transaction_session_timeout = '30s';"                                      \
+    " SET LOCAL synchronous_commit = on; SET LOCAL jit = off;"                                     \
+    " SELECT pg_advisory_xact_lock(hashtext('caravan'))"
+_Static_assert(SEND_PATIENCE_S == 30, "BEGIN gives the server the same patience");
 
 static const char TABLES[] =
     "CREATE TABLE IF NOT EXISTS samples(vehicle text NOT NULL, time timestamptz NOT NULL,"
@@ -188,7 +194,7 @@ static bool create_tables(postgresql_sink *self, error *err)
               create_unless(self, SCHEMA, schema, create, err) && run(self, choose, err) &&
               create_unless(self, TABLE, "samples", TABLES, err) &&
               (!self->has_postgis || create_unless(self, TABLE, "positions", POSITIONS, err)) &&
-              run(self, "COMMIT; SET synchronous_commit = on; SET jit = off", err);
+              run(self, "COMMIT", err);
     PQfreemem(quoted);
     free(create);
     free(choose);
