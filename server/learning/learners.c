@@ -11,7 +11,7 @@
 #define STYLES_NAME "styles 1"
 #define SAVE_EVERY_US (2 * SECOND_US)
 
-enum { MAX_WAITING_TRIPS = 1 << 17 };
+enum { MAX_WAITING_TRIPS = 1 << 17, MAX_WAITING_STYLES = 1 << 17 };
 
 typedef struct {
     drift_trip trip;
@@ -20,6 +20,7 @@ typedef struct {
 } waiting_trip;
 
 typedef ARRAY(waiting_trip) trip_list;
+typedef ARRAY(kmeans_point) style_list;
 
 struct learners {
     learner_feed feed;
@@ -29,11 +30,12 @@ struct learners {
     pthread_mutex_t saving; /* guards these three; taken before `lock` */
     history *store;
     trip_list taken; /* until they are committed */
-    uint64_t saved_styles;
+    style_list taken_styles;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t stop;
-    kmeans styles;
+    kmeans styles; /* as stored, and all that came since */
+    style_list new_styles;
     trip_list trips;
     uint64_t trips_dropped;
     bool is_stopping;
@@ -44,6 +46,8 @@ static void take_style(void *context, const kmeans_point *style)
     learners *self = context;
     pthread_mutex_lock(&self->lock);
     kmeans_learn(&self->styles, style);
+    if (self->new_styles.count < MAX_WAITING_STYLES)
+        array_push(&self->new_styles, *style);
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -99,24 +103,42 @@ static bool learn_trip(learners *self, const waiting_trip *next, error *err)
     return !departs || raise_alarm(self, next, &alarm, err);
 }
 
-static void save(learners *self, kmeans *styles)
+static void learn_styles(kmeans *styles, const style_list *points)
+{
+    for (size_t i = 0; i < points->count; i++)
+        kmeans_learn(styles, &points->items[i]);
+}
+
+/* Goes on from the stored states, since other processes add to them too. */
+static void save(learners *self)
 {
     error err;
     bool ok = true;
-    history_begin(self->store);
+    kmeans styles;
+    const learner_row row = {0, STYLES_NAME, &styles, sizeof styles};
+    if (self->taken.count > 0 || self->taken_styles.count > 0) {
+        history_begin(self->store);
+        history_lock_learners(self->store);
+    } else {
+        history_begin_read(self->store);
+    }
     for (size_t i = 0; ok && i < self->taken.count; i++)
         ok = learn_trip(self, &self->taken.items[i], &err);
-    if (styles->count != self->saved_styles)
-        history_put_learner(self->store, &(learner_row){0, STYLES_NAME, styles, sizeof *styles},
-                            clock_utc_us());
+    history_get_learner(self->store, &row);
+    learn_styles(&styles, &self->taken_styles);
+    if (self->taken_styles.count > 0)
+        history_put_learner(self->store, &row, clock_utc_us());
     if (!ok)
         history_rollback(self->store);
     if (!ok || !history_commit(self->store, &err)) {
         log_warning("learning: %s; trying again", err.text);
         return;
     }
-    self->taken.count = 0;
-    self->saved_styles = styles->count;
+    self->taken.count = self->taken_styles.count = 0;
+    pthread_mutex_lock(&self->lock);
+    self->styles = styles;
+    learn_styles(&self->styles, &self->new_styles);
+    pthread_mutex_unlock(&self->lock);
 }
 
 static void *run(void *context)
@@ -130,7 +152,11 @@ static void *run(void *context)
         pthread_mutex_lock(&self->saving);
         pthread_mutex_lock(&self->lock);
         is_last = self->is_stopping;
-        kmeans styles = self->styles;
+        if (self->taken_styles.count == 0) {
+            style_list empty = self->taken_styles;
+            self->taken_styles = self->new_styles;
+            self->new_styles = empty;
+        }
         uint64_t dropped = self->trips_dropped;
         self->trips_dropped = 0;
         if (self->taken.count == 0) {
@@ -142,8 +168,7 @@ static void *run(void *context)
         if (dropped)
             log_warning("learning: %llu trips came too fast to be learned",
                         (unsigned long long)dropped);
-        if (self->taken.count > 0 || styles.count != self->saved_styles)
-            save(self, &styles);
+        save(self);
         pthread_mutex_unlock(&self->saving);
     }
     return NULL;
@@ -158,7 +183,7 @@ learners *learners_start(const char *folder, journal *events, error *err)
     if (self->store)
         history_get_learner(self->store,
                             &(learner_row){0, STYLES_NAME, &self->styles, sizeof self->styles});
-    self->saved_styles = self->styles.count;
+
     pthread_mutex_init(&self->saving, NULL);
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->stop, NULL);
@@ -183,6 +208,8 @@ void learners_stop(learners *self)
     history_close(self->store);
     free(self->taken.items);
     free(self->trips.items);
+    free(self->taken_styles.items);
+    free(self->new_styles.items);
     free(self);
 }
 
@@ -215,6 +242,7 @@ bool learners_forget(learners *self, uint32_t vehicle, error *err)
     pthread_mutex_unlock(&self->lock);
     drop_trips(&self->taken, vehicle);
     history_begin(self->store);
+    history_lock_learners(self->store);
     size_t count = history_delete_learners(self->store, vehicle);
     bool is_erased =
         history_commit(self->store, err) && (count == 0 || history_scrub(self->store, err));

@@ -1,13 +1,15 @@
 #include "server/store/demand.h"
 
 #include "common/base/memory.h"
-#include "common/sql/sqlite.h"
+#include "server/store/formats.h"
+#include "server/store/location.h"
+#include "server/store/locks.h"
 
 struct demand_store {
     sql *db;
 };
 
-static const sql_format FORMAT = {
+const sql_format DEMAND_FORMAT = {
     .name = "demand store",
     .application_id = 0x43525644, /* CRVD */
     .version = 1,
@@ -20,11 +22,9 @@ static const sql_format FORMAT = {
     .pragmas = "PRAGMA secure_delete = ON",
 };
 
-demand_store *demand_store_open(const char *folder, error *err)
+demand_store *demand_store_open(const char *location, error *err)
 {
-    char *path = text_format("%s/demand.db", folder);
-    demand_store opened = {sql_open(path, &FORMAT, NULL, err)};
-    free(path);
+    demand_store opened = {location_open(location, "demand", &DEMAND_FORMAT, err)};
     return opened.db ? memory_copy(&opened, sizeof opened) : NULL;
 }
 
@@ -34,10 +34,16 @@ void demand_store_close(demand_store *self)
     free(self);
 }
 
+static void begin_change(demand_store *self)
+{
+    sql_begin(self->db);
+    lock_alone(self->db, LOCK_DEMAND);
+}
+
 bool demand_store_add(demand_store *self, const added_order *orders, size_t count,
                       int64_t oldest_us, error *err)
 {
-    sql_begin(self->db);
+    begin_change(self);
     for (const added_order *at = orders; at < orders + count; at++)
         sql_run(self->db,
                 "INSERT INTO orders VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
@@ -51,8 +57,10 @@ bool demand_store_add(demand_store *self, const added_order *orders, size_t coun
 bool demand_store_remove(demand_store *self, int64_t from_us, int64_t to_us, int64_t *removed,
                          error *err)
 {
-    sql_begin(self->db);
-    *removed = sql_run(self->db, "SELECT sum(count) FROM orders WHERE time_us >= ? AND time_us < ?",
+    begin_change(self);
+    *removed = sql_run(self->db,
+                       "SELECT CAST(sum(count) AS BIGINT) FROM orders"
+                       " WHERE time_us >= ? AND time_us < ?",
                        sql_int(from_us), sql_int(to_us));
     sql_run(self->db, "DELETE FROM orders WHERE time_us >= ? AND time_us < ?", sql_int(from_us),
             sql_int(to_us));
@@ -65,7 +73,8 @@ bool demand_store_read(demand_store *self, int64_t from_us, int64_t to_us,
 {
     sql_row *row = sql_query(
         self->db,
-        "SELECT time_us, zone, lat, lon, count FROM orders WHERE time_us >= ? AND time_us < ?",
+        "SELECT time_us, zone, lat, lon, count FROM orders WHERE time_us >= ? AND time_us < ?"
+        " ORDER BY time_us, zone, lat, lon, id",
         sql_int(from_us), sql_int(to_us));
     while (sql_next(self->db, row))
         take(context, &(added_order){sql_column_int(row, 0),
@@ -77,7 +86,7 @@ bool demand_store_read(demand_store *self, int64_t from_us, int64_t to_us,
 
 bool demand_store_put_prices(demand_store *self, const kept_price *prices, size_t count, error *err)
 {
-    sql_begin(self->db);
+    begin_change(self);
     sql_run(self->db, "DELETE FROM prices");
     for (const kept_price *at = prices; at < prices + count; at++)
         sql_run(self->db, "INSERT INTO prices VALUES (?, ?, ?)", sql_uint(at->zone_key),

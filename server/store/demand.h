@@ -11,8 +11,8 @@
 
 typedef struct demand_store demand_store;
 
-/* Opens FOLDER/demand.db. */
-demand_store *demand_store_open(const char *folder, error *err);
+/* See location.h. */
+demand_store *demand_store_open(const char *location, error *err);
 void demand_store_close(demand_store *self);
 
 /* All but its count name it. */

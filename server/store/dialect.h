@@ -28,3 +28,12 @@
                " SET search_path FROM CURRENT AS $$ BEGIN " statement "; RETURN NULL; END $$;"     \
                "CREATE TRIGGER " name " AFTER DELETE ON " table                                    \
                " FOR EACH ROW EXECUTE FUNCTION " name "();")
+
+/* Lower case for ASCII alone, whatever the database's locale. */
+#define FOLDED(text) "lower(" text POSTGRES_ONLY(" COLLATE \"C\"") ")"
+/* Whether a text has another in it. */
+#define CONTAINS(text, part) PER_ENGINE("instr", "strpos") "(" text ", " part ") > 0"
+/* Equality under which NULL equals NULL. */
+#define SAME " IS NOT DISTINCT FROM "
+/* Ends a SELECT of rows to change: passes over those that another writer has in hand. */
+#define UNLESS_LOCKED POSTGRES_ONLY(" FOR UPDATE SKIP LOCKED")

@@ -12,8 +12,8 @@
 
 typedef struct history history;
 
-/* Opens FOLDER/history.db. */
-history *history_open(const char *folder, error *err);
+/* See location.h. */
+history *history_open(const char *location, error *err);
 void history_close(history *self);
 
 void history_begin(history *self);
@@ -28,6 +28,34 @@ bool history_in_transaction(history *self);
 bool history_has_failed(history *self);
 /* For a blob that does not decode: makes that the failure. */
 void history_report_damage(history *self, const char *what);
+
+/* In a cluster. From now on each history_begin checks that caravan_cluster.leases has that lease at
+ * that generation, and keeps it so until the transaction ends; if not, the transaction fails. Costs
+ * no round trip. */
+void history_fence(history *self, unsigned lease, int64_t generation);
+
+/* Several transactions may write at once. Each takes these before it reads what it will change, in
+ * this order, and holds them to its end:
+ * - A vehicle, for its rows. Only the vehicles' pipelines lock more than one.
+ * - The learners, for their states.
+ * - The fleet's rows, for all that vehicles share: catalogs, labels, roll-ups and alerts. Adding or
+ *   changing any but a roll-up takes it by itself. It is seldom needed, since...
+ * - ...a transaction's last step may instead lock the cohorts whose roll-ups it changes, in rising
+ *   order of `cohort_lock_order`.
+ * Retention takes none, and passes over rows that are in use. */
+bool history_has_many_writers(history *self);
+void history_lock_vehicle(history *self, uint32_t vehicle);
+void history_lock_learners(history *self);
+void history_lock_fleet_rows(history *self);
+void history_lock_cohort(history *self, uint64_t cohort);
+/* Begins a transaction that has the vehicle and the fleet's rows, for others than its pipeline. It
+ * never waits for one while it holds the other, since the pipeline may take them either way. */
+void history_begin_with_fleet_rows(history *self, uint32_t vehicle);
+
+static inline int32_t cohort_lock_order(uint64_t cohort)
+{
+    return (int32_t)(cohort & INT32_MAX);
+}
 
 /* Catalogs, which all vehicles share. */
 
@@ -195,7 +223,8 @@ void history_fold_log(history *self);
 /* Outside a transaction. Gives some free space back to the file system, where there is much or
  * `fully` is set. True if there may be more. */
 bool history_shrink(history *self, bool fully);
-/* Outside a transaction. Leaves no copy of deleted data in any file. */
+/* Outside a transaction. Leaves no copy of deleted data in any file; PostgreSQL does both in its
+ * own time. */
 bool history_scrub(history *self, error *err);
 /* Without free space. */
 int64_t history_size(history *self);

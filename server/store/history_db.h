@@ -1,14 +1,17 @@
-/* History on SQLite, as its own files see it. */
+/* History, as its own files see it. */
 #pragma once
 
-#include "common/sql/sqlite.h"
+#include "common/sql/sql.h"
+#include "server/store/dialect.h"
 #include "server/store/history.h"
 
 struct history {
-    char *path;
+    char *name; /* for messages */
     sql *db;
     bool failed;
     error failure;
+    bool is_fenced;
+    int64_t lease, generation;
 };
 
 /* The values for "vehicle = ? AND epoch = ? AND lane = ?". */
@@ -18,3 +21,7 @@ struct history {
 bool history_take_blob(history *self, sql_row *row, buffer *blob);
 /* How many rows the last statement changed. */
 size_t history_changes(history *self);
+
+/* At most so many rows, for a statement that changes them. `lock` is "" or UNLESS_LOCKED. */
+#define SOME_ROWS(table, key, condition, most, lock)                                               \
+    " WHERE (" key ") IN (SELECT " key " FROM " table " WHERE " condition " LIMIT " #most lock ")"

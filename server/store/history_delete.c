@@ -6,45 +6,46 @@
 #include "server/store/results.h"
 
 #define DELETE_SOME(table, key, condition, most)                                                   \
-    "DELETE FROM " table " WHERE (" key ") IN (SELECT " key " FROM " table " WHERE " condition     \
-    " LIMIT " #most ")"
+    "DELETE FROM " table SOME_ROWS(table, key, condition, most, "")
+#define EXPIRE_SOME(table, key, condition, most)                                                   \
+    "DELETE FROM " table SOME_ROWS(table, key, condition, most, UNLESS_LOCKED)
 
 #define delete_rows(self, ...) (sql_run((self)->db, __VA_ARGS__), history_changes(self))
 
 static size_t expire_quality(history *self, sql_value samples, sql_value results)
 {
     static const char ROLLUPS[] =
-        DELETE_SOME("quality_rollups", "rowid", "span = ? AND received_us < ?", 256);
+        EXPIRE_SOME("quality_rollups", "rowid", "span = ? AND received_us < ?", 256);
     size_t count =
-        delete_rows(self, DELETE_SOME("quality_sheets", "rowid", "received_us < ?", 1024), samples);
+        delete_rows(self, EXPIRE_SOME("quality_sheets", "rowid", "received_us < ?", 1024), samples);
     sql_run(self->db, ROLLUPS, sql_int(1), samples);
     sql_run(self->db, ROLLUPS, sql_int(60), results);
     sql_run(self->db, ROLLUPS, sql_int(1440), results);
-    sql_run(self->db, "DELETE FROM quality_alerts WHERE received_us < ?", results);
-    sql_run(self->db, DELETE_SOME("versions", "rowid", "received_us < ?", 1024), results);
+    sql_run(self->db, EXPIRE_SOME("quality_alerts", "rowid", "received_us < ?", 1024), results);
+    sql_run(self->db, EXPIRE_SOME("versions", "rowid", "received_us < ?", 1024), results);
     return count;
 }
 
 size_t history_expire(history *self, const receipt_limits *limits)
 {
-    static const char CHAINS[] = DELETE_SOME("chains", "rowid", "kind = ? AND received_us < ?", 32);
+    static const char CHAINS[] = EXPIRE_SOME("chains", "rowid", "kind = ? AND received_us < ?", 32);
     sql_value samples = sql_int(limits->samples_us), results = sql_int(limits->results_us);
     size_t count = delete_rows(self, CHAINS, sql_int(CHAIN_FRAMES), sql_int(limits->captures_us));
     count += delete_rows(self, CHAINS, sql_int(CHAIN_SAMPLES), samples);
     count += delete_rows(self, CHAINS, sql_int(CHAIN_NOTE), results);
-    count += delete_rows(self, DELETE_SOME("segments", "id", "received_us < ?", 32), samples);
-    count += delete_rows(self, DELETE_SOME("unknown", "rowid", "received_us < ?", 1024), samples);
-    count += delete_rows(self, DELETE_SOME("events", "rowid", "received_us < ?", 1024), results);
-    sql_run(self->db, DELETE_SOME("clocks", "vehicle, boot", "received_us < ?", 1024), samples);
-    sql_run(self->db, DELETE_SOME("learners", "rowid", "vehicle != 0 AND received_us < ?", 1024),
+    count += delete_rows(self, EXPIRE_SOME("segments", "id", "received_us < ?", 32), samples);
+    count += delete_rows(self, EXPIRE_SOME("unknown", "rowid", "received_us < ?", 1024), samples);
+    count += delete_rows(self, EXPIRE_SOME("events", "rowid", "received_us < ?", 1024), results);
+    sql_run(self->db, EXPIRE_SOME("clocks", "vehicle, boot", "received_us < ?", 1024), samples);
+    sql_run(self->db, EXPIRE_SOME("learners", "rowid", "vehicle != 0 AND received_us < ?", 1024),
             results);
-    sql_run(self->db, DELETE_SOME("retractions", "rowid", "received_us < ?", 1024), results);
+    sql_run(self->db, EXPIRE_SOME("retractions", "rowid", "received_us < ?", 1024), results);
     count += expire_quality(self, samples, results);
     count += history_expire_results(self, limits);
     /* An import can be made again once its samples are gone. */
     sql_run(
         self->db,
-        DELETE_SOME("lanes", "vehicle, epoch, lane", "queued_us IS NULL AND received_us < ?", 1024),
+        EXPIRE_SOME("lanes", "vehicle, epoch, lane", "queued_us IS NULL AND received_us < ?", 1024),
         samples);
     return count;
 }
@@ -59,6 +60,7 @@ size_t history_erase(history *self, uint32_t vehicle)
     count += delete_rows(self, DELETE_SOME("quality_sheets", "rowid", "vehicle = ?", 1024), id);
     sql_run(self->db, "DELETE FROM versions WHERE vehicle = ?", id);
     count += history_erase_results(self, vehicle);
+    history_lock_learners(self);
     history_delete_learners(self, vehicle);
     sql_run(self->db, "DELETE FROM retractions WHERE vehicle = ?", id);
     sql_run(self->db, "DELETE FROM lanes WHERE vehicle = ? AND source != 0", id);

@@ -5,8 +5,9 @@
 
 void history_put_event(history *self, const stored_event *event)
 {
-    sql_run(self->db, "INSERT OR IGNORE INTO events VALUES(?, ?, ?, ?, ?, ?)", EVENT_KEY(event),
-            sql_uint(event->source), sql_int(event->received_us), sql_blob(event->body));
+    sql_run(self->db, "INSERT INTO events VALUES(?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            EVENT_KEY(event), sql_uint(event->source), sql_int(event->received_us),
+            sql_blob(event->body));
 }
 
 bool history_has_event(history *self, const stored_event *event)
@@ -19,11 +20,18 @@ size_t history_read_events(history *self, const stored_event *after, int64_t to_
                            void (*take)(void *context, const stored_event *event), void *context)
 {
     stored_event event = {.vehicle = after->vehicle};
-    sql_row *row = sql_query(self->db,
-                             "SELECT time_us, id, min(received_us), body FROM events"
-                             " WHERE vehicle = ? AND (time_us, id) > (?, ?) AND time_us < ?"
-                             " GROUP BY time_us, id ORDER BY time_us, id LIMIT ?",
-                             EVENT_KEY(after), sql_int(to_us), sql_uint(limit));
+    /* Of each event, the row that was received first. */
+    sql_row *row =
+        sql_query(self->db,
+                  PER_ENGINE("SELECT time_us, id, min(received_us), body",
+                             "SELECT DISTINCT ON (time_us, id) time_us, id, received_us, "
+                             "body") " FROM events WHERE vehicle = ? AND (time_us, id) > (?, "
+                                     "?) AND time_us < ?" PER_ENGINE(" GROUP BY time_us, id "
+                                                                     "ORDER BY time_us, id",
+                                                                     " ORDER BY time_us, id, "
+                                                                     "received_us") " LIMIT "
+                                                                                    "?",
+                  EVENT_KEY(after), sql_int(to_us), sql_uint(limit));
     size_t count = 0;
     for (; sql_next(self->db, row); count++) {
         event.time_us = sql_column_int(row, 0);
@@ -40,7 +48,8 @@ void history_list_derived_events(history *self, uint32_t vehicle, int64_t from_u
 {
     sql_row *row = sql_query(self->db,
                              "SELECT time_us, id, source FROM events WHERE vehicle = ?"
-                             " AND time_us BETWEEN ? AND ? AND source != 0 ORDER BY time_us",
+                             " AND time_us BETWEEN ? AND ? AND source != 0"
+                             " ORDER BY time_us, id, source",
                              sql_int(vehicle), sql_int(from_us), sql_int(to_us));
     while (sql_next(self->db, row))
         array_push(keys, (event_key){sql_column_int(row, 0), sql_column_uint(row, 1),
@@ -61,7 +70,8 @@ bool history_retract_event(history *self, uint32_t vehicle, const event_key *key
         return false;
     sql_run(self->db,
             "INSERT INTO retractions VALUES(?, ?, ?, 1, ?4)"
-            " ON CONFLICT DO UPDATE SET count = count + 1, received_us = ?4",
+            " ON CONFLICT(vehicle, time_us, id)"
+            " DO UPDATE SET count = retractions.count + 1, received_us = ?4",
             EVENT_KEY(&event), sql_int(now_us));
     return true;
 }

@@ -33,7 +33,8 @@ void history_list_duty_around(history *self, uint32_t vehicle, int64_t time_us, 
                   "WHERE vehicle = ?1 AND time_us BETWEEN coalesce("
                   "(SELECT time_us FROM duty WHERE vehicle = ?1 AND time_us <= ?2 AND is_on = 1"
                   " ORDER BY time_us DESC LIMIT 1), ?3) AND coalesce("
-                  "(SELECT min(time_us) FROM duty WHERE vehicle = ?1 AND time_us > ?2), ?2)",
+                  "(SELECT min(time_us) FROM duty WHERE vehicle = ?1 AND time_us > ?2), ?2)"
+                  " ORDER BY time_us, event_id",
                   sql_int(vehicle), sql_int(time_us), sql_int(INT64_MIN)),
         marks);
 }
@@ -65,16 +66,25 @@ void history_list_withholding(history *self, vehicle_list *vehicles)
         array_push(vehicles, (uint32_t)sql_column_int(row, 0));
 }
 
+/* PostgreSQL folds only text, so it compares the two as escaped text. */
+#define FOLDED_BYTES(blob)                                                                         \
+    PER_ENGINE("CAST(lower(" blob ") AS BLOB)", "lower(encode(" blob ", 'escape') COLLATE \"C\")")
+
+/* A vehicle at a time, so that no statement takes long. */
 void history_search_events(history *self, const char *text,
                            void (*take)(void *context, const stored_event *event), void *context)
 {
-    sql_row *row = sql_query(self->db,
-                             "SELECT vehicle, time_us, id, body FROM events"
-                             " WHERE instr(CAST(lower(body) AS BLOB), CAST(lower(?) AS BLOB))",
-                             sql_text(text));
-    while (sql_next(self->db, row))
-        take(context, &(stored_event){(uint32_t)sql_column_int(row, 0), sql_column_int(row, 1),
-                                      sql_column_uint(row, 2), .body = sql_column_bytes(row, 3)});
+    static const char NEXT_VEHICLE[] = "SELECT min(vehicle) FROM events WHERE vehicle > ?";
+    static const char MATCHES[] =
+        "SELECT time_us, id, body FROM events WHERE vehicle = ?1 AND " CONTAINS(
+            FOLDED_BYTES("body"), FOLDED_BYTES("?2"));
+    for (int64_t vehicle = 0; (vehicle = sql_run(self->db, NEXT_VEHICLE, sql_int(vehicle)));) {
+        sql_row *row = sql_query(self->db, MATCHES, sql_int(vehicle), sql_text(text));
+        while (sql_next(self->db, row))
+            take(context,
+                 &(stored_event){(uint32_t)vehicle, sql_column_int(row, 0), sql_column_uint(row, 1),
+                                 .body = sql_column_bytes(row, 2)});
+    }
 }
 
 void history_replace_event_body(history *self, const stored_event *event)
@@ -97,7 +107,8 @@ void history_list_chains_touching(history *self, uint32_t vehicle, int64_t from_
     sql_row *row = sql_query(
         self->db,
         "SELECT lane, epoch, source, first FROM chains WHERE vehicle = ?1 AND from_us < ?3"
-        " AND to_us + CASE WHEN kind = ?4 AND readable = count THEN 0 ELSE ?5 END >= ?2",
+        " AND to_us + CASE WHEN kind = ?4 AND readable = count THEN 0 ELSE CAST(?5 AS BIGINT) END"
+        " >= ?2",
         sql_int(vehicle), sql_int(from_us), sql_int(to_us), sql_int(CHAIN_SAMPLES),
         sql_int(CHAIN_MAX_SPAN_US));
     while (sql_next(self->db, row))
@@ -136,9 +147,11 @@ void history_delete_results(history *self, uint32_t vehicle, int64_t from_us, in
 
 void history_delete_driver_results(history *self, uint32_t vehicle, const char *driver)
 {
-    sql_run(self->db, "DELETE FROM outputs WHERE vehicle = ? AND lower(driver) = lower(?)",
+    sql_run(self->db,
+            "DELETE FROM outputs WHERE vehicle = ? AND " FOLDED("driver") " = " FOLDED("?"),
             sql_int(vehicle), sql_text(driver));
-    sql_run(self->db, "DELETE FROM totals WHERE vehicle = ? AND lower(driver) = lower(?)",
+    sql_run(self->db,
+            "DELETE FROM totals WHERE vehicle = ? AND " FOLDED("driver") " = " FOLDED("?"),
             sql_int(vehicle), sql_text(driver));
 }
 
@@ -149,8 +162,8 @@ bool history_has_samples(history *self, uint32_t vehicle, int64_t from_us, int64
     free(segments.items);
     return segments.count > 0 ||
            sql_run(self->db,
-                   "SELECT 1 FROM chains WHERE vehicle = ?1 AND kind = ?2 AND from_us >= ?3 - ?5"
+                   "SELECT 1 FROM chains WHERE vehicle = ?1 AND kind = ?2 AND from_us >= ?5"
                    " AND from_us < ?4 AND to_us >= ?3 LIMIT 1",
                    sql_int(vehicle), sql_int(CHAIN_SAMPLES), sql_int(from_us), sql_int(to_us),
-                   sql_int(2 * CHAIN_MAX_SPAN_US));
+                   sql_int(MAX(from_us, INT64_MIN / 2) - 2 * CHAIN_MAX_SPAN_US));
 }

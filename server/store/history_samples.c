@@ -2,11 +2,14 @@
 #include "server/store/history_db.h"
 
 #include "common/base/clock.h"
+#include "server/store/blob_part.h"
 
+#define CHAINS_BY_TIME "chains" SQLITE_ONLY(" INDEXED BY chains_by_time")
 #define CHAIN_COLUMNS                                                                              \
     "vehicle, epoch, lane, first, source, kind, count, readable, broken, samples, boot,"           \
     " offset_us, from_us, to_us, received_us"
-#define IS_WAITING "count > readable AND NOT broken"
+#define IS_WAITING "count > readable AND broken = 0"
+#define WAITING_CHAINS " FROM chains" SQLITE_ONLY(" INDEXED BY chains_waiting")
 
 enum { CHAIN_RECORDS_COLUMN = 15 };
 
@@ -40,7 +43,10 @@ static void list_chains(history *self, sql_row *row, chain_list *chains)
 void history_put_chain(history *self, const chain_info *chain, bytes records)
 {
     sql_run(self->db,
-            "INSERT OR REPLACE INTO chains VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO chains VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT(vehicle, epoch, lane, first) DO UPDATE SET source = ?5, kind = ?6,"
+            " count = ?7, readable = ?8, broken = ?9, samples = ?10, boot = ?11, offset_us = ?12,"
+            " from_us = ?13, to_us = ?14, received_us = ?15, records = ?16",
             LANE_KEY(&chain->lane), sql_uint(chain->first), sql_uint(chain->lane.source),
             sql_int(chain->kind), sql_int(chain->count), sql_int(chain->readable),
             sql_int(chain->broken), sql_uint(chain->samples), sql_uint(chain->boot),
@@ -77,7 +83,7 @@ void history_list_waiting(history *self, uint32_t vehicle, chain_list *chains)
 {
     list_chains(self,
                 sql_query(self->db,
-                          "SELECT " CHAIN_COLUMNS " FROM chains INDEXED BY chains_waiting"
+                          "SELECT " CHAIN_COLUMNS WAITING_CHAINS
                           " WHERE vehicle = ? AND " IS_WAITING " ORDER BY from_us, first",
                           sql_int(vehicle)),
                 chains);
@@ -85,9 +91,8 @@ void history_list_waiting(history *self, uint32_t vehicle, chain_list *chains)
 
 void history_list_waiting_vehicles(history *self, vehicle_list *vehicles)
 {
-    sql_row *row = sql_query(
-        self->db,
-        "SELECT DISTINCT vehicle FROM chains INDEXED BY chains_waiting WHERE " IS_WAITING);
+    sql_row *row =
+        sql_query(self->db, "SELECT DISTINCT vehicle" WAITING_CHAINS " WHERE " IS_WAITING);
     while (sql_next(self->db, row))
         array_push(vehicles, (uint32_t)sql_column_uint(row, 0));
 }
@@ -95,8 +100,7 @@ void history_list_waiting_vehicles(history *self, vehicle_list *vehicles)
 void history_list_clockless(history *self, int64_t before_us, clock_list *estimates)
 {
     sql_row *row = sql_query(self->db,
-                             "SELECT vehicle, boot, min(received_us - from_us) - ?1"
-                             " FROM chains INDEXED BY chains_waiting"
+                             "SELECT vehicle, boot, min(received_us - from_us) - ?1" WAITING_CHAINS
                              " WHERE " IS_WAITING " AND boot != 0"
                              " GROUP BY vehicle, boot HAVING max(received_us) < ?2",
                              sql_int(MINUTE_US), sql_int(before_us));
@@ -109,7 +113,7 @@ void history_list_chains(history *self, const chain_info *after, size_t limit, c
 {
     list_chains(self,
                 sql_query(self->db,
-                          "SELECT " CHAIN_COLUMNS " FROM chains INDEXED BY chains_by_time"
+                          "SELECT " CHAIN_COLUMNS " FROM " CHAINS_BY_TIME
                           " WHERE vehicle = ?1 AND kind = ?5 AND readable > 0"
                           " AND (from_us, epoch, lane, first) > (?6, ?2, ?3, ?4)"
                           " ORDER BY from_us, epoch, lane, first LIMIT ?7",
@@ -147,7 +151,7 @@ size_t history_list_queued_lanes(history *self, int64_t before_us, size_t limit,
 void history_unqueue_lane(history *self, const lane_name *name, bytes state)
 {
     sql_run(self->db,
-            "UPDATE lanes SET queued_us = iif(state = ?4, NULL, received_us)"
+            "UPDATE lanes SET queued_us = CASE WHEN state != ?4 THEN received_us END"
             " WHERE vehicle = ?1 AND epoch = ?2 AND lane = ?3",
             LANE_KEY(name), sql_blob(state));
 }
@@ -155,7 +159,9 @@ void history_unqueue_lane(history *self, const lane_name *name, bytes state)
 void history_put_segment(history *self, const segment_info *segment, bytes content)
 {
     sql_run(self->db, "INSERT INTO contents(content) VALUES(?)", sql_blob(content));
-    sql_run(self->db, "INSERT INTO segments VALUES(?, ?, last_insert_rowid(), ?, ?, ?, ?, ?, ?)",
+    sql_run(self->db,
+            "INSERT INTO segments VALUES(?, ?, " PER_ENGINE("last_insert_rowid()",
+                                                            "lastval()") ", ?, ?, ?, ?, ?, ?)",
             sql_int(segment->vehicle), sql_int(segment->from_us), sql_int(segment->to_us),
             sql_uint(segment->epoch), sql_uint(segment->source),
             sql_blob(hash_view(&segment->catalog)), sql_uint(segment->samples),
@@ -164,15 +170,10 @@ void history_put_segment(history *self, const segment_info *segment, bytes conte
 
 bool history_read_segment(history *self, int64_t id, size_t offset, size_t size, buffer *part)
 {
-    sqlite3_blob *blob = NULL;
+    static const blob_column CONTENT = BLOB_COLUMN("contents", "content");
     buffer_clear(part);
-    int status =
-        sqlite3_blob_open(sql_handle(self->db), "main", "contents", "content", id, 0, &blob);
-    size_t total = (size_t)sqlite3_blob_bytes(blob);
-    bool has_read =
-        status == SQLITE_OK && offset <= total && size <= total - offset &&
-        sqlite3_blob_read(blob, buffer_extend(part, size), (int)size, (int)offset) == SQLITE_OK;
-    sqlite3_blob_close(blob);
+    bool has_read = blob_read_part(self->db, &CONTENT, id, offset, size, part, &(size_t){0}) &&
+                    part->size == size;
     if (!has_read)
         history_report_damage(self, "a segment");
     return has_read;

@@ -3,18 +3,22 @@
  */
 #pragma once
 
+#include "server/store/dialect.h"
 #include "server/store/history.h"
 
+/* clang-format off */
 #define LEARNED_SCHEMA                                                                             \
     "CREATE INDEX events_by_time ON events(time_us, vehicle, id);"                                 \
     "CREATE TABLE verdicts(vehicle INTEGER, time_us INTEGER, id INTEGER, verdict INTEGER,"         \
     "  PRIMARY KEY(vehicle, time_us, id)) WITHOUT ROWID;"                                          \
-    "CREATE TRIGGER event_deleted AFTER DELETE ON events BEGIN DELETE FROM verdicts"               \
-    "  WHERE (vehicle, time_us, id) = (old.vehicle, old.time_us, old.id) AND NOT EXISTS (SELECT 1" \
-    "  FROM events WHERE (vehicle, time_us, id) = (old.vehicle, old.time_us, old.id)); END;"       \
+    AFTER_DELETE("events", "event_deleted", "DELETE FROM verdicts"                                 \
+        " WHERE (vehicle, time_us, id) = (old.vehicle, old.time_us, old.id) AND NOT EXISTS"        \
+        " (SELECT 1 FROM events"                                                                   \
+        " WHERE (vehicle, time_us, id) = (old.vehicle, old.time_us, old.id))")\
     "CREATE TABLE learners(vehicle INTEGER, name TEXT, received_us INTEGER, state BLOB NOT NULL,"  \
     "  UNIQUE(vehicle, name));"                                                                    \
     "CREATE INDEX learners_by_receipt ON learners(received_us) WHERE vehicle != 0;"
+/* clang-format on */
 
 /* On disk: never renumbered. */
 typedef enum { VERDICT_NONE, VERDICT_CONFIRMED, VERDICT_DISMISSED } event_verdict;

@@ -9,6 +9,8 @@
 #include "common/sql/sql.h"
 
 bool location_is_postgres(const char *location);
+/* For a setting. Connects to nothing, and its error quotes nothing. */
+bool location_check_url(const char *url, error *err);
 
 /* Creates the store if it is not there, and refuses a newer format. `format` is written in the SQL
  * of dialect.h. A connection to PostgreSQL comes from a pool, to which sql_close returns it; once

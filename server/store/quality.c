@@ -1,13 +1,22 @@
 /* The tables are in history.c; retention and erasure in history_delete.c. */
 #include "server/store/quality.h"
 
+#include "common/sql/sqlite.h"
 #include "server/store/history_db.h"
+#include "server/store/locks.h"
 
 #include <stdio.h>
+
+enum { ROLLUPS_PER_PAGE = 720 };
 
 void history_put_label(history *self, label_kind kind, uint64_t key, const char *name,
                        const char *version)
 {
+    if (!sql_is_sqlite(self->db)) /* nearly always it is there, which must cost no round trip */
+        sql_run(self->db,
+                "SELECT FROM (SELECT pg_advisory_xact_lock(?) WHERE NOT EXISTS"
+                " (SELECT FROM quality_labels WHERE kind = ? AND key = ?)) AS taken",
+                sql_int(LOCK_FLEET_ROWS), sql_int(kind), sql_uint(key));
     sql_run(self->db, "INSERT INTO quality_labels VALUES(?, ?, ?, ?) ON CONFLICT DO NOTHING",
             sql_int(kind), sql_uint(key), sql_text(name), sql_text(version));
 }
@@ -48,15 +57,17 @@ void label_list_free(label_list *labels)
     *labels = (label_list){0};
 }
 
-static void read_rows(history *self, sql_row *row, quality_reader *read, void *context)
+/* False if the reader stopped it. */
+static bool read_rows(history *self, sql_row *row, quality_reader *read, void *context)
 {
     while (sql_next(self->db, row)) {
         if (!read(context, (uint32_t)sql_column_int(row, 0), sql_column_int32(row, 1),
                   sql_column_bytes(row, 2))) {
             sql_end(row);
-            return;
+            return false;
         }
     }
+    return true;
 }
 
 /* For a query whose one value may be NULL. */
@@ -104,7 +115,8 @@ void history_read_sheets(history *self, int32_t minute, quality_reader *read, vo
 {
     read_rows(self,
               sql_query(self->db,
-                        "SELECT vehicle, minute, content FROM quality_sheets WHERE minute = ?",
+                        "SELECT vehicle, minute, content FROM quality_sheets WHERE minute = ?"
+                        " ORDER BY vehicle",
                         sql_int(minute)),
               read, context);
 }
@@ -130,15 +142,25 @@ void history_get_rollup(history *self, const rollup_name *name, buffer *content)
         content);
 }
 
+/* In pages of minutes, since the reader may want only the newest. */
 void history_read_rollups(history *self, const rollup_name *first, int32_t end_minute,
                           quality_reader *read, void *context)
 {
-    read_rows(self,
-              sql_query(self->db,
-                        "SELECT 0, minute, content" OF_ROLLUPS
-                        " AND minute >= ? AND minute < ? ORDER BY minute DESC",
-                        ROLLUP_KEY(first), sql_int(end_minute)),
-              read, context);
+#define BETWEEN_MINUTES OF_ROLLUPS " AND minute >= ? AND minute < ?"
+    for (int64_t end = end_minute; end > first->minute;) {
+        int64_t newest = first_or(self,
+                                  sql_query(self->db, "SELECT max(minute)" BETWEEN_MINUTES,
+                                            ROLLUP_KEY(first), sql_int(end)),
+                                  INT64_MIN);
+        if (newest == INT64_MIN)
+            return;
+        end = MAX(first->minute, newest - (int64_t)first->span * ROLLUPS_PER_PAGE);
+        sql_row *row = sql_query(
+            self->db, "SELECT 0, minute, content" BETWEEN_MINUTES " ORDER BY minute DESC",
+            sql_int(first->span), sql_uint(first->cohort), sql_int(end), sql_int(newest + 1));
+        if (!read_rows(self, row, read, context))
+            return;
+    }
 }
 
 #define OF_VERSIONS " FROM versions WHERE vehicle = ? AND kind = ?"
@@ -187,6 +209,7 @@ static void read_alert_numbers(sql_row *row, quality_alert *alert)
 
 void history_put_quality_alert(history *self, const quality_alert *alert, int64_t received_us)
 {
+    history_lock_fleet_rows(self);
     sql_run(self->db, "INSERT INTO quality_alerts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?)",
             sql_text(alert->signal), sql_text(alert->version), sql_int(alert->first_minute),
             sql_int(alert->last_minute), sql_text(alert->model), sql_text(alert->version_before),
@@ -196,9 +219,10 @@ void history_put_quality_alert(history *self, const quality_alert *alert, int64_
 bool history_find_quality_alert(history *self, int32_t first_minute, int32_t last_minute,
                                 quality_alert *alert)
 {
-    sql_row *row = sql_query(self->db, ALERTS_TOUCHING " AND signal = ? AND version = ?",
-                             sql_int(first_minute), sql_int(last_minute), sql_text(alert->signal),
-                             sql_text(alert->version));
+    sql_row *row =
+        sql_query(self->db, ALERTS_TOUCHING " AND signal = ? AND version = ? ORDER BY first_minute",
+                  sql_int(first_minute), sql_int(last_minute), sql_text(alert->signal),
+                  sql_text(alert->version));
     if (!sql_next(self->db, row))
         return false;
     read_alert_numbers(row, alert);
@@ -208,9 +232,10 @@ bool history_find_quality_alert(history *self, int32_t first_minute, int32_t las
 
 void history_extend_quality_alert(history *self, const quality_alert *alert)
 {
+    history_lock_fleet_rows(self);
     sql_run(self->db,
-            "UPDATE quality_alerts SET last_minute = ?"
-            " WHERE signal = ? AND version = ? AND first_minute = ?",
+            "UPDATE quality_alerts SET last_minute = ?1"
+            " WHERE signal = ? AND version = ? AND first_minute = ? AND last_minute < ?1",
             sql_int(alert->last_minute), sql_text(alert->signal), sql_text(alert->version),
             sql_int(alert->first_minute));
 }

@@ -20,11 +20,12 @@ typedef enum {
     REGISTRY_FAILED,   /* the database failed */
 } registry_result;
 
-/* Opens FOLDER/register.db. */
-registry *registry_open(const char *folder, error *err);
+/* See location.h. */
+registry *registry_open(const char *location, error *err);
 void registry_close(registry *self);
 
-/* Grows with every change, so that a cache of names can tell when it is stale. */
+/* Grows with every change, so that a cache of names can tell when it is stale. Another process's
+ * change shows within a quarter of a second. */
 uint64_t registry_revision(registry *self);
 
 enum { NAME_SIZE = VEHICLE_NAME_MAX_LENGTH + 1, DETAIL_SIZE = 101, VEHICLE_MAX_GROUPS = 16 };

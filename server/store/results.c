@@ -11,7 +11,7 @@ size_t history_read_results(history *self, const result_query *query,
         self->db,
         "SELECT id, made_us, start_us, end_us, lapses_us, driver, changes, body FROM outputs"
         " WHERE vehicle = ?1 AND start_us >= ?2 AND start_us < ?3 AND type = ?4"
-        " AND body IS NOT NULL AND (?5 IS NULL OR driver = ?5) ORDER BY start_us LIMIT ?6",
+        " AND body IS NOT NULL AND (driver = ?5 OR ?5 IS NULL) ORDER BY start_us LIMIT ?6",
         RANGE(query->vehicle, query->from_us, query->to_us), sql_text(query->type),
         sql_text(query->driver), sql_uint(query->limit));
     size_t count = 0;
@@ -42,7 +42,8 @@ void history_read_totals(history *self, uint32_t vehicle, int64_t from_us, int64
 {
     sql_row *row = sql_query(self->db,
                              "SELECT bucket_us, driver, sums FROM totals WHERE vehicle = ?"
-                             " AND bucket_us >= ? AND bucket_us < ? ORDER BY bucket_us",
+                             " AND bucket_us >= ? AND bucket_us < ?"
+                             " ORDER BY bucket_us, driver, slice_us",
                              RANGE(vehicle, from_us, to_us));
     while (sql_next(self->db, row))
         take(context, &(stored_totals){vehicle, sql_column_int(row, 0), sql_column_text(row, 1),
@@ -62,7 +63,7 @@ void history_read_reported_events(history *self, uint32_t vehicle, int64_t from_
     sql_row *row = sql_query(self->db,
                              "SELECT time_us, id, body FROM events WHERE vehicle = ?"
                              " AND time_us >= ? AND time_us < ? AND source != ?"
-                             " ORDER BY time_us",
+                             " ORDER BY time_us, id, source",
                              RANGE(vehicle, from_us, to_us), sql_uint(APPLICATIONS_SOURCE));
     while (sql_next(self->db, row))
         take(context, &(stored_event){vehicle, sql_column_int(row, 0), sql_column_uint(row, 1),
@@ -119,7 +120,8 @@ void history_list_outputs(history *self, uint32_t vehicle, int64_t from_us, int6
 {
     sql_row *row = sql_query(self->db,
                              "SELECT id, start_us, end_us, type IS NULL FROM outputs"
-                             " WHERE vehicle = ? AND made_us >= ? AND made_us < ?",
+                             " WHERE vehicle = ? AND made_us >= ? AND made_us < ?"
+                             " ORDER BY made_us",
                              RANGE(vehicle, from_us, to_us));
     while (sql_next(self->db, row))
         array_push(keys, (output_key){sql_column_uint(row, 0), sql_column_int(row, 1),
@@ -223,35 +225,44 @@ void history_list_behind(history *self, vehicle_list *vehicles)
         array_push(vehicles, (uint32_t)sql_column_uint(row, 0));
 }
 
-#define SOME_ROWS(table, condition)                                                                \
-    " WHERE rowid IN (SELECT rowid FROM " table " WHERE " condition " LIMIT 1024)"
-#define OLD_SLICES                                                                                 \
-    "FROM slices WHERE state IS NULL AND received_us < ? ORDER BY received_us, rowid LIMIT 1024"
+static size_t expire_frozen_slices(history *self, sql_value before)
+{
+    sql_row *row = sql_query(
+        self->db,
+        "DELETE FROM slices" SOME_ROWS("slices", "rowid", "state IS NULL AND received_us < ?", 1024,
+                                       UNLESS_LOCKED) " RETURNING vehicle, slice_us",
+        before);
+    size_t count = 0;
+    for (; sql_next(self->db, row); count++)
+        sql_run(self->db, "DELETE FROM totals WHERE vehicle = ? AND slice_us = ?",
+                sql_int(sql_column_int(row, 0)), sql_int(sql_column_int(row, 1)));
+    return count;
+}
 
 size_t history_expire_results(history *self, const receipt_limits *limits)
 {
     sql_value results = sql_int(limits->results_us);
     sql_run(self->db,
-            "UPDATE slices SET state = NULL" SOME_ROWS("slices",
-                                                       "state IS NOT NULL AND received_us < ?"),
+            "UPDATE slices SET state = NULL" SOME_ROWS(
+                "slices", "rowid", "state IS NOT NULL AND received_us < ?", 1024, UNLESS_LOCKED),
             sql_int(MAX(limits->samples_us, limits->results_us)));
     size_t count = history_changes(self);
-    sql_run(self->db,
-            "DELETE FROM totals WHERE (vehicle, slice_us) IN (SELECT vehicle, slice_us " OLD_SLICES
-            ")",
-            results);
-    sql_run(self->db, "DELETE FROM slices WHERE rowid IN (SELECT rowid " OLD_SLICES ")", results);
-    count += history_changes(self);
-    sql_run(self->db, "DELETE FROM outputs" SOME_ROWS("outputs", "received_us < ?"), results);
+    count += expire_frozen_slices(self, results);
+    sql_run(
+        self->db,
+        "DELETE FROM outputs" SOME_ROWS("outputs", "rowid", "received_us < ?", 1024, UNLESS_LOCKED),
+        results);
     return count + history_changes(self);
 }
 
 size_t history_erase_results(history *self, uint32_t vehicle)
 {
     sql_value id = sql_int(vehicle);
-    sql_run(self->db, "DELETE FROM outputs" SOME_ROWS("outputs", "vehicle = ?"), id);
+    sql_run(self->db, "DELETE FROM outputs" SOME_ROWS("outputs", "rowid", "vehicle = ?", 1024, ""),
+            id);
     size_t count = history_changes(self);
-    sql_run(self->db, "DELETE FROM slices" SOME_ROWS("slices", "vehicle = ?"), id);
+    sql_run(self->db, "DELETE FROM slices" SOME_ROWS("slices", "rowid", "vehicle = ?", 1024, ""),
+            id);
     count += history_changes(self);
     sql_run(self->db,
             "DELETE FROM totals WHERE vehicle = ?1 AND slice_us IN"

@@ -2,6 +2,8 @@
 
 #include "common/base/memory.h"
 #include "common/sql/sqlite.h"
+#include "server/store/formats.h"
+#include "server/store/location.h"
 
 #include <pthread.h>
 
@@ -10,7 +12,7 @@ struct sink_store {
     sql *db;
 };
 
-static const sql_format FORMAT = {
+const sql_format SINKS_FORMAT = {
     .name = "list of sinks",
     .application_id = 0x4352564B, /* CRVK */
     .version = 1,
@@ -22,11 +24,9 @@ static const sql_format FORMAT = {
     .pragmas = "PRAGMA secure_delete = ON",
 };
 
-sink_store *sink_store_open(const char *folder, error *err)
+sink_store *sink_store_open(const char *location, error *err)
 {
-    char *path = text_format("%s/sinks.db", folder);
-    sql *db = sql_open(path, &FORMAT, NULL, err);
-    free(path);
+    sql *db = location_open(location, "sinks", &SINKS_FORMAT, err);
     if (!db)
         return NULL;
     sink_store *self = memory_new(1, sizeof *self);
@@ -49,7 +49,7 @@ bool sink_store_list(sink_store *self, bool (*take)(void *context, const stored_
 {
     pthread_mutex_lock(&self->lock);
     bool ok = true;
-    sql_row *row = sql_query(self->db, "SELECT family, name, settings, progress"
+    sql_row *row = sql_query(self->db, "SELECT family, name, settings, progress.progress"
                                        " FROM sinks JOIN progress USING (family, name)");
     while (sql_next(self->db, row))
         ok = ok && take(context,
@@ -70,7 +70,7 @@ static void begin_change(sink_store *self)
 static bool end_change(sink_store *self, bool must_scrub, error *err)
 {
     bool ok = sql_commit(self->db, err);
-    if (ok && must_scrub)
+    if (ok && must_scrub && sql_is_sqlite(self->db))
         sqlite3_wal_checkpoint_v2(sql_handle(self->db), NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL,
                                   NULL);
     pthread_mutex_unlock(&self->lock);

@@ -7,8 +7,8 @@
 
 typedef struct sink_store sink_store;
 
-/* Opens FOLDER/sinks.db. */
-sink_store *sink_store_open(const char *folder, error *err);
+/* See location.h. */
+sink_store *sink_store_open(const char *location, error *err);
 /* Takes NULL. */
 void sink_store_close(sink_store *self);
 

@@ -251,7 +251,7 @@ bool stream_defers_applications(stream *self)
 static bool erase_bulk(history *store, uint32_t vehicle, error *err)
 {
     for (size_t count = 1; count > 0;) {
-        history_begin(store);
+        history_begin_with_fleet_rows(store, vehicle);
         count = posting_withdraw(store, vehicle);
         count = count > 0 ? count : history_erase(store, vehicle);
         if (!history_commit(store, err))

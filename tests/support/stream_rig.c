@@ -3,13 +3,13 @@
 #include "common/base/file.h"
 #include "common/record/item.h"
 #include "common/record/message.h"
+#include "server/store/history_db.h"
 #include "server/stream/archive/compact.h"
 #include "server/stream/feed_items.h"
 #include "server/stream/import.h"
 #include "server/stream/value.h"
+#include "tests/support/store_location.h"
 #include "tests/support/unit.h"
-
-#include <sqlite3.h>
 
 static error err;
 
@@ -51,7 +51,7 @@ static void start(stream_rig *self)
                                  .queries = self->host.queries,
                                  .apps = self->host.apps,
                                  .apps_are_deferred = self->host.apps_are_deferred};
-    assert_works(self->host.store = history_open(self->folder, &err));
+    assert_works(self->host.store = history_open(self->location, &err));
     assert_works(self->host.catalogs = shelf_open(self->host.store, &err));
     assert_works(self->worker = worker_open(&self->host, self->journal, ALL_PARTITIONS, &err));
     assert_works(self->reader =
@@ -76,6 +76,7 @@ stream_rig *rig_open(const char *name)
     self->now = (moment){.steady_us = HOUR_US, .utc_us = RIG_START_US + HOUR_US};
     assert_works(self->catalog = make_catalog());
     assert_works(folder_create(self->folder, &err));
+    self->location = store_location(self->folder);
     assert_works(self->journal = journal_open(self->folder, &err));
     char *path = text_format("%s/feed", self->folder);
     assert_works(self->host.feed = feed_open(path, 1000 * DAY_US, INT64_MAX, &err));
@@ -93,6 +94,7 @@ void rig_close(stream_rig *self)
     catalog_free(self->catalog);
     buffer_free(&self->text);
     free(self->folder);
+    free(self->location);
     free(self);
 }
 
@@ -329,16 +331,11 @@ vehicle_totals rig_totals(stream_rig *self)
 
 int64_t rig_count(const stream_rig *self, const char *query)
 {
-    char *path = text_format("%s/history.db", self->folder);
-    sqlite3 *db;
-    sqlite3_stmt *row;
-    assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
-    assert_int_equal(sqlite3_prepare_v2(db, query, -1, &row, NULL), SQLITE_OK);
-    assert_int_equal(sqlite3_step(row), SQLITE_ROW);
-    int64_t count = sqlite3_column_int64(row, 0);
-    sqlite3_finalize(row);
-    sqlite3_close(db);
-    free(path);
+    history *store = history_open(self->location, &err);
+    assert_works(store);
+    int64_t count = sql_run(store->db, query);
+    assert_works(history_check(store, &err));
+    history_close(store);
     return count;
 }
 

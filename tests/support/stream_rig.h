@@ -33,7 +33,7 @@ typedef struct {
 } rig_lane;
 
 typedef struct {
-    char *folder;
+    char *folder, *location; /* of history */
     stream_settings settings;
     catalog *catalog;
     moment now;

@@ -3,5 +3,6 @@
 $(BUILD)/obj/server/api/route_openapi.o: $(wildcard server/api/openapi/*.json)
 $(BUILD)/obj/server/api/route_sinks.o: proto/item.proto
 
-$(BUILD)/obj/server/report/%.o build/tidy/server/report/%.ok: \
+$(BUILD)/obj/server/report/%.o build/tidy/server/report/%.ok \
+$(BUILD)/obj/server/store/postgres/%.o build/tidy/server/store/postgres/%.ok: \
 	private LANGUAGE += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))

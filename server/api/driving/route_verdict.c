@@ -70,6 +70,8 @@ void route_verdict(request *call)
     int64_t time_us = 0;
     bool exists = history_find_event_time(store, query.vehicle.id, search.id, &time_us);
     history_begin(store);
+    history_lock_vehicle(store, query.vehicle.id);
+    history_lock_learners(store);
     if (exists)
         history_read_newest_events(store, query.vehicle.id, time_us,
                                    &(stored_event){.time_us = time_us + 1}, take_event, &search);

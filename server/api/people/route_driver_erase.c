@@ -79,6 +79,7 @@ static bool erase_results(const services *parts, const driver_data *self, uint32
     if (!store)
         return false;
     history_begin(store);
+    history_lock_vehicle(store, vehicle);
     const assignment_list *periods = &self->found.periods;
     for (size_t i = 0; i < periods->count; i++)
         if (periods->items[i].vehicle == vehicle)

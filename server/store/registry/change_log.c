@@ -30,7 +30,7 @@ registry_result registry_read_changes(registry *self, const change_search *searc
         sql_query(db,
                   "SELECT id, time_us, person, token, method, path, details FROM changes"
                   " WHERE id < ?1 AND time_us >= ?2 AND time_us < ?3"
-                  " AND (?4 IS NULL OR person = ?4) ORDER BY id DESC LIMIT ?5",
+                  " AND (person = ?4 OR ?4 IS NULL) ORDER BY id DESC LIMIT ?5",
                   sql_int(search->before_id), sql_int(search->from_us), sql_int(search->to_us),
                   sql_text(search->person), sql_uint(search->limit));
     while (sql_next(db, row))

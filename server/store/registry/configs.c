@@ -1,5 +1,6 @@
 #include "server/store/registry/configs.h"
 
+#include "server/store/blob_part.h"
 #include "server/store/registry/database.h"
 
 #include <stdio.h>
@@ -40,19 +41,23 @@ registry_result registry_add_config(registry *self, const config_draft *draft, i
     content_hash hash = hash_bytes(draft->items[0]);
     sql *db = registry_begin_change(self);
     *version = (uint32_t)sql_run(
-        db, "INSERT INTO configs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING version",
+        db,
+        "INSERT INTO configs VALUES (" NEXT_KEY(
+            "configs", "version") ", ?, ?, ?, ?, ?, ?, ?) RETURNING version",
         sql_blob(hash_view(&hash)), vehicle_of(&draft->target), group_of(&draft->target),
         sql_int(draft->trial_count ? CONFIG_TRIAL : CONFIG_ACTIVE), sql_text(draft->note),
         sql_text(draft->author), sql_int(now_us));
     for (size_t i = 0; i < draft->item_count; i++) {
         hash = hash_bytes(draft->items[i]);
-        sql_run(db, "INSERT OR IGNORE INTO items VALUES (?, ?)", sql_blob(hash_view(&hash)),
-                sql_blob(draft->items[i]));
-        sql_run(db, "INSERT OR IGNORE INTO config_items VALUES (?, ?)", sql_int(*version),
-                sql_blob(hash_view(&hash)));
+        sql_run(
+            db,
+            "INSERT INTO items VALUES (" NEXT_KEY("items", "id") ", ?, ?) ON CONFLICT DO NOTHING",
+            sql_blob(hash_view(&hash)), sql_blob(draft->items[i]));
+        sql_run(db, "INSERT INTO config_items VALUES (?, ?) ON CONFLICT DO NOTHING",
+                sql_int(*version), sql_blob(hash_view(&hash)));
     }
     for (size_t i = 0; i < draft->trial_count; i++)
-        sql_run(db, "INSERT OR IGNORE INTO trials VALUES (?, ?)", sql_int(*version),
+        sql_run(db, "INSERT INTO trials VALUES (?, ?) ON CONFLICT DO NOTHING", sql_int(*version),
                 sql_int(draft->trial[i]));
     return registry_end_change(self, REGISTRY_OK, err);
 }
@@ -75,10 +80,10 @@ registry_result registry_stage_config(registry *self, uint32_t version, config_s
 registry_result registry_clear_configs(registry *self, const config_target *target, error *err)
 {
     error_format(err, "no config was pushed to that target; \"caravan config list\" shows them");
-    bool found =
-        sql_run(registry_begin_change(self),
-                "UPDATE configs SET stage = ? WHERE vehicle IS ? AND group_name IS ? RETURNING 1",
-                sql_int(CONFIG_REVERTED), vehicle_of(target), group_of(target));
+    bool found = sql_run(registry_begin_change(self),
+                         "UPDATE configs SET stage = ? WHERE vehicle" SAME "? AND group_name" SAME
+                         "? RETURNING 1",
+                         sql_int(CONFIG_REVERTED), vehicle_of(target), group_of(target));
     return registry_end_change(self, found ? REGISTRY_OK : REGISTRY_NOT_FOUND, err);
 }
 
@@ -134,34 +139,23 @@ registry_result registry_list_configs(registry *self, config_list *configs, erro
     return registry_end_read(self, REGISTRY_OK, err);
 }
 
-/* Through a blob handle, since substr() would load the whole item for each piece. */
-static bool read_part(sql *db, int64_t rowid, uint32_t offset, size_t max_size, buffer *part,
-                      uint32_t *whole_size)
-{
-    sqlite3_blob *blob = NULL;
-    if (sqlite3_blob_open(sql_handle(db), "main", "items", "data", rowid, 0, &blob) != SQLITE_OK)
-        return false;
-    *whole_size = (uint32_t)sqlite3_blob_bytes(blob);
-    size_t size = offset < *whole_size ? MIN(*whole_size - offset, max_size) : 0;
-    bool ok = !size || sqlite3_blob_read(blob, buffer_extend(part, size), (int)size, (int)offset) ==
-                           SQLITE_OK;
-    sqlite3_blob_close(blob);
-    return ok;
-}
-
 registry_result registry_read_item(registry *self, uint32_t version, const content_hash *hash,
                                    uint32_t offset, size_t max_size, buffer *part,
                                    uint32_t *whole_size, error *err)
 {
     sql *db = registry_begin_read(self);
-    int64_t rowid = sql_run(db,
-                            "SELECT items.rowid FROM config_items JOIN items USING (hash) WHERE "
-                            "version = ? AND hash = ?",
-                            sql_int(version), sql_blob(hash_view(hash)));
+    int64_t id = sql_run(db,
+                         "SELECT id FROM config_items JOIN items USING (hash) WHERE "
+                         "version = ? AND hash = ?",
+                         sql_int(version), sql_blob(hash_view(hash)));
+    static const blob_column DATA = BLOB_COLUMN("items", "data");
+    size_t size = 0;
     registry_result result = REGISTRY_OK;
-    if (!rowid)
+    if (!id)
         result = refuse(REGISTRY_NOT_FOUND, err, "version %u has no such item", version);
-    else if (!read_part(db, rowid, offset, max_size, part, whole_size))
+    else if (!blob_read_part(db, &DATA, id, offset, max_size, part, &size))
         result = refuse(REGISTRY_FAILED, err, "cannot read an item of version %u", version);
+    else
+        *whole_size = (uint32_t)size;
     return registry_end_read(self, result, err);
 }

@@ -1,19 +1,32 @@
 #include "server/store/registry/database.h"
 
 #include "common/base/memory.h"
+#include "common/base/wait.h"
+#include "common/sql/sqlite.h"
+#include "server/store/blob_part.h"
+#include "server/store/formats.h"
+#include "server/store/location.h"
+#include "server/store/locks.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
+#define WATCH_EVERY_US (200 * MILLISECOND_US)
+
 struct registry {
     pthread_mutex_t writing, reading;
     sql *writer, *reader;
-    int64_t changes_seen; /* under `writing` */
+    int64_t changes_before; /* the change that holds `writing` */
     _Atomic uint64_t revision;
+
+    /* Only where other processes write too. */
+    pthread_t watcher;
+    bool has_watcher, is_closing; /* the latter under `reading` */
+    pthread_cond_t closing;
 };
 
 static const char SCHEMA[] =
-    "CREATE TABLE vehicles(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE,"
+    "CREATE TABLE vehicles(id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE NOT NULL UNIQUE,"
     "  plate TEXT NOT NULL DEFAULT '', vin TEXT NOT NULL DEFAULT '',"
     "  model TEXT NOT NULL DEFAULT '', enrolled_us INTEGER NOT NULL);"
     "CREATE TABLE memberships(vehicle INTEGER, group_name TEXT COLLATE NOCASE,"
@@ -23,14 +36,14 @@ static const char SCHEMA[] =
     "CREATE TABLE keys(name TEXT COLLATE NOCASE, generation INTEGER, vehicle INTEGER NOT NULL,"
     "  state INTEGER NOT NULL, secret BLOB, PRIMARY KEY(name, generation)) WITHOUT ROWID;"
     "CREATE INDEX vehicle_keys ON keys(vehicle, state);"
-    "CREATE TABLE tokens(name TEXT PRIMARY KEY COLLATE NOCASE, "
-    "  person TEXT NOT NULL COLLATE NOCASE, role INTEGER NOT NULL, hash BLOB NOT NULL UNIQUE,"
+    "CREATE TABLE tokens(name TEXT COLLATE NOCASE PRIMARY KEY, "
+    "  person TEXT COLLATE NOCASE NOT NULL, role INTEGER NOT NULL, hash BLOB NOT NULL UNIQUE,"
     "  created_us INTEGER NOT NULL, expires_us INTEGER NOT NULL, vehicle INTEGER NOT NULL,"
     "  group_names TEXT NOT NULL);"
-    "CREATE TABLE drivers(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE,"
+    "CREATE TABLE drivers(id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE NOT NULL UNIQUE,"
     "  contact TEXT NOT NULL DEFAULT '', note TEXT NOT NULL DEFAULT '');"
     "CREATE TABLE assignments(vehicle INTEGER, from_us INTEGER, to_us INTEGER NOT NULL,"
-    "  driver TEXT NOT NULL COLLATE NOCASE, PRIMARY KEY(vehicle, from_us)) WITHOUT ROWID;"
+    "  driver TEXT COLLATE NOCASE NOT NULL, PRIMARY KEY(vehicle, from_us)) WITHOUT ROWID;"
     "CREATE INDEX assignments_by_driver ON assignments(driver);"
     "CREATE TABLE erasures(driver TEXT COLLATE NOCASE, vehicle INTEGER, from_us INTEGER,"
     "  to_us INTEGER, PRIMARY KEY(driver, vehicle, from_us, to_us)) WITHOUT ROWID;"
@@ -39,10 +52,14 @@ static const char SCHEMA[] =
     "  from_us INTEGER, value REAL NOT NULL, PRIMARY KEY(name, vehicle, group_name, from_us))"
     "  WITHOUT ROWID;"
     "CREATE TABLE changes(id INTEGER PRIMARY KEY, time_us INTEGER NOT NULL,"
-    "  person TEXT NOT NULL COLLATE NOCASE, token TEXT NOT NULL, method TEXT NOT NULL,"
+    "  person TEXT COLLATE NOCASE NOT NULL, token TEXT NOT NULL, method TEXT NOT NULL,"
     "  path TEXT NOT NULL, details TEXT NOT NULL);"
 
-    "CREATE TABLE items(hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);"
+    "CREATE TABLE items(id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);"
+    /* clang-format off */
+    BLOB_READ_IN_PARTS("items", "data")
+    POSTGRES_ONLY("CREATE TABLE revision AS SELECT CAST(0 AS BIGINT) AS changes;")
+    /* clang-format on */
     /* For one vehicle, for one group, or with neither for all. */
     "CREATE TABLE configs(version INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE,"
     "  vehicle INTEGER, group_name TEXT COLLATE NOCASE, stage INTEGER NOT NULL,"
@@ -58,14 +75,14 @@ static const char SCHEMA[] =
     "  duration_s INTEGER NOT NULL, ids TEXT NOT NULL, ordered_us INTEGER NOT NULL,"
     "  taken_us INTEGER NOT NULL);"
 
-    "CREATE TABLE queries(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE,"
+    "CREATE TABLE queries(id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE NOT NULL UNIQUE,"
     "  body BLOB NOT NULL);"
-    "CREATE TABLE fences(name TEXT PRIMARY KEY COLLATE NOCASE, points INTEGER NOT NULL,"
+    "CREATE TABLE fences(name TEXT COLLATE NOCASE PRIMARY KEY, points INTEGER NOT NULL,"
     "  is_zone INTEGER NOT NULL, changed_us INTEGER NOT NULL, body BLOB NOT NULL);"
     "CREATE TABLE onboard(vehicle INTEGER PRIMARY KEY, is_able INTEGER NOT NULL,"
     "  queries BLOB NOT NULL, verdicts BLOB NOT NULL);";
 
-static const sql_format FORMAT = {
+const sql_format REGISTER_FORMAT = {
     .name = "register",
     .application_id = 0x43525652, /* CRVR */
     .version = 1,
@@ -73,16 +90,46 @@ static const sql_format FORMAT = {
     .pragmas = "PRAGMA secure_delete = ON",
 };
 
-registry *registry_open(const char *folder, error *err)
+static void raise_revision(registry *self, uint64_t revision)
+{
+    for (uint64_t known = self->revision; known < revision;)
+        atomic_compare_exchange_weak(&self->revision, &known, revision);
+}
+
+static void read_revision(registry *self)
+{
+    raise_revision(self, (uint64_t)sql_run(self->reader, "SELECT changes FROM revision"));
+    sql_check(self->reader, &(error){0}); /* whoever needs the register hears of it */
+}
+
+static void *watch(void *context)
+{
+    registry *self = context;
+    pthread_mutex_lock(&self->reading);
+    while (!self->is_closing) {
+        read_revision(self);
+        wait_on(&self->closing, &self->reading, WATCH_EVERY_US);
+    }
+    pthread_mutex_unlock(&self->reading);
+    return NULL;
+}
+
+static bool start_watcher(registry *self, error *err)
+{
+    read_revision(self);
+    self->has_watcher = pthread_create(&self->watcher, NULL, watch, self) == 0;
+    return self->has_watcher || error_set(err, "cannot start a thread");
+}
+
+registry *registry_open(const char *location, error *err)
 {
     registry *self = memory_new(1, sizeof *self);
     pthread_mutex_init(&self->writing, NULL);
     pthread_mutex_init(&self->reading, NULL);
-    char *path = text_format("%s/register.db", folder);
-    self->writer = sql_open(path, &FORMAT, NULL, err);
-    self->reader = self->writer ? sql_open(path, &FORMAT, NULL, err) : NULL;
-    free(path);
-    if (self->reader)
+    pthread_cond_init(&self->closing, NULL);
+    self->writer = location_open(location, "register", &REGISTER_FORMAT, err);
+    self->reader = self->writer ? location_open(location, "register", &REGISTER_FORMAT, err) : NULL;
+    if (self->reader && (sql_is_sqlite(self->reader) || start_watcher(self, err)))
         return self;
     registry_close(self);
     return NULL;
@@ -92,6 +139,13 @@ void registry_close(registry *self)
 {
     if (!self)
         return;
+    pthread_mutex_lock(&self->reading);
+    self->is_closing = true;
+    pthread_cond_signal(&self->closing);
+    pthread_mutex_unlock(&self->reading);
+    if (self->has_watcher)
+        pthread_join(self->watcher, NULL);
+    pthread_cond_destroy(&self->closing);
     sql_close(self->reader);
     sql_close(self->writer);
     pthread_mutex_destroy(&self->writing);
@@ -131,22 +185,32 @@ registry_result registry_end_read(registry *self, registry_result result, error 
 sql *registry_begin_change(registry *self)
 {
     pthread_mutex_lock(&self->writing);
+    self->changes_before = sql_total_changes(self->writer);
     sql_begin(self->writer);
+    lock_alone(self->writer, LOCK_REGISTER);
     return self->writer;
 }
 
 registry_result registry_end_change(registry *self, registry_result result, error *err)
 {
+    uint64_t revision = 0;
+    if (result == REGISTRY_OK && sql_total_changes(self->writer) != self->changes_before)
+        revision =
+            sql_is_sqlite(self->writer)
+                ? self->revision + 1
+                : (uint64_t)sql_run(self->writer,
+                                    "UPDATE revision SET changes = changes + 1 RETURNING changes");
     result = end_transaction(self->writer, result, err);
-    int64_t changes = sqlite3_total_changes64(sql_handle(self->writer));
-    self->revision += changes != self->changes_seen;
-    self->changes_seen = changes;
+    if (result == REGISTRY_OK)
+        raise_revision(self, revision);
     pthread_mutex_unlock(&self->writing);
     return result;
 }
 
 registry_result registry_scrub(registry *self, error *err)
 {
+    if (!sql_is_sqlite(self->writer))
+        return REGISTRY_OK;
     pthread_mutex_lock(&self->writing);
     pthread_mutex_lock(&self->reading);
     bool is_busy = sql_run(self->writer, "PRAGMA wal_checkpoint(TRUNCATE)");

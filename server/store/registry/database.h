@@ -1,7 +1,8 @@
-/* The register on SQLite, as its own files see it. */
+/* The register, as its own files see it. */
 #pragma once
 
-#include "common/sql/sqlite.h"
+#include "common/sql/sql.h"
+#include "server/store/dialect.h"
 #include "server/store/registry.h"
 
 /* Each is a transaction on a connection that it holds until its end. The end gives `result`, unless
@@ -16,6 +17,9 @@ registry_result registry_scrub(registry *self, error *err);
 
 /* As error_set, but gives `result`. */
 #define refuse(result, ...) (error_format(__VA_ARGS__), result)
+
+/* In a change: a key above all that the table has. */
+#define NEXT_KEY(table, key) "(SELECT coalesce(max(" key "), 0) + 1 FROM " table ")"
 
 /* Copies a column into a char array. */
 #define COPY_COLUMN(array, row, column)                                                            \

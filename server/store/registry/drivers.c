@@ -22,9 +22,10 @@ static bool add_driver(sql *db, const char *name, error *err)
 {
     if (!check_name("driver", name, err))
         return false;
-    bool may_be_full =
-        sql_run(db, "INSERT INTO drivers(name) VALUES(?) ON CONFLICT DO NOTHING RETURNING id",
-                sql_text(name)) > MAX_DRIVERS;
+    bool may_be_full = sql_run(db,
+                               "INSERT INTO drivers(id, name) VALUES(" NEXT_KEY(
+                                   "drivers", "id") ", ?) ON CONFLICT DO NOTHING RETURNING id",
+                               sql_text(name)) > MAX_DRIVERS;
     return !may_be_full || sql_run(db, "SELECT count(*) FROM drivers") <= MAX_DRIVERS ||
            error_set(err, "there are %d drivers, which is the limit", MAX_DRIVERS);
 }
@@ -122,7 +123,7 @@ registry_result registry_list_assignments(registry *self, const assignment *like
 {
     sql *db = registry_begin_read(self);
     const char *text = *like->driver ? SELECT_ASSIGNMENT
-                           "WHERE driver = ?2 AND ?1 IN (0, vehicle) AND" OVERLAPPING
+                           "WHERE driver = ?2 AND (vehicle = ?1 OR ?1 = 0) AND" OVERLAPPING
                        : like->vehicle ? SELECT_ASSIGNMENT "WHERE vehicle = ?1 AND" OVERLAPPING
                                        : SELECT_ASSIGNMENT "WHERE" OVERLAPPING;
     sql_row *row = sql_query(db, text, sql_int(like->vehicle), sql_text(like->driver),
@@ -161,7 +162,7 @@ registry_result registry_search_assignments(registry *self, const char *part, in
     sql_row *row =
         sql_query(db,
                   "SELECT vehicle FROM assignments WHERE from_us <= ?2 AND to_us > ?2 AND driver IN"
-                  " (SELECT name FROM drivers WHERE lower(name) LIKE '%' || lower(?1) || '%')",
+                  " (SELECT name FROM drivers WHERE " CONTAINS(FOLDED("name"), FOLDED("?1")) ")",
                   sql_text(part), sql_int(time_us));
     while (sql_next(db, row))
         vehicle_set_add(found, (uint32_t)sql_column_int(row, 0));
@@ -188,7 +189,8 @@ registry_result registry_list_erasure(registry *self, const char *name, assignme
 {
     sql *db = registry_begin_read(self);
     sql_row *row = sql_query(
-        db, "SELECT vehicle, from_us, to_us, '' FROM erasures WHERE driver = ?", sql_text(name));
+        db, "SELECT vehicle, from_us, to_us, '' FROM erasures WHERE driver = ? ORDER BY 1, 2, 3",
+        sql_text(name));
     while (sql_next(db, row))
         array_push(periods, assignment_in(row));
     return registry_end_read(self, REGISTRY_OK, err);
@@ -202,7 +204,8 @@ registry_result registry_end_erasure(registry *self, const char *name, error *er
     sql_run(db, "DELETE FROM assignments WHERE driver = ?", driver);
     sql_run(db, "DELETE FROM drivers WHERE name = ?", driver);
     sql_run(db,
-            "UPDATE changes SET details = '{}' WHERE instr(lower(details), lower(json_quote(?)))",
+            "UPDATE changes SET details = '{}' WHERE " CONTAINS(
+                FOLDED("details"), FOLDED(PER_ENGINE("json_quote(?)", "to_json(?::text)::text"))),
             driver);
     registry_result result = registry_end_change(self, REGISTRY_OK, err);
     return result == REGISTRY_OK ? registry_scrub(self, err) : result;

@@ -43,16 +43,18 @@ static void write_groups(sql *db, uint32_t vehicle, const vehicle_details *detai
             sql_run(db, "DELETE FROM memberships WHERE vehicle = ? AND group_name = ?",
                     sql_int(vehicle), sql_text(sql_column_text(row, 0)));
     for (size_t i = 0; i < details->group_count; i++)
-        sql_run(db,
-                "INSERT OR IGNORE INTO memberships VALUES (?1,"
-                "  coalesce((SELECT group_name FROM memberships WHERE group_name = ?2), ?2))",
-                sql_int(vehicle), sql_text(details->groups[i]));
+        sql_run(
+            db,
+            "INSERT INTO memberships VALUES (?1,"
+            "  coalesce((SELECT group_name FROM memberships WHERE group_name = ?2 LIMIT 1), ?2))"
+            " ON CONFLICT DO NOTHING",
+            sql_int(vehicle), sql_text(details->groups[i]));
 }
 
 /* All but the name. Gives whether anything changed. */
 static bool write_details(sql *db, uint32_t vehicle, const vehicle_details *details)
 {
-    int64_t changes_before = sqlite3_total_changes64(sql_handle(db));
+    int64_t changes_before = sql_total_changes(db);
     sql_run(db,
             "UPDATE vehicles SET plate = coalesce(?2, plate), vin = coalesce(?3, vin),"
             "  model = coalesce(?4, model) WHERE id = ?1 AND (plate != ?2 OR vin != ?3 OR"
@@ -61,7 +63,7 @@ static bool write_details(sql *db, uint32_t vehicle, const vehicle_details *deta
             sql_text(details->model));
     if (details->has_groups)
         write_groups(db, vehicle, details);
-    return sqlite3_total_changes64(sql_handle(db)) != changes_before;
+    return sql_total_changes(db) != changes_before;
 }
 
 static uint32_t id_of(sql *db, const char *name)
@@ -75,9 +77,10 @@ static void enrol_one(sql *db, enrolment *entry, int64_t now_us)
     entry->id = id_of(db, name);
     bool is_new = entry->id == 0;
     if (is_new) {
-        entry->id = (uint32_t)sql_run(
-            db, "INSERT INTO vehicles(name, enrolled_us) VALUES (?, ?) RETURNING id",
-            sql_text(name), sql_int(now_us));
+        entry->id = (uint32_t)sql_run(db,
+                                      "INSERT INTO vehicles(id, name, enrolled_us)"
+                                      " VALUES (" NEXT_KEY("vehicles", "id") ", ?, ?) RETURNING id",
+                                      sql_text(name), sql_int(now_us));
         issue_key(db, entry->id, name);
     }
     bool changed = write_details(db, entry->id, &entry->details);

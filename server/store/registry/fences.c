@@ -10,11 +10,11 @@
 static registry_result check_limits(sql *db, error *err)
 {
     if (sql_run(db, "SELECT count(*) FROM fences") > REGISTRY_MAX_FENCES ||
-        sql_run(db, "SELECT sum(points) FROM fences") > REGISTRY_MAX_FENCE_POINTS)
+        sql_run(db, "SELECT CAST(sum(points) AS BIGINT) FROM fences") > REGISTRY_MAX_FENCE_POINTS)
         return refuse(REGISTRY_CONFLICT, err,
                       "a server has at most %d fences, with %d points in all", REGISTRY_MAX_FENCES,
                       REGISTRY_MAX_FENCE_POINTS);
-    if (sql_run(db, "SELECT sum(is_zone) FROM fences") > REGISTRY_MAX_ZONES)
+    if (sql_run(db, "SELECT CAST(sum(is_zone) AS BIGINT) FROM fences") > REGISTRY_MAX_ZONES)
         return refuse(REGISTRY_CONFLICT, err, "a server has at most %d zones", REGISTRY_MAX_ZONES);
     return REGISTRY_OK;
 }
@@ -31,8 +31,10 @@ registry_result registry_put_fences(registry *self, Saved__Fence *const *fences,
         const Saved__Fence *saved = fences[i];
         buffer_clear(&body);
         message_append(&saved->base, &body);
-        sql_run(db, "REPLACE INTO fences VALUES (?, ?, ?, ?, ?)", sql_text(saved->outline->name),
-                sql_uint(fence_count_points(saved->outline)),
+        sql_run(db,
+                "INSERT INTO fences VALUES (?, ?, ?, ?, ?) ON CONFLICT(name) DO UPDATE"
+                " SET name = ?1, points = ?2, is_zone = ?3, changed_us = ?4, body = ?5",
+                sql_text(saved->outline->name), sql_uint(fence_count_points(saved->outline)),
                 sql_int(saved->n_rules > RULE_ZONE && saved->rules[RULE_ZONE] == 1),
                 sql_int(now_us), sql_blob(buffer_bytes(&body)));
     }

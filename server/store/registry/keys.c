@@ -73,8 +73,9 @@ static void add_key(sql *db, uint32_t vehicle, const char *name, key_state state
         random_secure(secret, sizeof secret);
     while (memchr(secret, '\0', sizeof secret) || memchr(secret, '\n', sizeof secret));
     sql_run(db,
-            "INSERT INTO keys SELECT ?1, 1 + coalesce(max(generation), 0), ?2, ?3, ?4 FROM keys"
-            "  WHERE name = ?1 OR vehicle = ?2",
+            "INSERT INTO keys VALUES (?1, 1 + (SELECT coalesce(max(generation), 0) FROM"
+            " (SELECT generation FROM keys WHERE name = ?1"
+            " UNION ALL SELECT generation FROM keys WHERE vehicle = ?2) AS past), ?2, ?3, ?4)",
             sql_text(name), sql_int(vehicle), sql_int(state),
             sql_blob((bytes){secret, sizeof secret}));
 }

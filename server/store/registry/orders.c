@@ -1,5 +1,6 @@
 #include "server/store/registry/orders.h"
 
+#include "common/base/memory.h"
 #include "server/store/registry/database.h"
 
 #include <stdio.h>
@@ -11,10 +12,11 @@ registry_result registry_order_capture(registry *self, uint32_t vehicle, uint32_
         return REGISTRY_INVALID;
     /* Ids follow the clock, so that they still grow after a restore from a backup. */
     sql_run(registry_begin_change(self),
-            "REPLACE INTO captures SELECT ?1, max(?2, 1 + coalesce(max(id), 0)), ?3, ?4, ?5, 0"
-            "  FROM captures WHERE vehicle = ?1",
-            sql_int(vehicle), sql_int(now_us / SECOND_US), sql_int(duration_s), sql_text(ids),
-            sql_int(now_us));
+            "INSERT INTO captures VALUES (?1, ?2, ?3, ?4, ?5, 0) ON CONFLICT(vehicle) DO UPDATE"
+            " SET id = CASE WHEN captures.id < ?2 THEN ?2 ELSE captures.id + 1 END,"
+            " duration_s = ?3, ids = ?4, ordered_us = ?5, taken_us = 0",
+            sql_int(vehicle), sql_int(MAX(now_us / SECOND_US, 1)), sql_int(duration_s),
+            sql_text(ids), sql_int(now_us));
     return registry_end_change(self, REGISTRY_OK, err);
 }
 
@@ -55,17 +57,18 @@ static void note_running(sql *db, const vehicle_report *report)
 {
     const link_running *running = &report->running;
     sql_run(db,
-            "INSERT INTO running VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE"
+            "INSERT INTO running VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT(vehicle) DO UPDATE"
             "  SET config = ?2, refused = ?3, refusal = ?4, since_us = ?5"
-            "  WHERE (config, refused, refusal) IS NOT (?2, ?3, ?4)",
+            "  WHERE (running.config, running.refused, running.refusal)"
+            "  IS DISTINCT FROM (?2, ?3, ?4)",
             sql_int(report->vehicle), hash_or_null(running->has_config, &running->config),
             hash_or_null(running->has_refused, &running->refused), sql_text(running->refusal),
             sql_int(report->time_us));
     const onboard_queries *onboard = &running->onboard;
     sql_run(db,
-            "INSERT INTO onboard VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE"
+            "INSERT INTO onboard VALUES (?1, ?2, ?3, ?4) ON CONFLICT(vehicle) DO UPDATE"
             "  SET is_able = ?2, queries = ?3, verdicts = ?4"
-            "  WHERE (is_able, queries, verdicts) IS NOT (?2, ?3, ?4)",
+            "  WHERE (onboard.is_able, onboard.queries, onboard.verdicts) != (?2, ?3, ?4)",
             sql_int(report->vehicle), sql_int(onboard->is_able),
             sql_blob(hash_view(&onboard->hash)),
             sql_blob((bytes){onboard->verdicts, sizeof onboard->verdicts}));

@@ -16,7 +16,9 @@ registry_result registry_put_query(registry *self, const Saved__Query *saved, er
     buffer body = {0};
     message_append(&saved->base, &body);
     sql_run(registry_begin_change(self),
-            "INSERT INTO queries(name, body) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET body = ?2",
+            "INSERT INTO queries VALUES (" NEXT_KEY(
+                "queries", "id") ", ?1, ?2)"
+                                 " ON CONFLICT(name) DO UPDATE SET body = ?2",
             sql_text(saved->definition->name), sql_blob(buffer_bytes(&body)));
     buffer_free(&body);
     return registry_end_change(self, REGISTRY_OK, err);

@@ -87,7 +87,7 @@ static registry_result check_token(sql *db, const token_info *token, token_namin
     if (!check_name("name", token->name, err) || !check_name("person", token->person, err))
         return REGISTRY_INVALID;
     for (size_t i = 0; i < token->group_count; i++)
-        if (!sql_run(db, "SELECT 1 FROM memberships WHERE group_name = ?",
+        if (!sql_run(db, "SELECT 1 FROM memberships WHERE group_name = ? LIMIT 1",
                      sql_text(token->groups[i])))
             return refuse(REGISTRY_NOT_FOUND, err, "no vehicle is in the group \"%s\"",
                           token->groups[i]);
@@ -109,8 +109,9 @@ registry_result registry_create_token(registry *self, const token_info *token, t
         buffer_printf(&groups, "%s/", token->groups[i]);
     sql *db = registry_begin_change(self);
     registry_result result = check_token(db, token, naming, err);
+    sql_run(db, "DELETE FROM tokens WHERE name = ?", sql_text(token->name));
     if (result == REGISTRY_OK)
-        sql_run(db, "REPLACE INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sql_text(token->name),
+        sql_run(db, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sql_text(token->name),
                 sql_text(token->person), sql_int(token->role), sql_blob(hash_view(&hash)),
                 sql_int(token->created_us), sql_int(token->expires_us), sql_int(token->vehicle),
                 sql_text(buffer_text(&groups)));

@@ -57,8 +57,8 @@ registry_result registry_next_vehicle(registry *self, const char *after, const c
     sql *db = registry_begin_read(self);
     sql_row *row =
         sql_query(db,
-                  SELECT_VEHICLE "WHERE name > ?1 AND (?2 IS NULL OR EXISTS (SELECT 1"
-                                 "  FROM memberships WHERE vehicle = id AND group_name = ?2))"
+                  SELECT_VEHICLE "WHERE name > ?1 AND (EXISTS (SELECT 1 FROM memberships"
+                                 "  WHERE vehicle = id AND group_name = ?2) OR ?2 IS NULL)"
                                  " ORDER BY name LIMIT 1",
                   sql_text(after), sql_text(group));
     return registry_end_read(self, read_vehicle(db, row, vehicle), err);

@@ -150,6 +150,7 @@ static void make_segments(compaction *self)
 /* False if something that it read has gone. */
 static bool swap_rows(compaction *self)
 {
+    history_lock_vehicle(self->store, self->lane.vehicle);
     for (size_t i = 0; i < self->chains.count; i++)
         if (!history_delete_chain(self->store, &self->chains.items[i]))
             return false;
@@ -237,7 +238,10 @@ compact_result compact_step(history *store, shelf *catalogs, int64_t queued_befo
         coded += scratch.count;
     }
     free(scratch.items);
-    worked = worked && (count == 0 || commit(store, lanes, count, archived, err));
+    /* Holding one vehicle while it waits for another could deadlock with a checkpoint. */
+    size_t together = history_has_many_writers(store) ? 1 : count;
+    for (size_t i = 0; worked && i < count; i += together)
+        worked = commit(store, lanes + i, together, archived, err);
     for (size_t i = 0; i < count; i++)
         free_compaction(&lanes[i]);
     return !worked ? COMPACT_FAILED : count > 0 ? COMPACT_WORKED : COMPACT_IDLE;

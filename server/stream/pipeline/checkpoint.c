@@ -187,6 +187,7 @@ static void drop_lanes(pipeline *self, int64_t idle_since_us)
 void pipeline_save(pipeline *self, journal_position position)
 {
     self->saved_through = MAX(self->saved_through, position);
+    history_lock_vehicle(self->host->store, self->vehicle);
     save_removals(self);
     for (size_t i = 0; i < self->lanes.count; i++)
         save_lane(self, self->lanes.items[i]);

@@ -78,7 +78,7 @@ static quality_desk *desk_of(pipeline_host *host)
 void quality_flush(pipeline_host *host)
 {
     if (host->quality)
-        ledger_flush(&host->quality->sums);
+        ledger_finish(&host->quality->sums);
 }
 
 void quality_discard(pipeline_host *host)

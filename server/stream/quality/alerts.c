@@ -138,6 +138,9 @@ bool alert_watch_check(alert_watch *self, const suspect *window, quality_alert *
         !validity_is_lasting(&earlier, &later, validity_usual_share(&usual->counts)) ||
         !name_alert(self, window, alert))
         return false;
+    history_lock_fleet_rows(self->ledger->store);
+    if (extend_alert(self, minute, &recent, alert)) /* another writer was first */
+        return false;
     alert->usual_share = validity_usual_share(&usual->counts);
     bool began_earlier = validity_has_risen(&earlier, alert->usual_share);
     alert->first_minute = minute - began_earlier;

@@ -65,8 +65,34 @@ static void carry(ledger *self, span_minutes from, span_minutes into)
     }
 }
 
-void ledger_flush(ledger *self)
+static int by_lock_order(const void *a, const void *b)
 {
+    int32_t left = cohort_lock_order(((const ledger_entry *)a)->name.cohort);
+    int32_t right = cohort_lock_order(((const ledger_entry *)b)->name.cohort);
+    return (left > right) - (left < right);
+}
+
+static void lock_changed(ledger *self, bool is_last)
+{
+    if (self->entries.count > 0)
+        qsort(self->entries.items, self->entries.count, sizeof *self->entries.items, by_lock_order);
+    const ledger_entry *locked = NULL;
+    for (size_t i = 0; i < self->entries.count; i++) {
+        ledger_entry *entry = &self->entries.items[i];
+        entry->has_stored = false; /* another writer may have changed it since */
+        if (entry->change.count == 0 || (locked && by_lock_order(locked, entry) == 0))
+            continue;
+        if (is_last)
+            history_lock_cohort(self->store, entry->name.cohort);
+        else
+            history_lock_fleet_rows(self->store);
+        locked = entry;
+    }
+}
+
+static void write_changes(ledger *self, bool is_last)
+{
+    lock_changed(self, is_last);
     carry(self, SPAN_MINUTE, SPAN_HOUR);
     carry(self, SPAN_HOUR, SPAN_DAY);
     for (size_t i = 0; i < self->entries.count; i++) {
@@ -83,4 +109,14 @@ void ledger_flush(ledger *self)
                            buffer_bytes(&entry->stored));
     }
     ledger_clear(self);
+}
+
+void ledger_flush(ledger *self)
+{
+    write_changes(self, false);
+}
+
+void ledger_finish(ledger *self)
+{
+    write_changes(self, true);
 }

@@ -30,5 +30,7 @@ rollup *ledger_change(ledger *self, uint64_t cohort, span_minutes span, int32_t 
 /* A cohort's window, changes included. */
 quality_counts ledger_window(ledger *self, uint64_t cohort, int32_t minute, uint64_t key);
 
-/* Before the transaction commits. */
+/* Writes the changes. Others that change roll-ups then wait until the transaction ends. */
 void ledger_flush(ledger *self);
+/* The same as a transaction's last step, when only those that share a cohort have to wait. */
+void ledger_finish(ledger *self);

@@ -227,6 +227,7 @@ size_t posting_withdraw(history *store, uint32_t vehicle)
     ledger sums = {store};
     posting self = {&sums, vehicle};
     size_t count = 0;
+    history_lock_vehicle(store, vehicle);
     for (; count < SHEETS_PER_WITHDRAWAL; count++) {
         self.hour = history_next_sheet(store, vehicle, INT32_MIN);
         if (self.hour == INT32_MAX)

@@ -1,0 +1,5 @@
+#pragma once
+
+/* Where a test keeps its stores: `folder`, or a new database if CARAVAN_TEST_POSTGRES names a
+ * server, as postgresql://USER@HOST:PORT. The caller frees it. */
+char *store_location(const char *folder);
