@@ -119,14 +119,14 @@ static decoder *make_decoder(agent_config *config, const agent_options *options,
         uds[i] = config->uds.items[i].value;
     if (list_dbcs(config, options, &dbcs, err)) {
         bool obd = config->obd_passive || config->obd_interface[0];
-        bool has_receiver = config->gnss.device || config->gnss.gpsd.host[0];
+        bool gnss = options->nmea || gnss_is_set(&config->gnss);
         made = decoder_new(&(decoder_options){.dbcs = dbcs.items,
                                               .dbc_count = dbcs.count,
                                               .obd = obd,
                                               .j1939 = config->j1939 == J1939_AUTO
                                                            ? !dbcs.count
                                                            : config->j1939 == J1939_ON,
-                                              .gnss = options->nmea || has_receiver,
+                                              .gnss = gnss,
                                               .uds = uds,
                                               .uds_count = config->uds.count,
                                               .events = events},

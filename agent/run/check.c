@@ -153,7 +153,7 @@ static bool is_searching(const inputs *open)
 static void listen_to_buses(checking *self)
 {
     const agent_config *config = self->plan->config;
-    bool has_receiver = config->gnss.device || config->gnss.gpsd.host[0];
+    bool has_receiver = gnss_is_set(&config->gnss);
     inputs open = {0};
     error err = {"there is no [can] or [gnss] section, so nothing is read"};
     if ((!config->bus_count && !has_receiver) || !inputs_apply(&open, self->plan, &err)) {

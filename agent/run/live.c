@@ -158,7 +158,7 @@ static bool turn(live_run *self, error *err)
 int run_live(core *agent)
 {
     const agent_config *config = core_plan(agent)->config;
-    if (!config->bus_count && !config->gnss.device && !config->gnss.gpsd.host[0])
+    if (!config->bus_count && !gnss_is_set(&config->gnss))
         log_warning("nothing to read yet: add a [can can0] or [gnss] section, or --replay LOG");
     live_run self = {agent};
     error err;

@@ -189,8 +189,7 @@ static bool start(sources *self, const gnss_settings *gnss, error *err)
     self->ready = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     if (self->ready < 0)
         return error_errno(err, "cannot start reading");
-    if (gnss && (gnss->device || gnss->gpsd.host[0]) &&
-        !(self->gnss = gnss_reader_start(gnss, err)))
+    if (gnss && gnss_is_set(gnss) && !(self->gnss = gnss_reader_start(gnss, err)))
         return false;
     collect(self, clock_boot_us());
     return thread_start(&self->thread, run, self, err);

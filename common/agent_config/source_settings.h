@@ -26,3 +26,8 @@ typedef struct {
     uint32_t baud;
     endpoint gpsd; /* used where it has a host */
 } gnss_settings;
+
+static inline bool gnss_is_set(const gnss_settings *self)
+{
+    return self->device || self->gpsd.host[0];
+}
