@@ -5,7 +5,8 @@
 #include "common/can/log/format.h"
 #include "common/signal/scan.h"
 
-static const text_log_format *const FORMATS[] = {&CANDUMP_LOG, &ASC_LOG, &TRC_LOG, &SAVVYCAN_LOG};
+#define FORMAT_ROW(name) &(name),
+static const text_log_format *const FORMATS[] = {LOG_FORMATS(FORMAT_ROW)};
 
 /* Files that users may take for logs that can be read, by how they start. */
 static const struct {

@@ -1,4 +1,4 @@
-/* A format of CAN log. A new one is a file that defines this, and a row in can_log.c. */
+/* A format of CAN log. A new one is a file that defines this, and a row in LOG_FORMATS. */
 #pragma once
 
 #include "common/can/frame.h"
@@ -17,7 +17,18 @@ typedef struct {
     line_result (*read_line)(void *state, const char *line, bus_frame *frame, error *err);
 } text_log_format;
 
-extern const text_log_format CANDUMP_LOG, ASC_LOG, TRC_LOG, SAVVYCAN_LOG;
+/* In the order in which they are tried. */
+/* clang-format off */
+#define LOG_FORMATS(ROW) \
+    ROW(CANDUMP_LOG) \
+    ROW(ASC_LOG) \
+    ROW(TRC_LOG) \
+    ROW(SAVVYCAN_LOG) \
+    /* end */
+/* clang-format on */
+
+#define DECLARE_LOG_FORMAT(name) extern const text_log_format name;
+LOG_FORMATS(DECLARE_LOG_FORMAT)
 
 /* Names the interface of a log's bus: the first, 0, is can0. */
 void frame_set_bus(bus_frame *frame, unsigned bus);
