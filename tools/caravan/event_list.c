@@ -89,3 +89,24 @@ bool event_list_print(fleet_command *self, const command_spec *spec, const event
     json_decref(events);
     return ok;
 }
+
+int event_list_command(const char *name, const char *about, const char *const *types,
+                       const listing_column *columns, int argc, char **argv)
+{
+    fleet_command self = {0};
+    event_filter filter = {.types = types};
+    const command_spec spec = {
+        name,
+        "[NAME] [OPTION]...",
+        about,
+        (const option_spec[]){EVENT_FILTER_OPTIONS(&filter),
+                              LISTING_TIME_OPTION(&self.times_name),
+                              LISTING_OPTION(&self.format_name),
+                              {0}},
+        CLIENT_OPTIONS(&self.server),
+        .max_operands = 1,
+    };
+    operand_list operands = fleet_command_start(&self, &spec, argc, argv);
+    filter.vehicle = operands.count ? operands.items[0] : NULL;
+    return fleet_command_end(&self, event_list_print(&self, &spec, &filter, columns));
+}

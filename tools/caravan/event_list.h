@@ -26,6 +26,9 @@ extern const listing_column DRIVING_COLUMNS[];
 /* Starts the command's path with the filter, or refuses it as wrong usage and exits. */
 void event_filter_path(fleet_command *self, const command_spec *spec, const char *route,
                        const event_filter *filter);
+/* The whole of a command that lists events of these types, for one vehicle or the fleet. */
+int event_list_command(const char *name, const char *about, const char *const *types,
+                       const listing_column *columns, int argc, char **argv);
 /* Prints them, newest first. A column may show "details", which is all fields as text. */
 bool event_list_print(fleet_command *self, const command_spec *spec, const event_filter *filter,
                       const listing_column *columns);

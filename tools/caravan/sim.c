@@ -1,9 +1,9 @@
 #include "common/base/log.h"
 #include "common/signal/text.h"
 #include "tools/caravan/commands.h"
+#include "tools/caravan/sim/enrolment.h"
 #include "tools/sim/drive_files.h"
 #include "tools/sim/fault_script.h"
-#include "tools/sim/fleet/enrolment.h"
 #include "tools/sim/fleet_drive.h"
 #include "tools/sim/incident_script.h"
 

@@ -1,4 +1,4 @@
-#include "tools/sim/fleet/enrolment.h"
+#include "tools/caravan/sim/enrolment.h"
 
 #include "common/cli/progress.h"
 
