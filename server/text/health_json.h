@@ -1,3 +1,4 @@
+/* A gateway's health, as the API and the stream show it. */
 #pragma once
 
 #include "proto/record.pb-c.h"

@@ -1,3 +1,4 @@
+/* A place on the globe, as a request names it. */
 #pragma once
 
 #include "common/geo/globe.h"

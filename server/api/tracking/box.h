@@ -1,3 +1,4 @@
+/* A box on the map, as a request names it. */
 #pragma once
 
 #include "server/api/request.h"
