@@ -46,3 +46,13 @@ def test_every_statement_can_be_prepared(postgres, store, patterns, least):
     done = run(SANITIZED / "tests/rigs/prepare_statements", f"{postgres.url}/postgres", store,
                input="\n".join(sorted(statements)) + "\n")
     assert not done.stdout and done.returncode == 0, done.stdout
+
+
+def test_of_several_hosts_the_one_that_takes_writes_is_used(postgres, tmp_path, request):
+    standby = Postgres(tmp_path)
+    request.addfinalizer(standby.close)
+    (standby.folder / "data/postgresql.auto.conf").write_text("default_transaction_read_only = on")
+    standby.start()
+    url = f"postgresql://fleet@{HOST}:{standby.port},{HOST}:{postgres.port}/postgres"
+    done = run(SANITIZED / "tests/rigs/prepare_statements", url, "sinks", input="SELECT 1\n")
+    assert not done.stdout and done.returncode == 0, done.stdout

@@ -75,7 +75,6 @@ static statement *statement_for(connection *self, const char *text)
         if (self->statements.items[i]->text == text)
             return self->statements.items[i];
     statement *made = memory_copy(&(statement){{&self->base}, text}, sizeof *made);
-    snprintf(made->name, sizeof made->name, "s%zu", self->statements.count);
     array_push(&self->statements, made);
     return made;
 }
@@ -97,6 +96,8 @@ static bool take_description(statement *self, const PGresult *description, error
 
 static bool prepare(session *within, statement *self, error *err)
 {
+    /* A new name for each try, since one that failed halfway may have taken the last. */
+    snprintf(self->name, sizeof self->name, "s%u", within->names_used++);
     buffer text = {0};
     self->parameters = translate_sql(self->text, &text);
     for (int i = 0; i < self->parameters.count; i++)
@@ -111,8 +112,6 @@ static bool prepare(session *within, statement *self, error *err)
                                        err) &&
                         session_collect(within, &description, err);
     self->is_prepared = is_described && take_description(self, description, err);
-    if (is_described && !self->is_prepared)
-        session_close(within); /* which frees the name */
     PQclear(description);
     buffer_free(&text);
     return self->is_prepared;

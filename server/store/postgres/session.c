@@ -17,9 +17,11 @@ enum {
     MAX_BATCHES_OWED = 64,
 };
 
-/* Plans are made once, maybe while a table is still empty, so they must use its indexes anyway. */
+/* Plans are made once, maybe while a table is still empty, so they must use its indexes anyway.
+ * Left to itself, the server would keep a dead machine's sessions for two hours. */
 static const char SETTINGS[] =
     "SET statement_timeout = %d; SET idle_in_transaction_session_timeout = '10s';"
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_user_timeout = 30000;"
     "SET default_transaction_isolation = 'read committed';"
     "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;"
     "SET enable_bitmapscan = off; SET jit = off;"
@@ -156,10 +158,19 @@ static bool configure(session *self, error *err)
 bool session_open(session *self, const char *url, error *err)
 {
     /* The URL overrides those before it. */
-    const char *const keywords[] = {
-        "connect_timeout",           "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
-        "fallback_application_name", "dbname",          "client_encoding",     NULL};
-    const char *const values[] = {"5", "10", "5", "30000", "caravan", url, "UTF8", NULL};
+    const char *const pairs[][2] = {
+        {"connect_timeout", "5"},
+        {"keepalives_idle", "10"},
+        {"keepalives_interval", "5"},
+        {"tcp_user_timeout", "30000"},
+        {"target_session_attrs", "read-write"}, /* of several hosts, not a standby */
+        {"fallback_application_name", "caravan"},
+        {"dbname", url},
+        {"client_encoding", "UTF8"},
+    };
+    const char *keywords[COUNT_OF(pairs) + 1] = {0}, *values[COUNT_OF(pairs) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        keywords[i] = pairs[i][0], values[i] = pairs[i][1];
     if (!session_check_url(url, err))
         return false;
     self->link = PQconnectdbParams(keywords, values, true);

@@ -14,6 +14,7 @@ typedef struct {
     int patience_ms;
     int batches_owed; /* sent, and not yet answered */
     size_t batch_size;
+    unsigned names_used; /* for prepared statements */
     int64_t changes, total_changes;
 } session;
 
