@@ -19,6 +19,7 @@ server_config server_config_defaults(void)
         .coap = {"::", COAPS_PORT},
         .http = {"127.0.0.1", HTTP_PORT},
         .stream = STREAM_DEFAULTS,
+        .cluster = CLUSTER_DEFAULTS,
         .demand = DEMAND_DEFAULTS,
         .silent_after_us = 10 * MINUTE_US,
     };
@@ -185,6 +186,13 @@ static void *open_demand(void *context, const ini_entry *header, error *err)
     return &((server_config *)context)->demand;
 }
 
+static void *open_cluster(void *context, const ini_entry *header, error *err)
+{
+    (void)header;
+    (void)err;
+    return &((server_config *)context)->cluster;
+}
+
 static const ini_section SECTIONS[] = {
     {"server", .keys = SERVER_KEYS},
     {"console", .keys = CONSOLE_KEYS},
@@ -194,6 +202,7 @@ static const ini_section SECTIONS[] = {
     {"tracking", .keys = TRACKING_KEYS},
     {"demand", NULL, open_demand, DEMAND_KEYS},
     {"pricing", NULL, open_demand, PRICING_KEYS},
+    {"cluster", NULL, open_cluster, CLUSTER_KEYS},
     {0},
 };
 

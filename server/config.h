@@ -3,6 +3,7 @@
 
 #include "common/config/quantity.h"
 #include "server/api/http.h"
+#include "server/cluster/settings.h"
 #include "server/demand/settings.h"
 #include "server/stream/settings.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     console_settings console;
     stream_settings stream;
     demand_settings demand;
+    cluster_settings cluster;
     int64_t silent_after_us;
 } server_config;
 

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -36,10 +37,12 @@ bool data_folder_claim(const char *folder, error *err)
 }
 
 /* The register comes first: a crash between the two leaves no file, so the next start repeats. */
-static bool issue_admin_token(const char *path, registry *tokens, error *err)
+static bool issue_admin_token(const char *path, const char *node, registry *tokens, error *err)
 {
     token_secret secret;
     token_info admin = {"admin", "admin", ROLE_ADMIN, clock_utc_us()};
+    if (*node)
+        snprintf(admin.name, sizeof admin.name, "admin-%s", node);
     if (registry_create_token(tokens, &admin, TOKEN_MAY_REPLACE, &secret, err) != REGISTRY_OK)
         return false;
     char *line = text_format("%s\n", secret.text);
@@ -50,13 +53,13 @@ static bool issue_admin_token(const char *path, registry *tokens, error *err)
     return ok;
 }
 
-bool data_folder_provide_token(const char *folder, registry *tokens, error *err)
+bool data_folder_provide_token(const char *folder, const char *node, registry *tokens, error *err)
 {
     char *path = text_format("%s/admin.token", folder);
     token_list known = {0};
     bool ok = registry_list_tokens(tokens, &known, err) == REGISTRY_OK;
     if (ok && (!known.count || access(path, F_OK) != 0))
-        ok = issue_admin_token(path, tokens, err);
+        ok = issue_admin_token(path, node, tokens, err);
     free(known.items);
     free(path);
     return ok;

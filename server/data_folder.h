@@ -7,4 +7,5 @@
 bool data_folder_claim(const char *folder, error *err);
 
 /* Where FOLDER/admin.token is missing, issues the token "admin" anew and writes it there. */
-bool data_folder_provide_token(const char *folder, registry *tokens, error *err);
+/* In a cluster, each node has a token of its own, named after it; else `node` is "". */
+bool data_folder_provide_token(const char *folder, const char *node, registry *tokens, error *err);

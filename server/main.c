@@ -4,6 +4,7 @@
 #include "server/api/http.h"
 #include "server/apps/fences/fences.h"
 #include "server/apps/tracking.h"
+#include "server/cluster/cluster.h"
 #include "server/config.h"
 #include "server/data_folder.h"
 #include "server/demand/board.h"
@@ -13,7 +14,7 @@
 #include "server/monitor/monitor.h"
 #include "server/people/withholding.h"
 #include "server/query/book.h"
-#include "server/sink/sinks.h"
+#include "server/sink/office.h"
 #include "server/tracking/fleet_table.h"
 #include "server/tracking/name_index.h"
 
@@ -37,7 +38,7 @@ static bool override(server_config *config, const char *key, const char *value, 
 static bool read_settings(int argc, char **argv, server_config *config, error *err)
 {
     word_list files = {0};
-    const char *data = NULL, *coap = NULL, *http = NULL, *public_address = NULL;
+    const char *data = NULL, *coap = NULL, *http = NULL, *public_address = NULL, *role = NULL;
     const command_spec spec = {
         "caravan-server",
         "[OPTION]...",
@@ -49,6 +50,7 @@ static bool read_settings(int argc, char **argv, server_config *config, error *e
             {"coap", "ADDR:PORT", "where vehicles connect, over UDP ([::]:5684)", .text = &coap},
             {"http", "ADDR:PORT", "the API and console (127.0.0.1:8080)", .text = &http},
             {"public-address", "HOST", "how vehicles reach the server", .text = &public_address},
+            {"role", "ROLE", "in a cluster: gateway, worker or both", .text = &role},
             {0}},
     };
     options_parse(&spec, argc, argv);
@@ -59,7 +61,10 @@ static bool read_settings(int argc, char **argv, server_config *config, error *e
     return ok && override(config, "data", data, "--data", err) &&
            override(config, "coap", coap, "--coap", err) &&
            override(config, "http", http, "--http", err) &&
-           override(config, "public_address", public_address, "--public-address", err);
+           override(config, "public_address", public_address, "--public-address", err) &&
+           (!role || cluster_settings_set_role(&config->cluster, role, err) ||
+            error_prefix(err, "--role")) &&
+           cluster_settings_check(&config->cluster, err);
 }
 
 /* Before the token is written, so that whoever has read it finds the port open. */
@@ -71,64 +76,123 @@ static bool claim(server *self, const server_config *config, error *err)
     return self->http != NULL;
 }
 
-static bool open_storage(services *parts, const server_config *config, error *err)
+static const char *node_name(const server_config *config)
 {
-    const char *folder = config->data_folder;
-    parts->registry = registry_open(folder, err);
-    if (!parts->registry || !data_folder_provide_token(folder, parts->registry, err))
+    return config->cluster.roles ? config->cluster.name : "";
+}
+
+static const char *location_of(const server_config *config)
+{
+    return config->cluster.roles ? config->cluster.postgresql : config->data_folder;
+}
+
+static bool open_register(services *parts, const server_config *config, error *err)
+{
+    if (config->cluster.roles && !(parts->cluster = cluster_open(&config->cluster, parts, err)))
+        return false;
+    parts->registry = registry_open(location_of(config), err);
+    if (!parts->registry ||
+        !data_folder_provide_token(config->data_folder, node_name(config), parts->registry, err))
         return false;
     parts->names = name_index_new(parts->registry);
-    parts->fleet = fleet_table_new(config->silent_after_us);
     parts->fences = fence_book_open(parts->registry, err);
     parts->queries = parts->fences ? query_book_open(parts->registry, err) : NULL;
     parts->people = parts->queries ? directory_open(parts->registry, err) : NULL;
-    parts->journal = parts->people ? journal_open(folder, err) : NULL;
-    if (!parts->journal)
+    return parts->people != NULL;
+}
+
+static bool open_applications(services *parts, const server_config *config, error *err)
+{
+    parts->fleet = fleet_table_new(config->silent_after_us);
+    parts->demand = demand_board_open(location_of(config), &config->demand,
+                                      fence_book_shelf(parts->fences), parts->fleet, err);
+    parts->learners =
+        parts->demand ? learners_start(location_of(config), parts->journal, err) : NULL;
+    if (!parts->learners)
         return false;
+    order_news *orders = demand_board_news(parts->demand);
+    if (parts->cluster)
+        demand_board_share(parts->demand, orders = cluster_order_news(parts->cluster));
     parts->apps.directory = directory_for_apps(parts->people);
-    parts->demand = demand_board_open(folder, &config->demand, fence_book_shelf(parts->fences),
-                                      parts->fleet, err);
-    if (!parts->demand)
-        return false;
-    app_environment_share(&parts->apps, &ORDERS_APP, demand_board_news(parts->demand));
+    app_environment_share(&parts->apps, &ORDERS_APP, orders);
     app_environment_share(&parts->apps, &TRACKING_APP, parts->fleet);
     app_environment_share(&parts->apps, &FENCES_APP, fence_book_shelf(parts->fences));
-    if (!(parts->learners = learners_start(folder, parts->journal, err)))
-        return false;
     app_environment_share(&parts->apps, &LEARNING_APP, learners_feed(parts->learners));
-    parts->stream = stream_start(folder, &config->stream, parts->journal, parts->queries,
-                                 parts->registry, &parts->apps, err);
-    if (!parts->stream)
+    return true;
+}
+
+static bool open_stream(services *parts, const server_config *config, error *err)
+{
+    parts->journal = parts->cluster ? cluster_open_journal(parts->cluster)
+                                    : journal_open(config->data_folder, err);
+    if (!parts->journal || !open_applications(parts, config, err))
+        return false;
+    stream_parts lent = {.location = location_of(config),
+                         .folder = config->data_folder,
+                         .settings = &config->stream,
+                         .journal = parts->journal,
+                         .queries = parts->queries,
+                         .vehicles = parts->registry,
+                         .apps = &parts->apps,
+                         .peers = parts->cluster ? cluster_peers(parts->cluster) : NULL};
+    if (!(parts->stream = stream_start(&lent, err)))
         return false;
     parts->withholding =
         withholding_open(parts->people, parts->registry, parts->stream, parts->journal, err);
     return parts->withholding != NULL;
 }
 
-static bool open_ports(server *self, const server_config *config, error *err)
+static void retire_key(void *context, uint32_t vehicle)
+{
+    const services *parts = context;
+    ingest_refresh(parts->ingest, vehicle);
+    if (parts->cluster)
+        cluster_post(parts->cluster, NEWS_ORDERS, vehicle);
+}
+
+static bool open_uplink(server *self, const server_config *config, error *err)
 {
     services *parts = &self->parts;
-    self->dispatcher = dispatcher_new(parts->registry, parts->stream, parts->queries);
-    ingest_settings uplink = {.listen = config->coap,
-                              .journal = parts->journal,
-                              .fleet = dispatcher_hooks(self->dispatcher)};
-    parts->ingest = ingest_start(&uplink, err);
-    if (!parts->ingest)
-        return false;
-    dispatcher_start(self->dispatcher, parts->ingest);
-    endpoint bound = ingest_address(parts->ingest);
+    endpoint bound = config->coap;
+    if (config->cluster.roles != NODE_WORKER) {
+        self->dispatcher = dispatcher_new(parts->registry, parts->stream, parts->queries);
+        ingest_settings uplink = {.listen = config->coap,
+                                  .journal = parts->journal,
+                                  .fleet = dispatcher_hooks(self->dispatcher)};
+        if (!(parts->ingest = ingest_start(&uplink, err)))
+            return false;
+        dispatcher_start(self->dispatcher, retire_key, parts);
+        bound = ingest_address(parts->ingest);
+    }
     parts->public_url = server_public_url(config, &bound, &parts->public_url_is_guess);
-    parts->console = &config->console;
-    parts->sinks = sinks_start(config->data_folder, parts, err);
-    parts->monitor = parts->sinks ? monitor_start(config->data_folder, parts, err) : NULL;
-    if (!parts->monitor || !http_serve(self->http, &config->https, parts, err))
-        return false;
+    return true;
+}
+
+static void log_ports(const server *self, const server_config *config)
+{
+    endpoint bound = self->parts.ingest ? ingest_address(self->parts.ingest) : (endpoint){0};
     char *coap_url = url_of("coaps", bound.host, bound.port);
     char *http_url = url_of(*config->https.certificate ? "https" : "http", config->http.host,
                             http_port(self->http));
-    log_info("version " CARAVAN_VERSION " is listening on %s and %s", coap_url, http_url);
+    if (self->parts.ingest)
+        log_info("version " CARAVAN_VERSION " is listening on %s and %s", coap_url, http_url);
+    else
+        log_info("version " CARAVAN_VERSION " is listening on %s", http_url);
     free(coap_url);
     free(http_url);
+}
+
+static bool serve(server *self, const server_config *config, error *err)
+{
+    services *parts = &self->parts;
+    parts->console = &config->console;
+    parts->sinks = sink_office_new(location_of(config), parts);
+    if (!(parts->cluster ? cluster_join(parts->cluster, err) : sink_office_open(parts->sinks, err)))
+        return false;
+    parts->monitor = monitor_start(config->data_folder, node_name(config), parts, err);
+    if (!parts->monitor || !http_serve(self->http, &config->https, parts, err))
+        return false;
+    log_ports(self, config);
     return true;
 }
 
@@ -136,7 +200,8 @@ static void stop(server *self)
 {
     http_stop(self->http);
     monitor_stop(self->parts.monitor);
-    sinks_stop(self->parts.sinks);
+    cluster_leave(self->parts.cluster);
+    sink_office_free(self->parts.sinks);
     dispatcher_stop(self->dispatcher);
     ingest_stop(self->parts.ingest);
     dispatcher_free(self->dispatcher);
@@ -153,6 +218,7 @@ static void stop(server *self)
     withholding_close(self->parts.withholding);
     directory_close(self->parts.people);
     registry_close(self->parts.registry);
+    cluster_close(self->parts.cluster);
     free((char *)self->parts.public_url);
 }
 
@@ -186,13 +252,15 @@ int main(int argc, char **argv)
         log_error("%s", err.text);
         return EXIT_USAGE;
     }
+    cluster_settings_provide_name(&config.cluster, config.http.port);
     prepare_process();
     sigset_t stop_signals = block_stop_signals();
 
     server self = {.parts.started_us = clock_utc_us(), .meter.clock_us = clock_boot_us};
     self.parts.apps.meter = &self.meter;
-    bool ok = claim(&self, &config, &err) && open_storage(&self.parts, &config, &err) &&
-              open_ports(&self, &config, &err);
+    bool ok = claim(&self, &config, &err) && open_register(&self.parts, &config, &err) &&
+              open_stream(&self.parts, &config, &err) && open_uplink(&self, &config, &err) &&
+              serve(&self, &config, &err);
     if (ok) {
         sigwait(&stop_signals, &(int){0});
         log_info("stopping");

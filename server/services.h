@@ -6,7 +6,8 @@
 #include "server/stream/stream.h"
 #include "server/web/settings.h"
 
-typedef struct sinks sinks;
+typedef struct cluster cluster;
+typedef struct sink_office sink_office;
 
 typedef struct {
     registry *registry;
@@ -14,9 +15,10 @@ typedef struct {
     journal *journal;
     stream *stream;
     app_environment apps;
-    struct learners *learners; /* server/learning/learners.h */
-    ingest *ingest;
-    sinks *sinks;
+    struct learners *learners;       /* server/learning/learners.h */
+    ingest *ingest;                  /* NULL on a node that is only a worker */
+    cluster *cluster;                /* NULL on a server on its own */
+    sink_office *sinks;              /* server/sink/office.h */
     struct directory *people;        /* server/people/directory.h */
     struct withholding *withholding; /* server/people/withholding.h */
     struct fleet_table *fleet;       /* server/tracking/fleet_table.h */

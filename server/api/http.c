@@ -2,6 +2,7 @@
 
 #include "common/base/file.h"
 #include "server/api/request_state.h"
+#include "server/news.h"
 
 #include <netdb.h>
 #include <netinet/in.h>
@@ -67,11 +68,21 @@ static enum MHD_Result take_body(request *call, const char *data, size_t *size)
     return call->discarded <= MAX_DISCARDED ? MHD_YES : MHD_NO;
 }
 
+/* So that the client's next request sees the change, whichever node it goes to. */
+static void spread_change(const request *call, uint64_t revision_before)
+{
+    if (call->route->role >= ROLE_WRITE && strcmp(call->route->method, "GET") != 0 &&
+        registry_revision(call->services->registry) != revision_before)
+        news_announce(call->services, NEWS_REGISTER, 0, &(error){0});
+}
+
 static enum MHD_Result run_handler(request *call)
 {
     if (!call->response) {
         MHD_set_connection_option(call->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+        uint64_t revision = registry_revision(call->services->registry);
         call->route->handle(call);
+        spread_change(call, revision);
         request_log_change(call);
         MHD_set_connection_option(call->connection, MHD_CONNECTION_OPTION_TIMEOUT,
                                   (unsigned)IDLE_TIMEOUT_S);

@@ -3,7 +3,9 @@
 #include "common/base/random.h"
 #include "server/api/routes.h"
 #include "server/api/target.h"
+#include "server/cluster/calls/survey.h"
 #include "server/fleet/config_bundle.h"
+#include "server/news.h"
 #include "server/text/json_values.h"
 
 #include <string.h>
@@ -136,8 +138,7 @@ static void add_latest_heard(push *self)
 {
     candidate *ranked = memory_new(self->takers.count, sizeof *ranked);
     for (size_t i = 0; i < self->takers.count; i++) {
-        link_status link;
-        ingest_link_status(self->parts->ingest, self->takers.items[i], &link);
+        link_status link = survey_link(self->parts, self->takers.items[i]);
         ranked[i] = (candidate){link.last_heard_us, self->takers.items[i]};
     }
     qsort(ranked, self->takers.count, sizeof *ranked, by_latest_heard);
@@ -180,8 +181,7 @@ static bool store(push *self, uint32_t *version)
             registry_add_config(self->parts->registry, &draft, clock_utc_us(), version, &err),
             &err))
         return false;
-    ingest_refresh(self->parts->ingest,
-                   self->target.vehicle ? self->target.vehicle : EVERY_VEHICLE);
+    news_announce_orders(self->parts, self->target.vehicle ? self->target.vehicle : EVERY_VEHICLE);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "server/api/rollout.h"
 #include "server/api/routes.h"
 #include "server/api/target.h"
+#include "server/news.h"
 #include "server/text/json_values.h"
 
 void route_list_configs(request *call)
@@ -106,7 +107,7 @@ void route_stage_config(request *call)
     if (!reply_unless_ok(
             call, registry_stage_config(parts->registry, config.version, config.stage, &err), &err))
         return;
-    ingest_refresh(parts->ingest, EVERY_VEHICLE);
+    news_announce_orders(parts, EVERY_VEHICLE);
     rollout progress = rollout_count(parts->registry, config.version);
     reply_json(call, HTTP_OK, rollout_json(parts->registry, &config, &progress));
 }
@@ -123,6 +124,6 @@ void route_clear_configs(request *call)
     if (!request_target(call, &fields, &target) ||
         !reply_unless_ok(call, registry_clear_configs(parts->registry, &target, &err), &err))
         return;
-    ingest_refresh(parts->ingest, EVERY_VEHICLE);
+    news_announce_orders(parts, EVERY_VEHICLE);
     reply_json(call, HTTP_OK, json_object());
 }

@@ -3,6 +3,7 @@
 #include "server/api/people/changes.h"
 #include "server/api/routes.h"
 #include "server/api/vehicle_json.h"
+#include "server/news.h"
 #include "server/store/registry/keys.h"
 #include "server/text/json_values.h"
 
@@ -119,7 +120,7 @@ static void report_enrolments(request *call, const enrolment *list, size_t count
                        credentials_json(parts, list[i].id, OUTCOMES[list[i].outcome], &err)) == 0;
     }
     if (any_updated) /* another group may mean another config */
-        ingest_refresh(parts->ingest, EVERY_VEHICLE);
+        news_announce_orders(parts, EVERY_VEHICLE);
     if (ok)
         reply_credentials(call, json_incref(vehicles));
     else
@@ -151,7 +152,7 @@ void route_replace_key(request *call)
     if (!request_vehicle(call, request_path(call, "name"), &vehicle) ||
         !reply_unless_ok(call, registry_replace_key(parts->registry, &vehicle, &err), &err))
         return;
-    ingest_refresh(parts->ingest, vehicle.id);
+    news_announce_orders(parts, vehicle.id);
     json_t *credentials = credentials_json(parts, vehicle.id, "replaced", &err);
     if (credentials)
         reply_credentials(call, json_pack("[o]", credentials));
@@ -167,7 +168,7 @@ void route_revoke_key(request *call)
     if (!request_vehicle(call, request_path(call, "name"), &vehicle) ||
         !reply_unless_ok(call, registry_revoke(parts->registry, vehicle.id, &err), &err))
         return;
-    ingest_refresh(parts->ingest, vehicle.id);
+    news_announce_orders(parts, vehicle.id);
     vehicle.key_generation = 0;
     reply_json(call, HTTP_OK, vehicle_json(parts, &vehicle));
 }

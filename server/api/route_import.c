@@ -6,13 +6,10 @@
 #include "server/api/routes.h"
 #include "server/journal/group.h"
 #include "server/journal/mark.h"
+#include "server/stream/access.h"
 #include "server/stream/import.h"
 
 #include <string.h>
-
-/* An import waits its turn, so that live data never queues behind more than one request of it. */
-#define TURN_WAIT_US (20 * SECOND_US)
-#define TURN_POLL_US (5 * MILLISECOND_US)
 
 static bool is_importable(bytes encoded, arena *memory)
 {
@@ -67,17 +64,12 @@ static bool read_entries(request *call, uint32_t vehicle, arena *memory, entry_l
     return true;
 }
 
-static bool wait_for_turn(request *call)
+/* So that live data never queues behind more than one request of an import. */
+static bool wait_for_turn(request *call, uint32_t vehicle)
 {
-    const services *parts = request_services(call);
-    journal_position end = journal_end(parts->journal);
-    int64_t deadline_us = clock_boot_us() + TURN_WAIT_US;
-    while (stream_get_status(parts->stream).groups_behind > journal_end(parts->journal) - end) {
-        if (clock_boot_us() > deadline_us || request_abandoned(call))
-            return reply_error(call, HTTP_UNAVAILABLE, "the server is behind; import again later");
-        clock_sleep_us(TURN_POLL_US);
-    }
-    return true;
+    error err;
+    return stream_catch_up(request_services(call)->stream, vehicle, &err) ||
+           reply_error(call, HTTP_UNAVAILABLE, "%s", err.text);
 }
 
 static void store(request *call, const entry_list *entries)
@@ -98,7 +90,7 @@ void route_import(request *call)
     arena memory = {0};
     entry_list entries = {0};
     if (request_vehicle(call, request_path(call, "name"), &vehicle) &&
-        read_entries(call, vehicle.id, &memory, &entries) && wait_for_turn(call))
+        read_entries(call, vehicle.id, &memory, &entries) && wait_for_turn(call, vehicle.id))
         store(call, &entries);
     free(entries.items);
     arena_free(&memory);

@@ -3,6 +3,7 @@
 #include "server/api/routes.h"
 #include "server/api/target.h"
 #include "server/api/vehicle_json.h"
+#include "server/news.h"
 #include "server/store/registry/keys.h"
 #include "server/store/registry/orders.h"
 #include "server/text/json_values.h"
@@ -23,7 +24,7 @@ void route_rotate_keys(request *call)
         reply_unless_ok(call,
                         registry_rotate_keys(parts->registry, vehicles.items, vehicles.count, &err),
                         &err)) {
-        ingest_refresh(parts->ingest, target.vehicle ? target.vehicle : EVERY_VEHICLE);
+        news_announce_orders(parts, target.vehicle ? target.vehicle : EVERY_VEHICLE);
         reply_json(call, HTTP_OK, json_pack("{so}", "rotating", json_count(vehicles.count)));
     }
     free(vehicles.items);
@@ -58,6 +59,6 @@ void route_order_capture(request *call)
         parts->registry, vehicle.id, (uint32_t)duration_s, ids, clock_utc_us(), &err);
     if (!reply_unless_ok(call, result, &err))
         return;
-    ingest_refresh(parts->ingest, vehicle.id);
+    news_announce_orders(parts, vehicle.id);
     reply_json(call, HTTP_OK, vehicle_status_json(parts, &vehicle));
 }

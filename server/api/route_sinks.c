@@ -1,61 +1,37 @@
 /* Lists, adds, changes and removes sinks and notification rules, which differ only in family. */
 #include "server/api/routes.h"
-#include "server/sink/notify/notifier.h"
-#include "server/sink/sinks.h"
+#include "server/sink/office.h"
 
 extern const char item_schema[];
 __asm__(".pushsection .rodata\nitem_schema:\n.incbin \"proto/item.proto\"\n.byte 0\n.popsection");
 
-static sinks *all_of(const request *call)
+static sink_answer ask(request *call, sink_verb verb, sink_family family, json_t *body)
 {
-    return request_services(call)->sinks;
-}
-
-static const char *name_in(const request *call, sink_family family)
-{
-    return request_path(call, family == FAMILY_SINK ? "sink" : "rule");
+    bool is_named = verb != SINKS_LIST && verb != SINKS_ADD;
+    const char *name =
+        is_named ? request_path(call, family == FAMILY_SINK ? "sink" : "rule") : NULL;
+    return sink_office_ask(request_services(call)->sinks,
+                           &(sink_request){verb, family, name, body});
 }
 
 static void list(request *call, sink_family family, const char *member)
 {
-    reply_json(call, HTTP_OK, json_pack("{so}", member, sinks_list(all_of(call), family)));
+    sink_answer answer = ask(call, SINKS_LIST, family, NULL);
+    if (reply_unless_ok(call, answer.result, &answer.err))
+        reply_json(call, HTTP_OK, json_pack("{so}", member, answer.shown));
 }
 
-static void get(request *call, sink_family family)
+static void serve(request *call, sink_verb verb, sink_family family)
 {
-    json_t *shown = NULL;
-    error err;
-    if (reply_unless_ok(call, sinks_get(all_of(call), family, name_in(call, family), &shown, &err),
-                        &err))
-        reply_json(call, HTTP_OK, shown);
-}
-
-static void add(request *call, sink_family family)
-{
-    json_t *body = NULL, *shown = NULL;
-    error err;
-    if (request_unpack(call, "o", &body) &&
-        reply_unless_ok(call, sinks_add(all_of(call), family, body, &shown, &err), &err))
-        reply_json(call, HTTP_CREATED, shown);
-}
-
-static void change(request *call, sink_family family)
-{
-    json_t *body = NULL, *shown = NULL;
-    error err;
-    if (request_unpack(call, "o", &body) &&
-        reply_unless_ok(
-            call, sinks_change(all_of(call), family, name_in(call, family), body, &shown, &err),
-            &err))
-        reply_json(call, HTTP_OK, shown);
-}
-
-static void drop(request *call, sink_family family)
-{
-    error err;
-    if (reply_unless_ok(call, sinks_remove(all_of(call), family, name_in(call, family), &err),
-                        &err))
-        reply_json(call, HTTP_OK, json_object());
+    json_t *body = NULL;
+    if ((verb == SINKS_ADD || verb == SINKS_CHANGE) && !request_unpack(call, "o", &body))
+        return;
+    sink_answer answer = ask(call, verb, family, body);
+    if (verb == SINKS_TEST && answer.result == REGISTRY_FAILED)
+        reply_error(call, HTTP_UNAVAILABLE, "%s", answer.err.text);
+    else if (reply_unless_ok(call, answer.result, &answer.err))
+        reply_json(call, verb == SINKS_ADD ? HTTP_CREATED : HTTP_OK,
+                   answer.shown ? answer.shown : json_object());
 }
 
 #define FAMILY_ROUTES(one, family)                                                                 \
@@ -65,19 +41,19 @@ static void drop(request *call, sink_family family)
     }                                                                                              \
     void route_get_##one(request *call)                                                            \
     {                                                                                              \
-        get(call, family);                                                                         \
+        serve(call, SINKS_GET, family);                                                            \
     }                                                                                              \
     void route_add_##one(request *call)                                                            \
     {                                                                                              \
-        add(call, family);                                                                         \
+        serve(call, SINKS_ADD, family);                                                            \
     }                                                                                              \
     void route_change_##one(request *call)                                                         \
     {                                                                                              \
-        change(call, family);                                                                      \
+        serve(call, SINKS_CHANGE, family);                                                         \
     }                                                                                              \
     void route_remove_##one(request *call)                                                         \
     {                                                                                              \
-        drop(call, family);                                                                        \
+        serve(call, SINKS_REMOVE, family);                                                         \
     }
 
 FAMILY_ROUTES(sink, FAMILY_SINK)
@@ -85,14 +61,7 @@ FAMILY_ROUTES(notification, FAMILY_NOTIFICATION)
 
 void route_test_notification(request *call)
 {
-    error err;
-    sink_settings *rule = sinks_copy_settings(all_of(call), FAMILY_NOTIFICATION,
-                                              name_in(call, FAMILY_NOTIFICATION), &err);
-    if (rule && notifier_test(request_services(call), rule, &err))
-        reply_json(call, HTTP_OK, json_object());
-    else
-        reply_error(call, rule ? HTTP_UNAVAILABLE : HTTP_NOT_FOUND, "%s", err.text);
-    settings_free(rule);
+    serve(call, SINKS_TEST, FAMILY_NOTIFICATION);
 }
 
 void route_item_schema(request *call)

@@ -2,6 +2,7 @@
 #include "common/version.h"
 #include "server/api/config_state.h"
 #include "server/api/routes.h"
+#include "server/cluster/calls/survey.h"
 #include "server/monitor/monitor.h"
 #include "server/monitor/picture.h"
 #include "server/sink/watch.h"
@@ -27,14 +28,22 @@ static void warn(json_t *warnings, json_t *text)
     json_decref(text);
 }
 
-static void warn_of_vehicle(const services *parts, const vehicle_info *vehicle, json_t *warnings)
+static void warn_of_shared_keys(const services *parts, const json_t *ids, json_t *warnings)
 {
-    link_status link;
-    ingest_link_status(parts->ingest, vehicle->id, &link);
-    if (link.shared_key_us)
-        warn(warnings, json_sprintf("%s: its key was in use on two units; give it a new one with "
-                                    "\"caravan enroll --replace\", and enrol the other unit",
-                                    vehicle->name));
+    vehicle_info vehicle;
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        if (registry_get_vehicle(parts->registry,
+                                 (uint32_t)json_integer_value(json_array_get(ids, i)), &vehicle,
+                                 &(error){0}) == REGISTRY_OK &&
+            vehicle.key_generation)
+            warn(warnings,
+                 json_sprintf("%s: its key was in use on two units; give it a new one with "
+                              "\"caravan enroll --replace\", and enrol the other unit",
+                              vehicle.name));
+}
+
+static void warn_of_config(const services *parts, const vehicle_info *vehicle, json_t *warnings)
+{
     config_state config = config_state_of(parts->registry, vehicle->id);
     if (config.kind == STATE_REFUSED || config.kind == STATE_ROLLED_BACK)
         warn(warnings, json_sprintf("%s: %s config %u: %s", vehicle->name,
@@ -51,27 +60,9 @@ static json_t *survey_fleet(const services *parts, json_t *warnings)
         revoked += !vehicle.key_generation;
         rotating += vehicle.next_key_generation != 0;
         if (vehicle.key_generation)
-            warn_of_vehicle(parts, &vehicle, warnings);
+            warn_of_config(parts, &vehicle, warnings);
     }
     return json_pack("{si si si}", "vehicles", enrolled, "revoked", revoked, "rotating", rotating);
-}
-
-static json_t *ingest_json(const ingest_totals *totals)
-{
-    json_t *object = json_pack("{so so sb}", "connections", json_count(totals->connections),
-                               "pending_handshakes", json_count(totals->pending_handshakes),
-                               "holding", totals->holding);
-#define ADD_COUNTER(name, help)                                                                    \
-    json_object_set_new(object, #name, json_count(totals->counters.name));
-    INGEST_COUNTERS(ADD_COUNTER)
-    return object;
-}
-
-static json_t *stream_json(const stream_status *totals)
-{
-    json_t *object = json_pack("{sI}", "groups_behind", (json_int_t)totals->groups_behind);
-    STREAM_COUNTERS(ADD_COUNTER)
-    return object;
 }
 
 static json_t *disk_json(const stream_status *status)
@@ -86,28 +77,30 @@ static json_t *disk_json(const stream_status *status)
 void route_status(request *call)
 {
     const services *parts = request_services(call);
-    ingest_totals uplink = ingest_count(parts->ingest);
+    json_t *totals = survey_totals(parts), *uplink = json_object_get(totals, "ingest");
     stream_status history = stream_get_status(parts->stream);
     json_t *warnings = json_array();
     assessment *seen = monitor_assessment(parts->monitor);
     monitor_put_warnings(seen, warnings);
     free(seen);
-    if (uplink.holding || stream_disk_is_full(parts->stream))
+    if (json_is_true(json_object_get(uplink, "holding")) || stream_disk_is_full(parts->stream))
         warn(warnings,
              json_string("the disk is nearly full or failing: nothing more is stored, and "
                          "vehicles keep their data in their spools"));
     else if (history.disk_days_left >= 0 && history.disk_days_left < FEW_DAYS)
         warn(warnings, json_sprintf("at this rate the disk is full within %d days", FEW_DAYS));
     sinks_put_warnings(parts->sinks, warnings);
+    warn_of_shared_keys(parts, json_object_get(totals, "shared_keys"), warnings);
     /* clang-format off */
-    reply_json(call, HTTP_OK, json_pack("{ss so so so so so so so}",
+    reply_json(call, HTTP_OK, json_pack("{ss so so so so sO sO so}",
         "version", CARAVAN_VERSION,
         "started", json_time(parts->started_us),
         "public_address", json_text(parts->public_url),
         "fleet", survey_fleet(parts, warnings),
         "disk", disk_json(&history),
-        "ingest", ingest_json(&uplink),
-        "stream", stream_json(&history),
+        "ingest", uplink,
+        "stream", json_object_get(totals, "stream"),
         "warnings", warnings));
     /* clang-format on */
+    json_decref(totals);
 }

@@ -3,6 +3,7 @@
 #include "server/api/people/changes.h"
 #include "server/api/routes.h"
 #include "server/api/vehicle_json.h"
+#include "server/news.h"
 #include "server/text/json_values.h"
 
 #include <string.h>
@@ -76,6 +77,6 @@ void route_edit_vehicle(request *call)
         result = registry_get_vehicle(parts->registry, vehicle.id, &vehicle, &err);
     if (!reply_unless_ok(call, result, &err) || (details.has_groups && !people_refresh(call)))
         return;
-    ingest_refresh(parts->ingest, vehicle.id); /* another group may mean another config */
+    news_announce_orders(parts, vehicle.id); /* another group may mean another config */
     reply_json(call, HTTP_OK, vehicle_json(parts, &vehicle));
 }

@@ -1,6 +1,7 @@
 #include "server/api/vehicle_json.h"
 
 #include "server/api/config_state.h"
+#include "server/cluster/calls/survey.h"
 #include "server/text/health_json.h"
 #include "server/text/json_values.h"
 
@@ -19,8 +20,7 @@ static json_t *text_or_null(const char *text)
 
 static json_t *link_json(const services *parts, uint32_t vehicle, const vehicle_status *stored)
 {
-    link_status link;
-    ingest_link_status(parts->ingest, vehicle, &link);
+    link_status link = survey_link(parts, vehicle);
     const char *version = !*link.version && stored->health ? stored->health->version : link.version;
     /* clang-format off */
     return json_pack("{sb so so so so so so so}",

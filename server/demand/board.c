@@ -17,7 +17,7 @@ struct demand_board {
     fence_shelf *fences;
     fleet_table *fleet;
     time_zone *clock;
-    order_news news;
+    order_news news, *others;
 
     pthread_mutex_t lock;
     demand_store *store;
@@ -29,6 +29,16 @@ struct demand_board {
     /* News comes before its orders are stored, so it is acted on for a checkpoint's time or two. */
     int64_t news_us[2], news_turned_us;
 };
+
+static void recall_prices(demand_board *self, size_t count)
+{
+    error err;
+    if (!demand_store_get_prices(self->store, self->kept_prices, count, &err))
+        log_warning("prices cannot be read: %s", err.text);
+    for (size_t i = 0; i < count; i++)
+        self->picture.prices[i] =
+            (zone_price){self->kept_prices[i].multiplier, self->kept_prices[i].time_us};
+}
 
 static void start_picture(demand_board *self, const fence_set *fences)
 {
@@ -42,15 +52,11 @@ static void start_picture(demand_board *self, const fence_set *fences)
     self->kept_prices = memory_new(count + 1, sizeof *self->kept_prices);
     for (size_t i = 0; i < count; i++)
         self->kept_prices[i].zone_key = zone_map_fence(picture->zones, i)->key;
-    error err;
-    if (!demand_store_get_prices(self->store, self->kept_prices, count, &err))
-        log_warning("prices start from 1: %s", err.text);
+    recall_prices(self, count);
     for (size_t i = 0; i < count; i++) {
         geo_place centre = zone_map_centre(picture->zones, i);
         self->market_zones[i].centre = globe_point_at(centre.latitude, centre.longitude);
         picture->forecasts[i] = zone_forecast_new();
-        picture->prices[i] =
-            (zone_price){self->kept_prices[i].multiplier, self->kept_prices[i].time_us};
     }
     picture->market = (market){self->market_zones, count};
     self->counted_us = self->counted_all_us = 0;
@@ -71,7 +77,7 @@ static void end_picture(demand_board *self)
     free(self->kept_prices);
 }
 
-demand_board *demand_board_open(const char *folder, const demand_settings *settings,
+demand_board *demand_board_open(const char *location, const demand_settings *settings,
                                 fence_shelf *fences, fleet_table *fleet, error *err)
 {
     demand_board *self = memory_new(1, sizeof *self);
@@ -82,7 +88,7 @@ demand_board *demand_board_open(const char *folder, const demand_settings *setti
                            .picture.settings = settings,
                            .news_us = {INT64_MAX, INT64_MAX}};
     pthread_mutex_init(&self->lock, NULL);
-    if (self->clock && (self->store = demand_store_open(folder, err)))
+    if (self->clock && (self->store = demand_store_open(location, err)))
         return self;
     demand_board_close(self);
     return NULL;
@@ -106,12 +112,24 @@ order_news *demand_board_news(demand_board *self)
     return &self->news;
 }
 
+void demand_board_share(demand_board *self, order_news *others)
+{
+    self->others = others;
+}
+
+static void tell(demand_board *self, int64_t time_us)
+{
+    order_news_tell(&self->news, time_us);
+    if (self->others)
+        order_news_tell(self->others, time_us);
+}
+
 bool demand_board_add(demand_board *self, const added_order *orders, size_t count, error *err)
 {
     pthread_mutex_lock(&self->lock);
     bool ok = demand_store_add(self->store, orders, count, clock_utc_us() - DEMAND_KEEP_US, err);
     for (size_t i = 0; i < count; i++)
-        order_news_tell(&self->news, orders[i].time_us);
+        tell(self, orders[i].time_us);
     pthread_mutex_unlock(&self->lock);
     return ok;
 }
@@ -121,7 +139,7 @@ bool demand_board_remove(demand_board *self, int64_t from_us, int64_t to_us, int
 {
     pthread_mutex_lock(&self->lock);
     bool ok = demand_store_remove(self->store, from_us, to_us, removed, err);
-    order_news_tell(&self->news, from_us);
+    tell(self, from_us);
     pthread_mutex_unlock(&self->lock);
     return ok;
 }
@@ -177,6 +195,7 @@ static bool recount(demand_board *self, stream *source, history *reported, int64
 static void find_free_vehicles(demand_board *self, int64_t now_us)
 {
     whereabouts_list fleet = {0};
+    fleet_table_update(self->fleet);
     fleet_table_list(self->fleet, now_us, &fleet);
     self->free_vehicles.count = 0;
     for (size_t i = 0; i < fleet.count; i++) {
@@ -195,7 +214,7 @@ static void find_free_vehicles(demand_board *self, int64_t now_us)
     self->picture.market.vehicle_count = self->free_vehicles.count;
 }
 
-/* Prices are kept, so that a restart makes no jump in them. */
+/* Prices are kept, so that a restart makes no jump in them, nor does asking another node. */
 static void reprice(demand_board *self, int64_t now_us)
 {
     demand_picture *picture = &self->picture;
@@ -206,6 +225,8 @@ static void reprice(demand_board *self, int64_t now_us)
         self->market_zones[i].free_count = 0;
     }
     find_free_vehicles(self, now_us);
+    if (self->others)
+        recall_prices(self, count);
     for (size_t i = 0; i < count; i++) {
         price_update(&picture->prices[i], &picture->market, i, &picture->settings->pricing, now_us);
         self->kept_prices[i].multiplier = picture->prices[i].multiplier;
@@ -229,6 +250,8 @@ static bool refresh(demand_board *self, stream *source, history *caught_up, erro
     int64_t now_us = clock_utc_us();
     bool recounts = caught_up || llabs(now_us - self->counted_us) >= RECOUNT_US ||
                     (now_us - SETTLING_US) / DEMAND_SLOT_US != self->picture.tally.running_slot;
+    if (caught_up && self->others) /* their news may still be on its way */
+        order_news_tell(&self->news, 0);
     if (recounts) {
         history *reported = caught_up ? caught_up : stream_connect(source, err);
         bool ok = reported && recount(self, source, reported, now_us, err);

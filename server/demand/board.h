@@ -16,10 +16,13 @@
 typedef struct demand_board demand_board;
 
 /* Borrows all three. */
-demand_board *demand_board_open(const char *folder, const demand_settings *settings,
+demand_board *demand_board_open(const char *location, const demand_settings *settings,
                                 fence_shelf *fences, fleet_table *fleet, error *err);
 /* Takes NULL. */
 void demand_board_close(demand_board *self);
+
+/* Where other nodes have boards too: it tells `others` of the orders that it is given. */
+void demand_board_share(demand_board *self, order_news *others);
 
 /* For ORDERS_APP to share. */
 order_news *demand_board_news(demand_board *self);

@@ -18,7 +18,8 @@ struct dispatcher {
     registry *registry;
     stream *stream;
     query_book *queries;
-    ingest *ingest; /* only while the thread runs */
+    retirement_taker *retired; /* only while the thread runs */
+    void *context;
     pthread_t thread;
     report_queue *reports;
     ARRAY(vehicle_note) notes; /* by vehicle; for ingest's thread alone */
@@ -193,16 +194,16 @@ fleet_hooks dispatcher_hooks(dispatcher *self)
 }
 
 /* A note that fails is not lost for good: the vehicle says it all again when it next connects. */
-static void write_notes(dispatcher *self, ingest *to_refresh)
+static void write_notes(dispatcher *self)
 {
     report_list reports = {0};
     report_queue_take(self->reports, &reports);
     error err;
     if (registry_note_reports(self->registry, reports.items, reports.count, &err) != REGISTRY_OK)
         log_error("cannot note what %zu vehicles run: %s", reports.count, err.text);
-    for (size_t i = 0; to_refresh && i < reports.count; i++)
+    for (size_t i = 0; self->retired && i < reports.count; i++)
         if (reports.items[i].generation)
-            ingest_refresh(to_refresh, reports.items[i].vehicle);
+            self->retired(self->context, reports.items[i].vehicle);
     free(reports.items);
 }
 
@@ -210,7 +211,7 @@ static void *run(void *context)
 {
     dispatcher *self = context;
     while (report_queue_wait(self->reports))
-        write_notes(self, self->ingest);
+        write_notes(self);
     return NULL;
 }
 
@@ -220,9 +221,10 @@ dispatcher *dispatcher_new(registry *vehicles, stream *history, query_book *quer
     return memory_copy(&made, sizeof made);
 }
 
-void dispatcher_start(dispatcher *self, ingest *uplink)
+void dispatcher_start(dispatcher *self, retirement_taker *retired, void *context)
 {
-    self->ingest = uplink;
+    self->retired = retired;
+    self->context = context;
     if (pthread_create(&self->thread, NULL, run, self) != 0) {
         log_error("cannot start a thread");
         exit(EXIT_FAILED);
@@ -231,18 +233,18 @@ void dispatcher_start(dispatcher *self, ingest *uplink)
 
 void dispatcher_stop(dispatcher *self)
 {
-    if (!self || !self->ingest)
+    if (!self || !self->retired)
         return;
     report_queue_close(self->reports);
     pthread_join(self->thread, NULL);
-    self->ingest = NULL;
+    self->retired = NULL;
 }
 
 void dispatcher_free(dispatcher *self)
 {
     if (!self)
         return;
-    write_notes(self, NULL);
+    write_notes(self);
     report_queue_free(self->reports);
     free(self->notes.items);
     free(self);

@@ -15,6 +15,8 @@ void dispatcher_free(dispatcher *self);
 
 fleet_hooks dispatcher_hooks(dispatcher *self);
 
-/* Starts the thread, which also tells `uplink` of retired keys. Stop it before `uplink`. */
-void dispatcher_start(dispatcher *self, ingest *uplink);
+typedef void retirement_taker(void *context, uint32_t vehicle);
+
+/* Starts the thread, which calls `retired` once a vehicle's old key has gone. */
+void dispatcher_start(dispatcher *self, retirement_taker *retired, void *context);
 void dispatcher_stop(dispatcher *self);

@@ -17,6 +17,7 @@ typedef enum {
     TROUBLE_MEMORY,
     TROUBLE_SINK,
     TROUBLE_UNUSUAL,
+    TROUBLE_BUS,
     TROUBLE_KINDS,
 } trouble_kind;
 

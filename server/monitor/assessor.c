@@ -8,6 +8,9 @@
 
 /* After a longer pause the monitor itself was stopped, with the process or the machine. */
 #define LONGEST_TURN_US (4 * SECOND_US)
+#define ENGINE_PATIENCE_US (6 * SECOND_US)
+/* A dead worker's partitions count as held until its lease has run out. */
+#define UNHELD_PATIENCE_US (3 * SECOND_US)
 #define CATCHING_UP_US (15 * MINUTE_US)
 
 enum { SCARCE_MEMORY_PARTS = 20, HABITUAL_WEEKS = 2 };
@@ -63,7 +66,10 @@ static bool report_stoppage(assessor *self, const observation *now, int64_t elap
         flow_is_cut_off(&self->flow, elapsed_us ? stages->items[STAGE_JOURNAL].recent_rate : 0,
                         now->connections, elapsed_us) &&
         self->thresholds.of[FIGURE_records_per_second].usual.silent_weeks < HABITUAL_WEEKS;
-    if (now->is_refusing)
+    if (now->is_refusing && now->cluster.is_node)
+        report(self, TROUBLE_STORE, "postgresql",
+               "PostgreSQL takes no records; vehicles keep their data meanwhile");
+    else if (now->is_refusing)
         report(self, TROUBLE_DISK, "disk", "the disk is nearly full or failing");
     else if (stalled != NO_STAGE)
         report(self, TROUBLE_STALLED, stages->items[stalled].last.name, "the %s %s has stalled",
@@ -76,6 +82,30 @@ static bool report_stoppage(assessor *self, const observation *now, int64_t elap
                "the stream is cut off: %.0f records a second came from vehicles, and now none do",
                self->flow.rate);
     return now->is_refusing || now->is_failing || stalled != NO_STAGE || is_cut_off;
+}
+
+/* Gives whether the stream has stopped. Without the bus it goes on, through PostgreSQL. */
+static bool report_cluster(assessor *self, const observation *now, int64_t elapsed_us)
+{
+    const cluster_reading *seen = &now->cluster;
+    int64_t now_us = now->time.steady_us, since_us = self->shown.stages.since_us;
+    if (seen->unheld_partitions == 0 || elapsed_us == 0)
+        self->held_us = elapsed_us ? now_us : now_us + ENGINE_PATIENCE_US;
+    if (!seen->is_node)
+        return false;
+    bool lacks_store = now_us - MAX(seen->store_us, since_us) >= ENGINE_PATIENCE_US;
+    bool lacks_workers = now_us - self->held_us >= UNHELD_PATIENCE_US;
+    if (lacks_store)
+        report(self, TROUBLE_STORE, "postgresql",
+               "PostgreSQL does not answer; vehicles keep their data meanwhile");
+    else if (lacks_workers)
+        report(self, TROUBLE_STALLED, "workers",
+               "%u partitions have no worker; the journal keeps their data",
+               seen->unheld_partitions);
+    if (now_us - MAX(seen->bus_us, since_us) >= ENGINE_PATIENCE_US)
+        report(self, TROUBLE_BUS, "nats", "the bus is down (%s); workers read from PostgreSQL",
+               seen->bus_trouble);
+    return lacks_store || lacks_workers;
 }
 
 static void report_unusual(assessor *self)
@@ -91,7 +121,8 @@ static void report_unusual(assessor *self)
 
 static void report_troubles(assessor *self, const observation *now, int64_t elapsed_us)
 {
-    bool is_stopped = report_stoppage(self, now, elapsed_us);
+    bool is_stopped = report_cluster(self, now, elapsed_us);
+    is_stopped |= report_stoppage(self, now, elapsed_us);
     if (is_stopped)
         self->calm_from_us = now->time.steady_us + CATCHING_UP_US;
     if (now->time.steady_us >= self->calm_from_us)

@@ -25,6 +25,7 @@ typedef struct {
     assessment shown;
     thresholds thresholds;
     flow_watch flow;
+    int64_t held_us;      /* when each of a cluster's partitions last had a worker; or the start */
     int64_t calm_from_us; /* until then, what a stoppage held up may still be catching up */
 } assessor;
 

@@ -9,26 +9,25 @@ static void put_heading(buffer *out, const char *name, const char *type, const c
     buffer_printf(out, "# HELP caravan_%s %s.\n# TYPE caravan_%s %s\n", name, help, name, type);
 }
 
-static void put_single(buffer *out, const char *name, const char *type, const char *help,
-                       double value)
+void metrics_put(buffer *out, const char *name, const char *type, const char *help, double value)
 {
     put_heading(out, name, type, help);
-    buffer_printf(out, "caravan_%s %.15g\n", name, value);
+    buffer_printf(out, isinf(value) ? "caravan_%s +Inf\n" : "caravan_%s %.16g\n", name, value);
 }
 
 static void put_host(const assessment *seen, buffer *out)
 {
     const host_reading *host = &seen->host;
-    put_single(out, "host_cores", "gauge", "The machine's cores", host->cores);
-    put_single(out, "host_cpu_ratio", "gauge", "How much of them is in use", seen->cpu_share);
-    put_single(out, "host_memory_bytes", "gauge", "The machine's memory",
-               (double)host->memory_bytes);
-    put_single(out, "host_memory_available_bytes", "gauge", "How much of it is to be had",
-               (double)host->memory_available_bytes);
-    put_single(out, "process_cpu_seconds_total", "counter", "The server's CPU time",
-               host->process_cpu_s);
-    put_single(out, "process_resident_bytes", "gauge", "The server's memory",
-               (double)host->resident_bytes);
+    metrics_put(out, "host_cores", "gauge", "The machine's cores", host->cores);
+    metrics_put(out, "host_cpu_ratio", "gauge", "How much of them is in use", seen->cpu_share);
+    metrics_put(out, "host_memory_bytes", "gauge", "The machine's memory",
+                (double)host->memory_bytes);
+    metrics_put(out, "host_memory_available_bytes", "gauge", "How much of it is to be had",
+                (double)host->memory_available_bytes);
+    metrics_put(out, "process_cpu_seconds_total", "counter", "The server's CPU time",
+                host->process_cpu_s);
+    metrics_put(out, "process_resident_bytes", "gauge", "The server's memory",
+                (double)host->resident_bytes);
 }
 
 /* ROW(name, type, help, value). A series whose value is NaN is left out. */
@@ -86,8 +85,8 @@ static void put_figures(const assessment *seen, buffer *out)
 
 static void put_alerts(const server_alerts *alerts, buffer *out)
 {
-    put_single(out, "alerts_raised_total", "counter", "Alerts raised, without their repeats",
-               (double)alerts->raised);
+    metrics_put(out, "alerts_raised_total", "counter", "Alerts raised, without their repeats",
+                (double)alerts->raised);
     put_heading(out, "alert_open", "gauge", "1 for each alert that is open");
     for (const server_alert *at = alerts->items; at < alerts->items + alerts->count; at++)
         if (at->until_us == 0)

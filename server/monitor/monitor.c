@@ -4,7 +4,7 @@
 #include "common/base/log.h"
 #include "common/base/wait.h"
 #include "server/monitor/observer.h"
-#include "server/sink/sinks.h"
+#include "server/sink/office.h"
 #include "server/text/json_values.h"
 
 #include <string.h>
@@ -17,6 +17,7 @@ static const char FILE_HEADER[] = "caravan baselines 1\n";
 
 struct monitor {
     const services *parts;
+    const char *node;
     char *path;
     pthread_t thread, slow_thread;
     bool has_thread, has_slow_thread;
@@ -94,15 +95,24 @@ static void *run(void *context)
     return NULL;
 }
 
-static json_t *open_alerts(const server_alerts *alerts)
+static json_t *open_alerts(const server_alerts *alerts, const char *node)
 {
     json_t *list = json_array();
     for (const server_alert *at = alerts->items; at < alerts->items + alerts->count; at++)
         if (at->until_us == 0)
             json_array_append_new(
                 list, json_pack("{ss so sI}", "kind", TROUBLE_NAMES[at->trouble.kind], "text",
-                                json_text(at->trouble.text), "since_us", (json_int_t)at->since_us));
+                                json_sprintf("%s%s%s", node, *node ? ": " : "", at->trouble.text),
+                                "since_us", (json_int_t)at->since_us));
     return list;
+}
+
+/* Takes `alerts`. */
+static void tell_alerts(monitor *self, json_t *alerts)
+{
+    sink_office_ask(self->parts->sinks, &(sink_request){SINKS_ALERTS, .name = self->node,
+                                                        .body = alerts, .is_hasty = true});
+    json_decref(alerts);
 }
 
 /* For what may wait on a sink or on the disk. */
@@ -116,9 +126,9 @@ static void *run_slow(void *context)
         pthread_mutex_lock(&self->lock);
         free(self->sinks.items);
         self->sinks = fresh;
-        json_t *alerts = open_alerts(&self->assessor.shown.alerts);
+        json_t *alerts = open_alerts(&self->assessor.shown.alerts, self->node);
         pthread_mutex_unlock(&self->lock);
-        sinks_tell_alerts(self->parts->sinks, alerts);
+        tell_alerts(self, alerts);
         if (clock_boot_us() - saved_us >= SAVE_EVERY_US) {
             saved_us = clock_boot_us();
             save_baselines(self);
@@ -127,10 +137,11 @@ static void *run_slow(void *context)
     return NULL;
 }
 
-monitor *monitor_start(const char *folder, const services *parts, error *err)
+monitor *monitor_start(const char *folder, const char *node, const services *parts, error *err)
 {
     monitor *self = memory_new(1, sizeof *self);
     self->parts = parts;
+    self->node = node;
     self->path = text_format("%s/monitor.bin", folder);
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->stopped, NULL);

@@ -9,8 +9,9 @@
 
 typedef struct monitor monitor;
 
-/* Borrows `parts`, whose ingest, stream and sinks must be running. Stop it before them. */
-monitor *monitor_start(const char *folder, const services *parts, error *err);
+/* Borrows `parts`, whose ingest, stream and sinks must be running. Stop it before them.
+ * Borrows `node` too, the name in a cluster or else "". */
+monitor *monitor_start(const char *folder, const char *node, const services *parts, error *err);
 /* Takes NULL. */
 void monitor_stop(monitor *self);
 

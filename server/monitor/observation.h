@@ -37,10 +37,19 @@ typedef struct {
     int64_t memory_bytes, memory_available_bytes, resident_bytes; /* 0 where unknown */
 } host_reading;
 
+/* Times are steady ones. */
+typedef struct {
+    bool is_node;             /* else all is zero */
+    int64_t store_us, bus_us; /* when PostgreSQL last answered, and JetStream last worked */
+    char bus_trouble[120];
+    unsigned unheld_partitions;
+} cluster_reading;
+
 typedef struct {
     moment time;
     int64_t zone_offset_us; /* of the local time, by which the fleet's week runs */
     host_reading host;
+    cluster_reading cluster;
     bool is_refusing; /* nothing is stored: the disk is nearly full or failing */
     bool is_failing;  /* history has just failed to be written */
     uint64_t datagrams_dropped, connections;

@@ -1,8 +1,9 @@
 #include "server/monitor/observer.h"
 
 #include "server/apps/environment.h"
+#include "server/cluster/health.h"
 #include "server/monitor/host.h"
-#include "server/sink/sinks.h"
+#include "server/sink/office.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -57,7 +58,9 @@ static void observe_applications(const services *parts, observation *now)
 
 void observe_server(const services *parts, observation *now)
 {
-    const ingest_pulses *uplink = ingest_get_pulses(parts->ingest);
+    int64_t now_us = clock_boot_us();
+    const ingest_pulses idle = {.receiving.beat_us = now_us, .committing.beat_us = now_us};
+    const ingest_pulses *uplink = parts->ingest ? ingest_get_pulses(parts->ingest) : &idle;
     stream_pulses processing = stream_get_pulses(parts->stream);
     const struct {
         const char *name;
@@ -70,6 +73,7 @@ void observe_server(const services *parts, observation *now)
         [STAGE_ARCHIVE] = {"archive", processing.archive},
     };
     now->host = host_read();
+    now->cluster = parts->cluster ? cluster_observe(parts->cluster) : (cluster_reading){0};
     now->time = clock_now();
     now->zone_offset_us = zone_offset_us(now->time.utc_us);
     now->is_refusing = uplink->is_holding || stream_disk_is_full(parts->stream);
@@ -94,7 +98,7 @@ static json_int_t number_in(const json_t *status, const char *member)
 
 void read_sinks(const services *parts, sink_readings *readings)
 {
-    json_t *list = sinks_list(parts->sinks, FAMILY_SINK);
+    json_t *list = sink_office_list_own(parts->sinks, FAMILY_SINK);
     moment now = clock_now();
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *each = json_array_get(list, i), *status = json_object_get(each, "status");

@@ -146,6 +146,12 @@ static registry_result end_change(query_book *self, registry_result result, erro
     return result == REGISTRY_OK && !next ? REGISTRY_FAILED : result;
 }
 
+bool query_book_reload(query_book *self, error *err)
+{
+    pthread_mutex_lock(&self->changing);
+    return end_change(self, REGISTRY_OK, err) == REGISTRY_OK;
+}
+
 static registry_result check_query(query_book *self, const Wire__Query *definition,
                                    int64_t replaced_us, error *err)
 {

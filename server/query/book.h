@@ -15,6 +15,9 @@ typedef struct query_book query_book;
 query_book *query_book_open(registry *source, error *err);
 void query_book_close(query_book *self);
 
+/* Puts what the register now holds in force: another process may have changed it. */
+bool query_book_reload(query_book *self, error *err);
+
 /* A share of the current one. */
 query_edition *query_book_edition(query_book *self);
 

@@ -69,11 +69,11 @@ static bool load(void *context, const stored_sink *stored, error *err)
     return true;
 }
 
-sinks *sinks_start(const char *folder, const services *parts, error *err)
+sinks *sinks_start(const char *location, const services *parts, error *err)
 {
     sinks *self = memory_new(1, sizeof *self);
     self->host =
-        (courier_host){parts, sink_store_open(folder, err), hold_feed, self, bulletin_new()};
+        (courier_host){parts, sink_store_open(location, err), hold_feed, self, bulletin_new()};
     pthread_mutex_init(&self->changing, NULL);
     pthread_mutex_init(&self->lock, NULL);
     if (!self->host.store || !sink_store_list(self->host.store, load, self, err)) {
@@ -295,7 +295,7 @@ bool sinks_forget(sinks *self, uint32_t vehicle, error *err)
     return ok;
 }
 
-void sinks_tell_alerts(sinks *self, json_t *alerts)
+void sinks_tell_alerts(sinks *self, const char *node, const json_t *alerts)
 {
-    bulletin_replace(self->host.alerts, alerts);
+    bulletin_replace(self->host.alerts, node, alerts);
 }

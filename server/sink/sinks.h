@@ -1,13 +1,16 @@
 /* All sinks and notification rules: keeps them, runs a courier for each, and holds the feed back to
- * the slowest. Every call is safe from any thread. Names match in either letter case.
+ * the slowest. Requests come through office.h. Every call is safe from any thread. Names match in
+ * either letter case.
  */
 #pragma once
 
 #include "server/services.h"
 #include "server/sink/settings.h"
 
+typedef struct sinks sinks;
+
 /* Borrows `parts`, whose stream must be running. Stop it before them. */
-sinks *sinks_start(const char *folder, const services *parts, error *err);
+sinks *sinks_start(const char *location, const services *parts, error *err);
 /* Takes NULL. */
 void sinks_stop(sinks *self);
 
@@ -29,5 +32,5 @@ sink_settings *sinks_copy_settings(sinks *self, sink_family family, const char *
 /* Drops what waits to be sent about the vehicle. Call it once the feed has been erased. */
 bool sinks_forget(sinks *self, uint32_t vehicle, error *err);
 
-/* Takes the server's open alerts, for notification rules; see notify/bulletin.h. */
-void sinks_tell_alerts(sinks *self, json_t *alerts);
+/* Copies a server's open alerts, for notification rules; see notify/bulletin.h. */
+void sinks_tell_alerts(sinks *self, const char *node, const json_t *alerts);

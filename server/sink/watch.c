@@ -1,6 +1,6 @@
 #include "server/sink/watch.h"
 
-#include "server/sink/sinks.h"
+#include "server/sink/office.h"
 
 #include <string.h>
 
@@ -25,11 +25,11 @@ static bool is_in_state(const json_t *status, const char *state)
     return strcmp(text_in(status, "state"), state) == 0;
 }
 
-void sinks_put_metrics(sinks *self, buffer *out)
+void sinks_put_metrics(sink_office *self, buffer *out)
 {
     for (sink_family family = FAMILY_SINK; family <= FAMILY_NOTIFICATION; family++) {
         const char *stem = family == FAMILY_SINK ? "caravan_sink" : "caravan_notification";
-        json_t *list = sinks_list(self, family);
+        json_t *list = sink_office_list_own(self, family);
         for (size_t m = 0; json_array_size(list) > 0 && m < COUNT_OF(METRICS); m++) {
             buffer_printf(out, "# HELP %s_%s %s.\n# TYPE %s_%s %s\n", stem, METRICS[m].name,
                           METRICS[m].help, stem, METRICS[m].name, METRICS[m].type);
@@ -48,10 +48,11 @@ void sinks_put_metrics(sinks *self, buffer *out)
     }
 }
 
-void sinks_put_warnings(sinks *self, json_t *warnings)
+void sinks_put_warnings(sink_office *self, json_t *warnings)
 {
     for (sink_family family = FAMILY_SINK; family <= FAMILY_NOTIFICATION; family++) {
-        json_t *list = sinks_list(self, family);
+        json_t *list =
+            sink_office_ask(self, &(sink_request){SINKS_LIST, family, .is_hasty = true}).shown;
         for (size_t i = 0; i < json_array_size(list); i++) {
             const json_t *each = json_array_get(list, i), *status = json_object_get(each, "status");
             if (is_in_state(status, "retrying"))

@@ -162,7 +162,8 @@ void history_list_segments(history *self, uint32_t vehicle, int64_t from_us, int
                            size_t limit, segment_list *segments);
 
 /* Those queued for compaction longest, if since `before_us` or earlier. Gives how many. */
-size_t history_list_queued_lanes(history *self, int64_t before_us, size_t limit, lane_name *names);
+size_t history_list_queued_lanes(history *self, partition_set partitions, int64_t before_us,
+                                 size_t limit, lane_name *names);
 /* Takes it off the queue, unless its state has changed. */
 void history_unqueue_lane(history *self, const lane_name *name, bytes state);
 /* Its wholly readable chains of samples after the number `after`, in order. */

@@ -134,12 +134,15 @@ void history_list_lane(history *self, const lane_name *name, uint64_t after, siz
                 chains);
 }
 
-size_t history_list_queued_lanes(history *self, int64_t before_us, size_t limit, lane_name *names)
+size_t history_list_queued_lanes(history *self, partition_set partitions, int64_t before_us,
+                                 size_t limit, lane_name *names)
 {
-    sql_row *row = sql_query(self->db,
-                             "SELECT vehicle, lane, epoch, source FROM lanes"
-                             " WHERE queued_us <= ? ORDER BY queued_us LIMIT ?",
-                             sql_int(before_us), sql_uint(limit));
+    sql_row *row = sql_query(
+        self->db,
+        "SELECT vehicle, lane, epoch, source FROM lanes"
+        " WHERE queued_us <= ? AND (CAST(? AS BIGINT) >> CAST(vehicle % 64 AS INT)) & 1 = 1"
+        " ORDER BY queued_us LIMIT ?",
+        sql_int(before_us), sql_uint(partitions), sql_uint(limit));
     size_t count = 0;
     while (sql_next(self->db, row))
         names[count++] =

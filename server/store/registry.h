@@ -27,6 +27,8 @@ void registry_close(registry *self);
 /* Grows with every change, so that a cache of names can tell when it is stale. Another process's
  * change shows within a quarter of a second. */
 uint64_t registry_revision(registry *self);
+/* Makes it show at once. */
+void registry_catch_up(registry *self);
 
 enum { NAME_SIZE = VEHICLE_NAME_MAX_LENGTH + 1, DETAIL_SIZE = 101, VEHICLE_MAX_GROUPS = 16 };
 

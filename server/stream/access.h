@@ -7,6 +7,8 @@
 /* These first wait until all that is in the journal now has been processed, and fail, saying
  * how far behind that is, after a minute. */
 
+/* As far as the vehicle and those of its thread go. */
+bool stream_catch_up(stream *self, uint32_t vehicle, error *err);
 bool stream_latest(stream *self, uint32_t vehicle, latest_list *latest, error *err);
 /* A connection to history, in which the vehicle is saved up to now. Close it before the stream. */
 history *stream_history(stream *self, uint32_t vehicle, error *err);

@@ -9,7 +9,8 @@ static bool is_unaccounted(history *store, uint32_t vehicle, const feed_note *no
            history_count_retractions(store, &event) <= note->retractions;
 }
 
-void orphans_find(const pipeline_host *host, int64_t since_us, orphan_taker *take, void *context)
+void orphans_find(const pipeline_host *host, partition_set partitions, int64_t since_us,
+                  orphan_taker *take, void *context)
 {
     feed *notes = feed_notes(host->feed);
     uint64_t end = feed_end(notes).offset;
@@ -23,7 +24,8 @@ void orphans_find(const pipeline_host *host, int64_t since_us, orphan_taker *tak
         feed_entry entry;
         feed_note note;
         for (bytes rest = buffer_bytes(&entries); feed_take_entry(&rest, &entry);)
-            if (entry.kind == FEED_EVENT && entry.published_us >= since_us - STAMP_LAG_US &&
+            if (entry.kind == FEED_EVENT && partitions_have(partitions, entry.vehicle) &&
+                entry.published_us >= since_us - STAMP_LAG_US &&
                 feed_take_note(entry.payload, &note) &&
                 is_unaccounted(host->store, entry.vehicle, &note))
                 take(context, entry.vehicle, &note);

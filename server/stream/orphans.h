@@ -8,6 +8,8 @@
 
 typedef void orphan_taker(void *context, uint32_t vehicle, const feed_note *event);
 
-/* Gives each event that was published since about then, and that history neither has nor has
- * retracted. Some of these still wait in their pipeline. Reads all the feed's notes. */
-void orphans_find(const pipeline_host *host, int64_t since_us, orphan_taker *take, void *context);
+/* Gives each event of those partitions that was published since about then, and that history
+ * neither has nor has retracted. Some of these still wait in their pipeline. Reads all the feed's
+ * notes. */
+void orphans_find(const pipeline_host *host, partition_set partitions, int64_t since_us,
+                  orphan_taker *take, void *context);

@@ -17,7 +17,7 @@ typedef struct {
 struct shelf {
     pthread_mutex_t lock; /* never held during I/O */
     void *slots;          /* a tsearch tree */
-    _Atomic size_t count;
+    _Atomic size_t count, added;
 };
 
 static int compare_slots(const void *a, const void *b)
@@ -57,16 +57,21 @@ static void free_slot(void *item)
     free(item);
 }
 
-shelf *shelf_open(history *store, error *err)
+bool shelf_refresh(shelf *self, history *store, error *err)
 {
-    shelf *self = memory_new(1, sizeof *self);
-    pthread_mutex_init(&self->lock, NULL);
     hash_list hashes = {0};
     history_list_catalogs(store, &hashes);
     for (size_t i = 0; i < hashes.count; i++)
         add_slot(self, &hashes.items[i]);
     free(hashes.items);
-    if (history_check(store, err))
+    return history_check(store, err);
+}
+
+shelf *shelf_open(history *store, error *err)
+{
+    shelf *self = memory_new(1, sizeof *self);
+    pthread_mutex_init(&self->lock, NULL);
+    if (shelf_refresh(self, store, err))
         return self;
     shelf_close(self);
     return NULL;
@@ -94,14 +99,21 @@ size_t shelf_count(shelf *self)
     return self->count;
 }
 
+size_t shelf_count_added(shelf *self)
+{
+    return self->added;
+}
+
 bool shelf_add(shelf *self, history *store, bytes item, error *err)
 {
     catalog *checked = catalog_from_item(item, err);
     if (!checked)
         return false;
     history_put_catalog(store, &checked->hash, item);
-    if (!history_has_failed(store))
+    if (!history_has_failed(store)) {
         add_slot(self, &checked->hash);
+        self->added++;
+    }
     catalog_free(checked);
     return true;
 }
@@ -140,8 +152,19 @@ static shelved load_view(history *store, const content_hash *hash)
     return view;
 }
 
+/* Another process may have added it just now. */
+static void look_up(shelf *self, history *store, const content_hash *hash)
+{
+    buffer item = {0};
+    if (history_get_catalog(store, hash, &item))
+        add_slot(self, hash);
+    buffer_free(&item);
+}
+
 const shelved *shelf_take(shelf *self, history *store, const content_hash *hash)
 {
+    if (history_has_many_writers(store) && !shelf_has(self, hash))
+        look_up(self, store, hash);
     pthread_mutex_lock(&self->lock);
     slot *found = find_slot(self, hash);
     if (found && !found->view.catalog) {

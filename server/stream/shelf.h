@@ -23,6 +23,10 @@ void shelf_close(shelf *self);
 bool shelf_has(shelf *self, const content_hash *hash);
 /* Grows with each new catalog. */
 size_t shelf_count(shelf *self);
+/* Those that came through shelf_add. */
+size_t shelf_count_added(shelf *self);
+/* Learns of those that other processes have added. */
+bool shelf_refresh(shelf *self, history *store, error *err);
 
 /* Checks the item and syncs it, outside a transaction. False if it is no catalog. */
 bool shelf_add(shelf *self, history *store, bytes item, error *err);

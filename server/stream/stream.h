@@ -12,13 +12,22 @@
 
 typedef struct stream stream;
 typedef struct query_book query_book;
-struct registry;
 
-/* Opens FOLDER/history.db, and goes on in the journal from where it was. Stop it before the
- * journal is closed, and after the last call to it. */
-stream *stream_start(const char *folder, const stream_settings *settings, journal *source,
-                     query_book *queries, struct registry *vehicles, const app_environment *apps,
-                     error *err);
+/* All but the settings are borrowed. */
+typedef struct {
+    const char *location; /* of history; see server/store/location.h */
+    const char *folder;   /* this server's own */
+    const stream_settings *settings;
+    journal *journal;
+    query_book *queries;
+    struct registry *vehicles;
+    const app_environment *apps;
+    const struct stream_peers *peers; /* NULL unless it is a cluster's node; see peers.h */
+} stream_parts;
+
+/* Goes on in the journal from where it was. Stop it before the journal is closed, and after the
+ * last call to it. */
+stream *stream_start(const stream_parts *parts, error *err);
 void stream_stop(stream *self);
 
 typedef struct {

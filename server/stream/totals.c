@@ -2,6 +2,12 @@
 
 #include "common/record/message.h"
 
+void stream_counters_add(stream_counters *sum, const stream_counters *more)
+{
+#define ADD_COUNTER(name, meaning) sum->name += more->name;
+    STREAM_COUNTERS(ADD_COUNTER)
+}
+
 void vehicle_status_free(vehicle_status *self)
 {
     if (self->health)

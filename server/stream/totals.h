@@ -64,6 +64,8 @@ typedef struct {
     STREAM_COUNTERS(TOTAL_FIELD)
 } stream_counters;
 
+void stream_counters_add(stream_counters *sum, const stream_counters *more);
+
 typedef struct {
     vehicle_totals totals;
     Wire__Counters reported; /* the vehicle's own counters, summed over its epochs */

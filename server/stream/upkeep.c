@@ -9,18 +9,21 @@
 
 #define REST_US (250 * MILLISECOND_US)
 #define REST_AFTER_FAILURE_US (5 * SECOND_US)
+#define MEASURE_SHARED_EVERY_US (10 * SECOND_US)
 #define FOLD_EVERY_US SECOND_US
 /* SQLite's writers poll for their turn, so the pipelines need a pause in which to get theirs. */
 #define REST_BETWEEN_STEPS_US MILLISECOND_US
 
 struct upkeep {
-    char *folder;
+    const char *folder;
+    _Atomic partition_set partitions;
+    _Atomic bool applies_retention;
     const stream_settings *settings;
     shelf *catalogs;
     history *store;
     disk_gauge gauge;
     upkeep_status working;
-    int64_t tidied_us, folded_us, expired_us;
+    int64_t tidied_us, folded_us, expired_us, measured_us;
     pthread_t thread;
     pulse pulse;
 
@@ -30,12 +33,28 @@ struct upkeep {
     pthread_cond_t stopped;
 };
 
+/* PostgreSQL's disk is not this one, and its size takes longer to tell. */
+static void measure_shared(upkeep *self)
+{
+    self->working.disk_days_left = -1;
+    if (self->measured_us && clock_boot_us() - self->measured_us < MEASURE_SHARED_EVERY_US)
+        return;
+    self->measured_us = clock_boot_us();
+    int64_t size = history_size(self->store);
+    if (history_check(self->store, &(error){0}))
+        self->working.history_bytes = size;
+}
+
 static void measure(upkeep *self)
 {
     upkeep_status *status = &self->working;
     struct statvfs disk;
     if (statvfs(self->folder, &disk) == 0)
         status->disk_free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
+    if (history_has_many_writers(self->store)) {
+        measure_shared(self);
+        return;
+    }
     status->history_bytes = history_size(self->store);
     disk_gauge_update(&self->gauge, clock_boot_us(), status->history_bytes,
                       status->disk_free_bytes);
@@ -80,11 +99,12 @@ static bool step(upkeep *self, bool *has_more, error *err)
         self->folded_us = clock_boot_us();
         history_fold_log(self->store);
     }
-    if (clock_boot_us() - self->expired_us >= REST_US && !expire(self, now_us, has_more, err))
+    if (self->applies_retention && clock_boot_us() - self->expired_us >= REST_US &&
+        !expire(self, now_us, has_more, err))
         return false;
-    compact_result result =
-        compact_step(self->store, self->catalogs, now_us - self->settings->compact_after_us,
-                     &self->working.samples_archived, err);
+    compact_result result = compact_step(self->store, self->catalogs, self->partitions,
+                                         now_us - self->settings->compact_after_us,
+                                         &self->working.samples_archived, err);
     if (result == COMPACT_FAILED)
         return false;
     /* Free pages are used again at once while there is work, so they are given back after it. */
@@ -127,21 +147,27 @@ static void free_upkeep(upkeep *self)
     history_close(self->store);
     pthread_cond_destroy(&self->stopped);
     pthread_mutex_destroy(&self->lock);
-    free(self->folder);
     free(self);
 }
 
-upkeep *upkeep_start(const char *folder, const stream_settings *settings, shelf *catalogs,
-                     error *err)
+void upkeep_set_scope(upkeep *self, upkeep_scope scope)
+{
+    self->partitions = scope.partitions;
+    self->applies_retention = scope.applies_retention;
+}
+
+upkeep *upkeep_start(const char *location, const char *folder, const stream_settings *settings,
+                     shelf *catalogs, upkeep_scope scope, error *err)
 {
     upkeep *self = memory_new(1, sizeof *self);
-    self->folder = text_copy(folder);
+    self->folder = folder;
+    upkeep_set_scope(self, scope);
     self->settings = settings;
     self->catalogs = catalogs;
     self->gauge.reserve_bytes = settings->disk_reserve;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->stopped, NULL);
-    self->store = history_open(folder, err);
+    self->store = history_open(location, err);
     if (self->store) {
         measure(self);
         self->shown = self->working;

@@ -9,9 +9,15 @@
 
 typedef struct upkeep upkeep;
 
-/* Borrows the settings and the shelf. */
-upkeep *upkeep_start(const char *folder, const stream_settings *settings, shelf *catalogs,
-                     error *err);
+typedef struct {
+    partition_set partitions; /* that it compacts */
+    bool applies_retention;   /* to all vehicles */
+} upkeep_scope;
+
+/* Borrows them all. History is at `location`, and the disk that it watches is that of `folder`. */
+upkeep *upkeep_start(const char *location, const char *folder, const stream_settings *settings,
+                     shelf *catalogs, upkeep_scope scope, error *err);
+void upkeep_set_scope(upkeep *self, upkeep_scope scope);
 /* Takes NULL. */
 void upkeep_stop(upkeep *self);
 

@@ -261,7 +261,7 @@ static void sweep_vehicle(worker *self, slot *place, int64_t now_us)
 static void estimate_clocks(worker *self, int64_t now_us)
 {
     clock_list estimates = {0};
-    if (self->position >= journal_end(self->journal))
+    if (self->position >= journal_due(self->journal))
         history_list_clockless(self->host->store, now_us - CLOCK_PATIENCE_US, &estimates);
     for (size_t i = 0; i < estimates.count; i++) {
         if (!partitions_have(self->partitions, estimates.items[i].vehicle))
@@ -283,7 +283,7 @@ static void sweep_on(worker *self, int64_t steady_us, int64_t now_us)
     reached = elapsed_us == period_us ? self->slots.count : reached;
     size_t slice =
         SLICE_VEHICLES * PARTITION_COUNT / (size_t)__builtin_popcountll(self->partitions);
-    slice *= self->position < journal_end(self->journal) ? SLICES_PUT_OFF : 1;
+    slice *= self->position < journal_due(self->journal) ? SLICES_PUT_OFF : 1;
     if (reached < self->sweep.next_vehicle + slice && elapsed_us < period_us &&
         steady_us - self->sweep.slice_us < SLICE_US)
         return;
@@ -303,8 +303,6 @@ static void sweep_on(worker *self, int64_t steady_us, int64_t now_us)
 static void disown(void *context, uint32_t vehicle, const feed_note *event)
 {
     worker *self = context;
-    if (!partitions_have(self->partitions, vehicle))
-        return;
     start_writing(self);
     pipeline_disown(load(self, vehicle), event);
 }
@@ -313,14 +311,14 @@ static void finish_replay(worker *self)
 {
     if (self->replay.since_us == 0 || self->position < self->replay.end)
         return;
-    orphans_find(self->host, self->replay.since_us, disown, self);
+    orphans_find(self->host, self->partitions, self->replay.since_us, disown, self);
     self->replay.since_us = 0;
 }
 
 bool worker_tend(worker *self, moment now, error *err)
 {
     /* Behind the journal, time is that of its entries, so a replay waits as the first run did. */
-    bool is_behind = self->position < journal_end(self->journal) && self->received_us != 0;
+    bool is_behind = self->position < journal_due(self->journal) && self->received_us != 0;
     int64_t now_us = is_behind ? self->received_us : now.utc_us;
     int64_t allowance = self->host->settings->late_samples_per_turn;
     self->host->apps_allowance = is_behind ? 0 : allowance; /* live data goes first */

@@ -50,7 +50,8 @@ static bool open_worker(worker_thread *self, error *err)
     self->worker = worker_open(&self->host, self->journal, self->partitions, err);
     if (self->worker) {
         self->gauges.position = worker_position(self->worker);
-        self->reader = journal_reader_open(self->journal, self->gauges.position, err);
+        self->reader =
+            journal_reader_open_for(self->journal, self->partitions, self->gauges.position, err);
     }
     return self->reader;
 }
@@ -67,7 +68,7 @@ static bool take(worker_thread *self, const journal_group *group, journal_positi
     bool is_taken = !group || worker_take(self->worker, group, err);
     if (!group)
         worker_reach(self->worker, end);
-    if (worker_position(self->worker) >= end)
+    if (worker_position(self->worker) >= MIN(end, journal_due(self->journal)))
         gauges->is_replaying = false;
     feed_flush(self->host.feed, now.utc_us); /* subscribers need not wait for checkpoints */
     pulse_end(&gauges->taking, clock_boot_us(), self->host.counters.records - records);
@@ -127,38 +128,41 @@ static void *run(void *context)
     return NULL;
 }
 
-worker_thread *worker_thread_start(const char *folder, const pipeline_host *shared, journal *source,
+worker_thread *worker_thread_start(const pipeline_host *host, journal *source,
                                    partition_set partitions, error *err)
 {
     worker_thread *self = memory_new(1, sizeof *self);
     self->journal = source;
     self->partitions = partitions;
-    self->host = *shared;
+    self->host = *host;
     self->gauges.is_replaying = true;
     self->gauges.current_us = clock_utc_us();
     pthread_mutex_init(&self->lock, NULL);
     pthread_mutex_init(&self->shown_lock, NULL);
     pthread_cond_init(&self->moved, NULL);
-    self->host.store = history_open(folder, err);
-    if (self->host.store && open_worker(self, err))
+    if (open_worker(self, err))
         self->has_thread = pthread_create(&self->thread, NULL, run, self) == 0 ||
                            error_set(err, "cannot start a thread");
     if (self->has_thread)
         return self;
-    worker_thread_stop(self);
+    worker_thread_stop(self, false);
     return NULL;
 }
 
-void worker_thread_stop(worker_thread *self)
+void worker_thread_interrupt(worker_thread *self)
 {
-    if (!self)
-        return;
+    self->stopping = true;
+}
+
+stream_counters worker_thread_stop(worker_thread *self, bool saves)
+{
     self->stopping = true;
     if (self->has_thread)
         pthread_join(self->thread, NULL);
     error err;
-    if (self->worker && !worker_save_all(self->worker, &err))
+    if (saves && self->worker && !worker_save_all(self->worker, &err))
         log_warning("%s; the next start replays the journal", err.text);
+    stream_counters last = self->host.counters;
     worker_close(self->worker);
     journal_reader_close(self->reader);
     history_close(self->host.store);
@@ -167,6 +171,16 @@ void worker_thread_stop(worker_thread *self)
     pthread_mutex_destroy(&self->shown_lock);
     pthread_mutex_destroy(&self->lock);
     free(self);
+    return last;
+}
+
+/* With the lock held. False once there is no point in waiting on. */
+static bool wait_for_move(worker_thread *self, int64_t deadline_us)
+{
+    if (self->stopping || clock_boot_us() >= deadline_us)
+        return false;
+    wait_on(&self->moved, &self->lock, TICK_US);
+    return true;
 }
 
 static bool report_stop(const worker_thread *self, error *err)
@@ -178,8 +192,8 @@ worker *worker_thread_enter(worker_thread *self, journal_position wanted, error 
 {
     int64_t deadline_us = clock_boot_us() + PATIENCE_US;
     pthread_mutex_lock(&self->lock);
-    while (self->worker && self->gauges.position < wanted && clock_boot_us() < deadline_us)
-        wait_on(&self->moved, &self->lock, TICK_US);
+    while (self->worker && self->gauges.position < wanted && wait_for_move(self, deadline_us))
+        continue;
     if (self->worker && self->gauges.position >= wanted)
         return self->worker;
     if (self->worker)
@@ -211,8 +225,8 @@ bool worker_thread_await_applications(worker_thread *self, const uint32_t *vehic
 {
     int64_t deadline_us = clock_boot_us() + PATIENCE_US;
     pthread_mutex_lock(&self->lock);
-    while (self->worker && is_behind(self, vehicle) && clock_boot_us() < deadline_us)
-        wait_on(&self->moved, &self->lock, TICK_US);
+    while (self->worker && is_behind(self, vehicle) && wait_for_move(self, deadline_us))
+        continue;
     bool is_current = self->worker && !is_behind(self, vehicle);
     if (!self->worker)
         report_stop(self, err);

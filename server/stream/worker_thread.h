@@ -8,11 +8,13 @@
 
 typedef struct worker_thread worker_thread;
 
-/* `shared` has all that threads have in common; the thread adds its own connection to history. */
-worker_thread *worker_thread_start(const char *folder, const pipeline_host *shared, journal *source,
+/* Copies `host`, and takes its connection to history. */
+worker_thread *worker_thread_start(const pipeline_host *host, journal *source,
                                    partition_set partitions, error *err);
-/* Saves every vehicle. Takes NULL. */
-void worker_thread_stop(worker_thread *self);
+/* Returns at once. Calls that wait for the thread give up. */
+void worker_thread_interrupt(worker_thread *self);
+/* With `saves`, saves every vehicle. Gives the last counters. */
+stream_counters worker_thread_stop(worker_thread *self, bool saves);
 
 /* Holds the thread, once it has taken the journal through `wanted`, and lends its worker. Fails
  * after a minute, saying how far behind it is. */

@@ -16,6 +16,10 @@ struct fleet_table {
     pthread_mutex_t lock;
     whereabouts_list rows;           /* by vehicle, each as of its own time */
     ARRAY(vehicle_errand *) errands; /* by vehicle; NULL until it has had one */
+    ARRAY(uint64_t) changes;         /* by vehicle: the number of its last; 0 for a mirrored row */
+    uint64_t last_change;
+    fleet_source *fetch;
+    void *context;
 };
 
 fleet_table *fleet_table_new(int64_t silent_after_us)
@@ -39,6 +43,7 @@ void fleet_table_free(fleet_table *self)
         free(self->errands.items[i]);
     free(self->errands.items);
     free(self->rows.items);
+    free(self->changes.items);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }
@@ -111,7 +116,8 @@ static void age(const fleet_table *self, whereabouts *row, int64_t now_us)
         row->status = STATUS_SILENT;
 }
 
-static void put(fleet_table *self, const whereabouts *row, const vehicle_errand *errand)
+static void put(fleet_table *self, const whereabouts *row, const vehicle_errand *errand,
+                bool is_own)
 {
     bool has_errand = *errand->driver || *errand->trouble_codes[0] ||
                       errand->duty != DUTY_UNKNOWN || errand->order_stage != ORDER_NONE;
@@ -119,7 +125,9 @@ static void put(fleet_table *self, const whereabouts *row, const vehicle_errand 
     while (self->rows.count <= row->vehicle) {
         array_push(&self->rows, unheard((uint32_t)self->errands.count));
         array_push(&self->errands, NULL);
+        array_push(&self->changes, 0);
     }
+    self->changes.items[row->vehicle] = is_own ? ++self->last_change : 0;
     self->rows.items[row->vehicle] = *row;
     vehicle_errand **kept = &self->errands.items[row->vehicle];
     if (*kept)
@@ -136,14 +144,14 @@ void fleet_table_put(fleet_table *self, uint32_t vehicle, const vehicle_view *vi
     memcpy(errand.driver, view->driver, sizeof errand.driver);
     memcpy(errand.order, view->order, sizeof errand.order);
     memcpy(errand.trouble_codes, view->trouble_codes, sizeof errand.trouble_codes);
-    put(self, &row, &errand);
+    put(self, &row, &errand, true);
 }
 
 void fleet_table_copy(fleet_table *self, fleet_table *source, uint32_t vehicle)
 {
     vehicle_errand errand;
     whereabouts unaged = fleet_table_get(source, vehicle, -TIME_LIMIT_US, &errand);
-    put(self, &unaged, &errand);
+    put(self, &unaged, &errand, true);
 }
 
 void fleet_table_forget(fleet_table *self, uint32_t vehicle)
@@ -176,4 +184,41 @@ whereabouts fleet_table_get(fleet_table *self, uint32_t vehicle, int64_t now_us,
     pthread_mutex_unlock(&self->lock);
     age(self, &row, now_us);
     return row;
+}
+
+void fleet_table_set_source(fleet_table *self, fleet_source *fetch, void *context)
+{
+    self->fetch = fetch;
+    self->context = context;
+}
+
+void fleet_table_update(fleet_table *self)
+{
+    if (self->fetch)
+        self->fetch(self->context);
+}
+
+void fleet_table_mirror(fleet_table *self, const whereabouts *row, const vehicle_errand *errand)
+{
+    put(self, row, errand, false);
+}
+
+uint64_t fleet_table_read_changes(fleet_table *self, fleet_changes *wanted, fleet_row_taker *take,
+                                  void *context)
+{
+    static const vehicle_errand NONE;
+    pthread_mutex_lock(&self->lock);
+    uint32_t next = wanted->next_vehicle;
+    for (size_t taken = 0; next < self->rows.count && taken < wanted->most; next++) {
+        if (self->changes.items[next] <= wanted->after ||
+            !partitions_have(wanted->partitions, next))
+            continue;
+        const vehicle_errand *errand = self->errands.items[next];
+        take(context, &self->rows.items[next], errand ? errand : &NONE);
+        taken++;
+    }
+    wanted->next_vehicle = next < self->rows.count ? next : 0;
+    uint64_t last_change = self->last_change;
+    pthread_mutex_unlock(&self->lock);
+    return last_change;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "server/apps/view.h"
+#include "server/journal/partition.h"
 
 typedef enum {
     STATUS_MOVING,
@@ -57,3 +58,27 @@ void fleet_table_list(fleet_table *self, int64_t now_us, whereabouts_list *rows)
 /* `errand` may be NULL. */
 whereabouts fleet_table_get(fleet_table *self, uint32_t vehicle, int64_t now_us,
                             vehicle_errand *errand);
+
+/* In a cluster, each node's table also mirrors the rows of the others' vehicles. */
+
+typedef void fleet_source(void *context);
+
+/* Before the first update. */
+void fleet_table_set_source(fleet_table *self, fleet_source *fetch, void *context);
+/* Call it before reading. It may wait for other nodes. */
+void fleet_table_update(fleet_table *self);
+/* Counts as no change. */
+void fleet_table_mirror(fleet_table *self, const whereabouts *row, const vehicle_errand *errand);
+
+typedef struct {
+    partition_set partitions;
+    uint64_t after;        /* a change */
+    uint32_t next_vehicle; /* to start from; it is moved on, and to 0 at the end */
+    size_t most;
+} fleet_changes;
+
+typedef void fleet_row_taker(void *context, const whereabouts *row, const vehicle_errand *errand);
+
+/* Hands over rows as they were put, with the table locked. Gives the number of the last change. */
+uint64_t fleet_table_read_changes(fleet_table *self, fleet_changes *wanted, fleet_row_taker *take,
+                                  void *context);

@@ -215,7 +215,8 @@ uint64_t rig_compact(stream_rig *self)
     uint64_t archived = 0;
     compact_result result = COMPACT_WORKED;
     while (result == COMPACT_WORKED)
-        result = compact_step(self->host.store, self->host.catalogs, INT64_MAX, &archived, &err);
+        result = compact_step(self->host.store, self->host.catalogs, ALL_PARTITIONS, INT64_MAX,
+                              &archived, &err);
     assert_works(result == COMPACT_IDLE);
     return archived;
 }

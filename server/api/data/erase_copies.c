@@ -1,10 +1,14 @@
 #include "server/api/data/erase_copies.h"
 
-#include "server/learning/learners.h"
-#include "server/sink/sinks.h"
+#include "server/news.h"
+#include "server/sink/office.h"
 
 bool erase_copies(const services *parts, uint32_t vehicle, error *err)
 {
-    return learners_forget(parts->learners, vehicle, err) &&
-           sinks_forget(parts->sinks, vehicle, err);
+    if (!news_announce(parts, NEWS_ERASURE, vehicle, err))
+        return false;
+    sink_answer answer =
+        sink_office_ask(parts->sinks, &(sink_request){SINKS_FORGET, .vehicle = vehicle});
+    *err = answer.err;
+    return answer.result == REGISTRY_OK;
 }

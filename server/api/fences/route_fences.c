@@ -9,6 +9,7 @@
 #include "server/api/tracking/box.h"
 #include "server/fence/book.h"
 #include "server/fence/geojson.h"
+#include "server/news.h"
 #include "server/query/book.h"
 #include "server/stream/recompute.h"
 #include "server/text/json_values.h"
@@ -105,7 +106,7 @@ void route_list_fences(request *call)
 
 static bool end_change(request *call, registry_result result, error *err)
 {
-    if (result == REGISTRY_OK && !fence_book_reload(request_services(call)->fences, err))
+    if (result == REGISTRY_OK && !news_announce(request_services(call), NEWS_FENCES, 0, err))
         result = REGISTRY_FAILED;
     return query_change_end(call, result, err);
 }

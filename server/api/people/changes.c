@@ -1,14 +1,12 @@
 #include "server/api/people/changes.h"
 
 #include "server/api/posts/post.h"
-#include "server/people/withholding.h"
+#include "server/news.h"
 
 bool people_refresh(request *call)
 {
-    const services *parts = request_services(call);
     error err;
-    return (directory_reload(parts->people, &err) &&
-            withholding_update(parts->withholding, &err)) ||
+    return news_announce(request_services(call), NEWS_SETTINGS, 0, &err) ||
            reply_error(call, HTTP_INTERNAL_ERROR,
                        "the change is stored, but not yet in force; repeat it: %s", err.text);
 }

@@ -3,7 +3,7 @@
 #include "server/api/data/erase_copies.h"
 #include "server/api/people/driver_data.h"
 #include "server/api/routes.h"
-#include "server/people/directory.h"
+#include "server/news.h"
 #include "server/store/personal.h"
 #include "server/stream/access.h"
 #include "server/stream/privacy_order.h"
@@ -43,7 +43,7 @@ static bool note_erasure(const services *parts, const driver_data *self, error *
         array_push(&noted, (assignment){found->vehicles.items[i]});
     bool is_noted = registry_begin_erasure(parts->registry, self->name, &noted, err) == REGISTRY_OK;
     free(noted.items);
-    directory_touch(parts->people);
+    news_announce_assignments(parts);
     return is_noted;
 }
 
@@ -111,7 +111,7 @@ static bool erase(const services *parts, const driver_data *self, error *err)
     is_erased = is_erased && stream_save_all(parts->stream, err) &&
                 journal_purge(parts->journal, err) && history_scrub(self->store, err) &&
                 registry_end_erasure(parts->registry, self->name, err) == REGISTRY_OK;
-    directory_touch(parts->people);
+    news_announce_assignments(parts);
     return is_erased;
 }
 

@@ -2,7 +2,7 @@
 #include "server/api/data/query.h"
 #include "server/api/people/changes.h"
 #include "server/api/routes.h"
-#include "server/people/directory.h"
+#include "server/news.h"
 #include "server/store/registry/drivers.h"
 #include "server/stream/recompute.h"
 #include "server/text/json_values.h"
@@ -168,7 +168,7 @@ static bool recompute_assigned(request *call, const assignment *list, size_t cou
         if (i == 0 || vehicles.items[i] != vehicles.items[vehicles.count - 1])
             vehicles.items[vehicles.count++] = vehicles.items[i];
     const services *parts = request_services(call);
-    directory_touch(parts->people);
+    news_announce_assignments(parts);
     error err;
     bool is_asked =
         recompute_vehicles(parts->journal, vehicles.items, vehicles.count, from_us, to_us, &err);

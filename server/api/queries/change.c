@@ -1,5 +1,6 @@
 #include "server/api/queries/change.h"
 
+#include "server/news.h"
 #include "server/stream/access.h"
 
 bool query_change_begin(request *call)
@@ -11,7 +12,8 @@ bool query_change_begin(request *call)
 
 bool query_change_end(request *call, registry_result result, const error *err)
 {
-    if (result == REGISTRY_OK)
-        ingest_refresh(request_services(call)->ingest, EVERY_VEHICLE);
-    return reply_unless_ok(call, result, err);
+    error cause;
+    return reply_unless_ok(call, result, err) &&
+           (news_announce(request_services(call), NEWS_QUERIES, 0, &cause) ||
+            reply_unless_ok(call, REGISTRY_FAILED, &cause));
 }

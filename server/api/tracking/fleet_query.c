@@ -71,14 +71,17 @@ static bool open_moment(fleet_query *self, request *call, const uint32_t *vehicl
     if ((at && !read_time(call, at, &self->moment.time_us)) ||
         !request_query_switch(call, "fresh", &is_fresh))
         return false;
-    if (!at && !is_fresh)
+    if (!at && !is_fresh) {
+        fleet_table_update(parts->fleet);
         return true;
+    }
     error err;
     history *store = count == 1 ? stream_history(parts->stream, vehicles[0], &err)
                                 : stream_fleet_history(parts->stream, &err);
     bool is_open = store ? !at || read_past(self, call, store, vehicles, count)
                          : reply_error(call, HTTP_UNAVAILABLE, "%s", err.text);
     history_close(store);
+    fleet_table_update(parts->fleet);
     return is_open;
 }
 

@@ -10,7 +10,7 @@ typedef struct bulletin bulletin;
 bulletin *bulletin_new(void);
 void bulletin_free(bulletin *self);
 
-/* Takes an array of objects with kind, text and since_us. */
-void bulletin_replace(bulletin *self, json_t *alerts);
-/* A copy of that; NULL before the first. */
+/* Copies one node's array of objects with kind, text and since_us. */
+void bulletin_replace(bulletin *self, const char *node, const json_t *alerts);
+/* A copy of all nodes', as one array. */
 json_t *bulletin_read(bulletin *self);

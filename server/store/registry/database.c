@@ -114,6 +114,14 @@ static void *watch(void *context)
     return NULL;
 }
 
+void registry_catch_up(registry *self)
+{
+    pthread_mutex_lock(&self->reading);
+    if (self->has_watcher)
+        read_revision(self);
+    pthread_mutex_unlock(&self->reading);
+}
+
 static bool start_watcher(registry *self, error *err)
 {
     read_revision(self);

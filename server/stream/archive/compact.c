@@ -217,13 +217,13 @@ static bool has_vehicle(const compaction *lanes, size_t count, uint32_t vehicle)
     return false;
 }
 
-compact_result compact_step(history *store, shelf *catalogs, int64_t queued_before_us,
-                            uint64_t *archived, error *err)
+compact_result compact_step(history *store, shelf *catalogs, partition_set partitions,
+                            int64_t queued_before_us, uint64_t *archived, error *err)
 {
     lane_name queued[STEP_MAX_LANES];
     compaction lanes[STEP_MAX_LANES];
     size_t queued_count =
-        history_list_queued_lanes(store, queued_before_us, STEP_MAX_LANES, queued);
+        history_list_queued_lanes(store, partitions, queued_before_us, STEP_MAX_LANES, queued);
     size_t count = 0;
     sample_list scratch = {0};
     bool worked = history_check(store, err);

@@ -10,7 +10,8 @@
 
 typedef enum { COMPACT_WORKED, COMPACT_IDLE, COMPACT_FAILED } compact_result;
 
-/* One bounded step, for the lanes that were queued first, if no later than `queued_before_us`.
- * Adds the samples that it moved to `archived`. Safe beside pipelines, readers and deletions. */
-compact_result compact_step(history *store, shelf *catalogs, int64_t queued_before_us,
-                            uint64_t *archived, error *err);
+/* One bounded step, for the partitions' lanes that were queued first, if no later than
+ * `queued_before_us`. Adds the samples that it moved to `archived`. Safe beside pipelines, readers
+ * and deletions. */
+compact_result compact_step(history *store, shelf *catalogs, partition_set partitions,
+                            int64_t queued_before_us, uint64_t *archived, error *err);

@@ -1,0 +1,177 @@
+#include "server/cluster/bus/bus.h"
+
+#include "common/base/log.h"
+
+#include <nats/nats.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CONNECT_MS = 3000, RECONNECT_MS = 250, PING_MS = 1000, MISSED_PINGS = 4, WRITE_MS = 2000 };
+
+struct bus {
+    natsConnection *connection;
+};
+
+struct bus_inbox {
+    char *subject;
+    natsSubscription *subscription;
+    natsMsg *last;
+};
+
+static void log_trouble(natsConnection *connection, natsSubscription *subscription,
+                        natsStatus status, void *context)
+{
+    (void)subscription, (void)context;
+    const char *text = NULL;
+    natsConnection_GetLastError(connection, &text);
+    log_warning("NATS: %s", text && *text ? text : natsStatus_GetText(status));
+}
+
+static natsStatus set_servers(natsOptions *options, const char *list)
+{
+    char *copy = text_copy(list), *rest = NULL;
+    ARRAY(const char *) urls = {0};
+    for (char *url = strtok_r(copy, ", \t", &rest); url; url = strtok_r(NULL, ", \t", &rest))
+        array_push(&urls, url);
+    natsStatus status = natsOptions_SetServers(options, urls.items, (int)urls.count);
+    free(urls.items);
+    free(copy);
+    return status;
+}
+
+static bool set_credentials(natsOptions *options, const bus_settings *settings, error *err)
+{
+    if (*settings->user)
+        natsOptions_SetUserInfo(options, settings->user, settings->password);
+    else if (*settings->password)
+        natsOptions_SetToken(options, settings->password);
+    if (!*settings->creds_file)
+        return true;
+    natsOptions_SetUserCredentialsFromFiles(options, settings->creds_file, NULL);
+    return access(settings->creds_file, R_OK) == 0 || error_errno(err, "%s", settings->creds_file);
+}
+
+static bool set_tls(natsOptions *options, const bus_settings *settings, error *err)
+{
+    if (strncmp(settings->servers, "tls://", 6) != 0)
+        return true;
+    const char *authorities =
+        *settings->ca_file ? settings->ca_file : "/etc/ssl/certs/ca-certificates.crt";
+    if (natsOptions_SetSecure(options, true) != NATS_OK ||
+        natsOptions_LoadCATrustedCertificates(options, authorities) != NATS_OK)
+        return error_set(err, "cannot read certificates from %s", authorities);
+    return !*settings->certificate ||
+           natsOptions_LoadCertificatesChain(options, settings->certificate, settings->key) ==
+               NATS_OK ||
+           error_set(err, "expected a PEM certificate in %s, and its key in %s",
+                     settings->certificate, settings->key);
+}
+
+static bool connect_with(bus *self, natsOptions *options, const char *servers, error *err)
+{
+    natsOptions_SetTimeout(options, CONNECT_MS);
+    natsOptions_SetMaxReconnect(options, -1);
+    natsOptions_SetReconnectWait(options, RECONNECT_MS);
+    natsOptions_SetPingInterval(options, PING_MS);
+    natsOptions_SetMaxPingsOut(options, MISSED_PINGS);
+    natsOptions_SetWriteDeadline(options, WRITE_MS);
+    natsOptions_SetSendAsap(options, true);
+    natsOptions_SetErrorHandler(options, log_trouble, NULL);
+    natsStatus status = set_servers(options, servers);
+    if (status == NATS_OK)
+        status = natsConnection_Connect(&self->connection, options);
+    return status == NATS_OK || error_set(err, "%s", natsStatus_GetText(status));
+}
+
+bus *bus_connect(const bus_settings *settings, const char *node_name, error *err)
+{
+    bus *self = memory_new(1, sizeof *self);
+    natsOptions *options = NULL;
+    if (natsOptions_Create(&options) != NATS_OK)
+        abort();
+    natsOptions_SetName(options, node_name);
+    bool is_connected = set_credentials(options, settings, err) &&
+                        set_tls(options, settings, err) &&
+                        connect_with(self, options, settings->servers, err);
+    natsOptions_Destroy(options);
+    if (is_connected)
+        return self;
+    error_format_prefix(err, "cannot connect to NATS");
+    bus_close(self);
+    return NULL;
+}
+
+void bus_close(bus *self)
+{
+    if (!self)
+        return;
+    natsConnection_Destroy(self->connection);
+    nats_CloseAndWait(CONNECT_MS);
+    free(self);
+}
+
+bool bus_is_connected(bus *self)
+{
+    return natsConnection_Status(self->connection) == NATS_CONN_STATUS_CONNECTED;
+}
+
+bool bus_send(bus *self, const char *subject, const char *reply_to, bytes data)
+{
+    if (!bus_is_connected(self))
+        return false;
+    return (reply_to ? natsConnection_PublishRequest(self->connection, subject, reply_to, data.data,
+                                                     (int)data.size)
+                     : natsConnection_Publish(self->connection, subject, data.data,
+                                              (int)data.size)) == NATS_OK;
+}
+
+bus_inbox *bus_listen(bus *self, const char *subject)
+{
+    natsInbox *own = NULL;
+    if (!subject && natsInbox_Create(&own) != NATS_OK)
+        abort();
+    bus_inbox *inbox = memory_new(1, sizeof *inbox);
+    inbox->subject = text_copy(subject ? subject : own);
+    natsInbox_Destroy(own);
+    /* It fails only once the connection is closed for good, and the inbox then stays empty. */
+    natsConnection_SubscribeSync(&inbox->subscription, self->connection, inbox->subject);
+    return inbox;
+}
+
+void bus_inbox_close(bus_inbox *self)
+{
+    if (!self)
+        return;
+    natsMsg_Destroy(self->last);
+    natsSubscription_Destroy(self->subscription);
+    free(self->subject);
+    free(self);
+}
+
+const char *bus_inbox_subject(const bus_inbox *self)
+{
+    return self->subject;
+}
+
+bool bus_receive(bus_inbox *self, int64_t wait_us, bus_message *message)
+{
+    natsMsg_Destroy(self->last);
+    self->last = NULL;
+    int64_t wait_ms = (MAX(wait_us, 0) + MILLISECOND_US - 1) / MILLISECOND_US;
+    natsStatus status = natsSubscription_NextMsg(&self->last, self->subscription, wait_ms);
+    *message = (bus_message){STATUS_NO_RESPONDERS, ""};
+    if (status == NATS_NO_RESPONDERS)
+        return true;
+    if (status != NATS_OK && status != NATS_TIMEOUT)
+        clock_sleep_us(wait_us);
+    if (status != NATS_OK)
+        return false;
+    const char *reply_to = natsMsg_GetReply(self->last), *code = NULL;
+    bytes data = {(const uint8_t *)natsMsg_GetData(self->last),
+                  (size_t)natsMsg_GetDataLength(self->last)};
+    if (data.size == 0)
+        natsMsgHeader_Get(self->last, "Status", &code);
+    *message =
+        (bus_message){code ? (int)strtol(code, NULL, 10) : 0, reply_to ? reply_to : "", data};
+    return true;
+}

@@ -1,0 +1,95 @@
+/* A gateway saves no marks. It starts from what the workers' checkpoints have seen, which may be a
+ * minute old. The vehicle then sends the rest again, or says that it was delivered, and its
+ * pipeline drops either as a repeat.
+ */
+#include "server/cluster/journal/state.h"
+
+#include "server/store/history.h"
+#include "server/stream/lane_state.h"
+
+#define SWEEP_EVERY_US (200 * MILLISECOND_US)
+
+enum { SWEEP_SLICES = 100 };
+
+typedef struct {
+    intake base;
+    shared_journal *journal;
+    int64_t sweep_us;
+    uint32_t next_vehicle;
+    int64_t second_us, bytes; /* since when, and how many */
+} shared_intake;
+
+static bool load_marks(void *context, uint32_t vehicle, uint64_t epoch, buffer *saved)
+{
+    error ignored; /* the record is counted as deferred, and comes again */
+    history *store = history_open(((shared_intake *)context)->journal->links->url, &ignored);
+    buffer state = {0};
+    for (uint32_t lane = 0; store && lane < LANE_LIMIT; lane++) {
+        lane_mark seen = {0};
+        if (history_get_lane(store, &(lane_name){vehicle, lane, epoch}, &state))
+            lane_state_read(buffer_bytes(&state), &seen, NULL);
+        mark_append(&seen, saved);
+        mark_free(&seen);
+    }
+    bool is_loaded = store && history_check(store, &ignored);
+    history_close(store);
+    buffer_free(&state);
+    return is_loaded;
+}
+
+static void drop_marks(void *context, uint32_t vehicle, uint64_t epoch, bytes saved, bool is_new)
+{
+    (void)context, (void)vehicle, (void)epoch, (void)saved, (void)is_new;
+}
+
+intake *shared_intake_open(journal *source, error *err)
+{
+    (void)err;
+    shared_intake *self = memory_new(1, sizeof *self);
+    self->base =
+        (intake){source->backend, mark_table_new((mark_storage){self, load_marks, drop_marks})};
+    self->journal = (shared_journal *)source;
+    return &self->base;
+}
+
+void shared_intake_close(intake *opened)
+{
+    mark_table_free(opened->marks);
+    free(opened);
+}
+
+/* So that idle vehicles' marks leave memory. */
+static void sweep_on(shared_intake *self, int64_t now_us)
+{
+    uint32_t span = mark_table_span(self->base.marks), from = self->next_vehicle;
+    uint32_t to = from + span / SWEEP_SLICES + 1;
+    mark_table_sweep(self->base.marks, from, to, now_us);
+    self->next_vehicle = to < span ? to : 0;
+    self->sweep_us = now_us + SWEEP_EVERY_US;
+}
+
+static void measure(shared_intake *self, const journal_entry *records, size_t count, int64_t now_us)
+{
+    for (size_t i = 0; i < count; i++)
+        self->bytes += (int64_t)records[i].payload.size;
+    if (now_us - self->second_us < SECOND_US)
+        return;
+    *self->journal->intake_bytes_per_s = self->bytes * SECOND_US / (now_us - self->second_us);
+    self->second_us = now_us;
+    self->bytes = 0;
+}
+
+bool shared_intake_commit(intake *opened, const journal_entry *records, size_t count,
+                          int64_t now_us, error *err)
+{
+    shared_intake *self = (shared_intake *)opened;
+    if (now_us >= self->sweep_us)
+        sweep_on(self, now_us);
+    measure(self, records, count, now_us);
+    bool is_committed = journal_append(&self->journal->base, records, count, err);
+    if (is_committed)
+        mark_table_commit(opened->marks);
+    else
+        mark_table_rollback(opened->marks);
+    return is_committed;
+}

@@ -1,0 +1,82 @@
+#include "server/cluster/ticker.h"
+
+#include "common/base/log.h"
+#include "common/base/memory.h"
+#include "common/base/wait.h"
+
+struct ticker {
+    const char *name;
+    int64_t rest_us;
+    ticker_turn *turn;
+    void *context;
+    pthread_t thread;
+
+    pthread_mutex_t lock;
+    pthread_cond_t woken;
+    bool is_woken, stopping;
+};
+
+/* False once it should stop. */
+static bool rest(ticker *self)
+{
+    pthread_mutex_lock(&self->lock);
+    if (!self->is_woken && !self->stopping)
+        wait_on(&self->woken, &self->lock, self->rest_us);
+    self->is_woken = false;
+    bool goes_on = !self->stopping;
+    pthread_mutex_unlock(&self->lock);
+    return goes_on;
+}
+
+static void *run(void *context)
+{
+    ticker *self = context;
+    pthread_setname_np(pthread_self(), self->name);
+    bool has_worked = true;
+    do {
+        error err;
+        bool works = self->turn(self->context, &err);
+        if (!works && has_worked)
+            log_warning("%s: %s; trying again", self->name, err.text);
+        else if (works && !has_worked)
+            log_info("%s: it works again", self->name);
+        has_worked = works;
+    } while (rest(self));
+    return NULL;
+}
+
+ticker *ticker_start(const char *name, int64_t rest_us, ticker_turn *turn, void *context)
+{
+    ticker *self = memory_copy(&(ticker){name, rest_us, turn, context}, sizeof *self);
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->woken, NULL);
+    if (pthread_create(&self->thread, NULL, run, self) != 0) {
+        log_error("cannot start a thread");
+        exit(EXIT_FAILED);
+    }
+    return self;
+}
+
+static void raise_flag(ticker *self, bool *flag)
+{
+    pthread_mutex_lock(&self->lock);
+    *flag = true;
+    pthread_cond_signal(&self->woken);
+    pthread_mutex_unlock(&self->lock);
+}
+
+void ticker_stop(ticker *self)
+{
+    if (!self)
+        return;
+    raise_flag(self, &self->stopping);
+    pthread_join(self->thread, NULL);
+    pthread_cond_destroy(&self->woken);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+void ticker_wake(ticker *self)
+{
+    raise_flag(self, &self->is_woken);
+}
