@@ -27,3 +27,11 @@ char *store_location(const char *folder)
     free(url);
     return location;
 }
+
+const char *scratch_location(void)
+{
+    static char *location;
+    free(location);
+    location = store_location(scratch_path("."));
+    return location;
+}

@@ -80,7 +80,7 @@ const char *rig_feed(stream_rig *self);
 /* As "second:type". */
 const char *rig_events(stream_rig *self);
 vehicle_totals rig_totals(stream_rig *self);
-/* The first column of the first row of a query on history.db. */
+/* The first column of the first row of a query on history. */
 int64_t rig_count(const stream_rig *self, const char *query);
 
 /* What most tests start from: a rig, a script, and the lanes of one epoch that write into it. */

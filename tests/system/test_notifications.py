@@ -11,7 +11,8 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from harness import wait_for
-from sink_peers import HOST, SECRET, Certificate, running_peers, unused_port
+from local_servers import HOST, SECRET, Certificate, unused_port
+from sink_peers import running_peers
 
 VAN = "Lieferwagen Süd mit einem sehr langen Namen"
 

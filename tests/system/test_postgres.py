@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from local_servers import HOST, SECRET, PostgresServer
 from paths import ROOT, SANITIZED
-from sink_peers import HOST, SECRET, Postgres
 
 pytestmark = pytest.mark.xdist_group("postgres")
 
@@ -14,8 +14,8 @@ STATEMENT = re.compile(rb"(?<=\0)(?:/\*<\*/)?(?:SELECT|INSERT|UPDATE|DELETE|REPL
 
 
 @pytest.fixture(scope="module")
-def postgres(tmp_path_factory):
-    peer = Postgres(tmp_path_factory.mktemp("postgres"))
+def postgres():
+    peer = PostgresServer("fsync=off")
     peer.start()
     peer.url = f"postgresql://fleet@{HOST}:{peer.port}"
     yield peer
@@ -48,11 +48,32 @@ def test_every_statement_can_be_prepared(postgres, store, patterns, least):
     assert not done.stdout and done.returncode == 0, done.stdout
 
 
-def test_of_several_hosts_the_one_that_takes_writes_is_used(postgres, tmp_path, request):
-    standby = Postgres(tmp_path)
+def test_of_several_hosts_the_one_that_takes_writes_is_used(postgres, request):
+    standby = PostgresServer("fsync=off", "default_transaction_read_only=on")
     request.addfinalizer(standby.close)
-    (standby.folder / "data/postgresql.auto.conf").write_text("default_transaction_read_only = on")
     standby.start()
     url = f"postgresql://fleet@{HOST}:{standby.port},{HOST}:{postgres.port}/postgres"
     done = run(SANITIZED / "tests/rigs/prepare_statements", url, "sinks", input="SELECT 1\n")
     assert not done.stdout and done.returncode == 0, done.stdout
+
+
+def run_cmocka(postgres, program):
+    done = run(SANITIZED / program, environment={"CARAVAN_TEST_POSTGRES": postgres.url})
+    for row in postgres.rows("SELECT datname FROM pg_database WHERE datname ~ '^t[0-9]'"):
+        postgres.run(f"DROP DATABASE {row['datname']}")  # far cheaper before they reach the disk
+    assert done.returncode == 0 and "[  PASSED  ]" in done.stdout, done.stdout[:5000]
+
+
+def test_many_write_at_once(postgres):
+    run_cmocka(postgres, "tests/rigs/shared_stores")
+
+
+QUICK = ["stream/worker", "fleet/dispatcher"]
+SLOW = ["stream/arrival_order", "stream/archive/scan", "stream/archive/segment",
+        "stream/quality/windows", "stream/pipeline/pipeline", "stream/pipeline/apps",
+        "stream/pipeline/queries", "stream/pipeline/tracks"]
+
+
+@pytest.mark.parametrize("name", QUICK + SLOW * ("ALL_ON_POSTGRES" in os.environ))
+def test_unit_tests_pass(postgres, name):
+    run_cmocka(postgres, f"tests/unit/server/{name}_test")

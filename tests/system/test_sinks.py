@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from harness import wait_for
-from sink_peers import HOST, PEERS, SECRET, Certificate, Folder, running_peers
+from local_servers import HOST, SECRET, Certificate
+from sink_peers import PEERS, Folder, running_peers
 
 START = 1_700_000_000
 EVENT = "software_version"

@@ -8,14 +8,11 @@ import ctypes
 import hashlib
 import hmac
 import json
-import os
-import random
 import shutil
 import signal
 import socket
 import ssl
 import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -26,43 +23,10 @@ from typing import Any
 
 from paho.mqtt.client import Client  # type: ignore
 
-HOST = "127.0.0.1"
-SECRET = "p@ss/w0rd-never-shown"
-DEADLINE_S = 60
+from local_servers import (DEADLINE_S, HOST, SECRET, Certificate, PostgresServer, output,
+                           unused_port)
 
 Item = dict[str, Any]
-
-
-def unused_port() -> int:
-    """Below the ephemeral range, so that no client takes it while its server is down."""
-    while True:
-        with socket.socket() as probe:
-            try:
-                probe.bind((HOST, random.SystemRandom().randrange(10000, 32000)))
-                return int(probe.getsockname()[1])
-            except OSError:
-                continue
-
-
-def output(*command: str | Path, **environment: str) -> str:
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True,
-                          timeout=DEADLINE_S, env=os.environ | environment).stdout
-
-
-class Certificate:
-    """Signed by itself, for HOST alone."""
-
-    def __init__(self, folder: Path):
-        self.path, self.key = folder / "server.pem", folder / "server.key"
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=peer", "-addext",
-                        f"subjectAltName=IP:{HOST}", "-keyout", self.key, "-out", self.path],
-                       check=True, capture_output=True)
-
-    def server_context(self) -> ssl.SSLContext:
-        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        context.load_cert_chain(self.path, self.key)
-        return context
 
 
 class Peer:
@@ -95,11 +59,10 @@ class Program(Peer):
     process: subprocess.Popen[bytes] | None = None
     ready_words, kill_signal = "", signal.SIGKILL
 
-    def launch(self, *command: str | Path, user: str | None = None) -> None:
+    def launch(self, *command: str | Path) -> None:
         log = self.folder / "log"
         with log.open("wb") as stream:
-            self.process = subprocess.Popen(command, stdout=stream, stderr=stream, user=user,
-                                            cwd=self.folder)
+            self.process = subprocess.Popen(command, stdout=stream, stderr=stream, cwd=self.folder)
         end = time.monotonic() + DEADLINE_S
         while self.ready_words not in log.read_text():
             if self.process.poll() is not None or time.monotonic() > end:
@@ -112,38 +75,27 @@ class Program(Peer):
             self.process.wait()
 
 
-class Postgres(Program):
-    ready_words = "ready to accept connections"
-    kill_signal = signal.SIGQUIT  # ends its backends too, and leaves it to recover from its log
-
+class Postgres(Peer):
     def __init__(self, folder: Path):
-        super().__init__(Path(tempfile.mkdtemp()))  # it refuses to run as root
-        self.programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-        self.user = "postgres" if os.geteuid() == 0 else None
-        (self.folder / "password").write_text(SECRET)
-        if self.user:
-            shutil.chown(self.folder, self.user)
-        subprocess.run([self.programs / "initdb", "--no-sync", "--no-locale", "-E", "UTF8", "-U",
-                        "fleet", "--auth=scram-sha-256", "--pwfile=password", "data"], check=True,
-                       cwd=self.folder, user=self.user, stdout=subprocess.DEVNULL)
+        super().__init__(folder)
+        self.server = PostgresServer("fsync=off")
+        self.port = self.server.port
 
     def settings(self) -> Item:
         return {"url": f"postgresql://fleet@{HOST}:{self.port}/postgres?sslmode=disable",
                 "secret": SECRET}
 
     def start(self) -> None:
-        self.launch(self.programs / "postgres", "-D", "data", "-h", HOST, "-p", str(self.port),
-                    "-k", "", "-F", user=self.user)
+        self.server.start()
+
+    def kill(self) -> None:
+        self.server.kill()
 
     def close(self) -> None:
-        self.kill()
-        shutil.rmtree(self.folder)
+        self.server.close()
 
     def rows(self, query: str) -> list[Item]:
-        lines = output(self.programs / "psql", "-XAtw", "-h", HOST, "-p", str(self.port), "-U",
-                       "fleet", "postgres", "-c", f"SELECT row_to_json(r) FROM ({query}) r",
-                       PGPASSWORD=SECRET)
-        return [json.loads(line) for line in lines.splitlines()]
+        return self.server.rows(query)
 
     def items(self) -> list[Item]:
         common = "vehicle, extract(epoch FROM time) AS time, id, revision, retracted"

@@ -9,7 +9,7 @@ ALL_LIBS := $(AGENT_LIBS) $(SERVER_LIBS) $(TOOLS_LIBS) $(COMMON_LIBS)
 # Empty for other goals, so that building needs no git.
 tracked = $(if $(filter lint% format,$(MAKECMDGOALS)),$(wildcard $(shell git ls-files -co --exclude-standard $(1))))
 
-.PHONY: test test-programs lint lint-all lint-format lint-scripts format
+.PHONY: test test-postgres test-programs lint lint-all lint-format lint-scripts format
 
 test: ## run the tests; T=reorder picks by name
 	@tools/setup/install-packages.sh build test
@@ -17,6 +17,9 @@ test: ## run the tests; T=reorder picks by name
 	@$(MAKE) vm-tools
 	@$(MAKE) FLAVOR=asan test-programs
 	@$(PYTHON) -m pytest $(if $(T),-k '$(T)')
+
+test-postgres: ## run all the tests of the stores and the stream on PostgreSQL
+	@ALL_ON_POSTGRES=1 $(MAKE) test T=test_postgres
 
 test-programs: programs $(UNIT_TESTS) $(TEST_RIGS)
 

@@ -7,6 +7,7 @@
 #include "server/store/registry/enrolment.h"
 #include "server/store/registry/keys.h"
 #include "server/store/registry/orders.h"
+#include "tests/support/store_location.h"
 #include "tests/support/unit.h"
 
 #include <stdio.h>
@@ -31,7 +32,7 @@ static int set_up(void **state)
 {
     (void)state;
     remove(scratch_path("register.db"));
-    fleet = registry_open(scratch_path("."), &err);
+    fleet = registry_open(scratch_location(), &err);
     enrolment list[] = {{.details.name = "van"}, {.details.name = "truck"}};
     queries = query_book_open(fleet, &err);
     subject = NULL;

@@ -5,6 +5,7 @@
 #include "server/query/book.h"
 #include "tests/support/quality_rig.h"
 #include "tests/support/queries.h"
+#include "tests/support/store_location.h"
 #include "tests/support/taxi_day.h"
 #include "tests/support/unit.h"
 
@@ -62,7 +63,7 @@ static fence_shelf *open_fences(void)
 
 static int set_up(void **state __attribute__((unused)))
 {
-    fleet = registry_open(scratch_path("."), &err);
+    fleet = registry_open(scratch_location(), &err);
     queries = open_queries();
     fences = open_fences();
     app_environment_share(&apps, &FENCES_APP, fences);

@@ -164,7 +164,7 @@ TEST(a_damaged_checkpoint_costs_no_samples)
     write_speeds(rig, &scene.live, 0, 1);
     rig_send_all(rig, &scene.script);
     rig_events(rig);
-    assert_int_equal(rig_count(rig, "UPDATE vehicles SET state = x'FF' RETURNING 1"), 1);
+    assert_int_equal(rig_count(rig, "UPDATE vehicles SET state = 'junk~' RETURNING 1"), 1);
     rig_crash(rig);
     assert_string_equal(rig_latest(rig), "");
     write_speeds(rig, &scene.live, 2, 2);

@@ -1,6 +1,7 @@
 #include "common/base/random.h"
 #include "server/stream/archive/segment.h"
 #include "server/stream/value.h"
+#include "tests/support/store_location.h"
 #include "tests/support/unit.h"
 
 #include <math.h>
@@ -49,7 +50,7 @@ static sample_list random_samples(prng *random, size_t count, uint32_t signals)
 static history *open_store(void)
 {
     error err;
-    history *store = history_open(scratch_path("."), &err);
+    history *store = history_open(scratch_location(), &err);
     assert_non_null(store);
     return store;
 }

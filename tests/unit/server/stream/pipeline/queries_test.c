@@ -4,6 +4,7 @@
 #include "server/stream/feed_items.h"
 #include "server/stream/import.h"
 #include "tests/support/queries.h"
+#include "tests/support/store_location.h"
 #include "tests/support/stream_rig.h"
 #include "tests/support/unit.h"
 
@@ -26,7 +27,7 @@ static void add_query(const char *name, const char *text)
 static int set_up(void **state)
 {
     scratch_clear(state);
-    fleet = registry_open(scratch_path("."), &err);
+    fleet = registry_open(scratch_location(), &err);
     book = query_book_open(fleet, &err);
     return !book;
 }
