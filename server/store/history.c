@@ -382,7 +382,8 @@ void history_put_unknown(history *self, const lane_name *from, int kind, int64_t
 
 void history_fold_log(history *self)
 {
-    sql_run(self->db, "PRAGMA wal_checkpoint(PASSIVE)");
+    if (sql_is_sqlite(self->db))
+        sql_run(self->db, "PRAGMA wal_checkpoint(PASSIVE)");
 }
 
 bool history_shrink(history *self, bool fully)
