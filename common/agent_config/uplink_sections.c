@@ -2,9 +2,11 @@
 #include "common/agent_config/sections.h"
 
 #include "common/base/file.h"
+#include "common/base/log.h"
 
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum { KEY_FILE_MAX_SIZE = 4096, MIN_SPOOL_SIZE = 100000, MIN_BUDGET = 100000 };
 
@@ -24,17 +26,21 @@ SETTER(server)
 }
 
 /* Never quotes what came: that may be most of a key. */
-static bool read_key(const char *text, vehicle_key *key, error *err)
+static bool read_key(const char *text, const char *path, vehicle_key *key, error *err)
 {
     if (!hex_parse(text, key->secret, KEY_MAX_SIZE, &key->size) || key->size < KEY_MIN_SIZE)
         return error_set(err, "expected %d to %d hex digits, as \"caravan enroll\" prints them",
                          2 * KEY_MIN_SIZE, 2 * KEY_MAX_SIZE);
+    struct stat file;
+    if (stat(path, &file) == 0 && file.st_mode & S_IROTH)
+        log_warning("%s holds the key, and other users can read it; chmod 600 mends that", path);
     return true;
 }
 
 SETTER(key)
 {
-    return require_local(layer, err) && read_key(entry->value, &layer->config->key, err);
+    return require_local(layer, err) &&
+           read_key(entry->value, entry->file, &layer->config->key, err);
 }
 
 SETTER(key_file)
@@ -45,8 +51,8 @@ SETTER(key_file)
         read_local_path(layer, entry, &path, err) && file_read(path, KEY_FILE_MAX_SIZE, &text, err);
     if (ok) {
         buffer_truncate(&text, strcspn(buffer_text(&text), " \t\r\n"));
-        ok =
-            read_key(buffer_text(&text), &layer->config->key, err) || error_prefix(err, "%s", path);
+        ok = read_key(buffer_text(&text), path, &layer->config->key, err) ||
+             error_prefix(err, "%s", path);
     }
     buffer_free(&text);
     free(path);

@@ -1,5 +1,7 @@
 #include "common/base/log.h"
 
+#include "common/base/secrets.h"
+
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,6 +17,7 @@ static void write_line(const char *level, const char *format, va_list arguments)
 {
     char line[1024];
     vsnprintf(line, sizeof line, format, arguments);
+    secrets_hide(line);
     for (char *at = line; *at; at++)
         if (iscntrl((unsigned char)*at))
             *at = '?';

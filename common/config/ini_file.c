@@ -2,6 +2,7 @@
 
 #include "common/base/file.h"
 #include "common/base/memory.h"
+#include "common/base/secrets.h"
 #include "common/config/suggest.h"
 
 #include <ctype.h>
@@ -161,6 +162,8 @@ bool ini_read_text(const char *file, const char *text, const ini_section *sectio
     if (bad_line)
         return error_set(err, "%s:%d: expected \"key = value\", a [section] or a ; comment", file,
                          bad_line);
+    if (self.failed)
+        secrets_hide_keys(err->text); /* a key on the wrong line is quoted with it */
     return !self.failed || error_prefix(err, "%s:%d", file, self.entry.line);
 }
 

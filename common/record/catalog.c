@@ -6,6 +6,15 @@
 #include "proto/catalog.pb-c.h"
 
 #include <math.h>
+#include <string.h>
+
+/* Every sample that is published repeats its signal's texts. */
+enum { MAX_TEXT_LENGTH = 1000 };
+
+static bool is_too_long(const char *text)
+{
+    return strlen(text) > MAX_TEXT_LENGTH;
+}
 
 static bool is_utf8(const char *text)
 {
@@ -36,6 +45,10 @@ static bool check_signal(const signal_def *signal, error *err)
     if (!is_utf8(signal->name) || !is_utf8(signal->interface) || !is_utf8(signal->sender) ||
         !is_utf8(signal->unit))
         return error_set(err, "its name, interface, sender or unit is not UTF-8");
+    if (is_too_long(signal->name) || is_too_long(signal->interface) ||
+        is_too_long(signal->sender) || is_too_long(signal->unit))
+        return error_set(err, "its name, interface, sender or unit is longer than %d bytes",
+                         MAX_TEXT_LENGTH);
     if (!isfinite(signal->factor) || !isfinite(signal->offset))
         return error_set(err, "its factor or offset is not a finite number");
     if ((unsigned)signal->type > SIGNAL_FLOAT64)
@@ -50,6 +63,8 @@ static bool check_signal(const signal_def *signal, error *err)
     for (size_t i = 0; i < signal->label_count; i++) {
         if (!is_utf8(signal->labels[i].text))
             return error_set(err, "a label is not UTF-8");
+        if (is_too_long(signal->labels[i].text))
+            return error_set(err, "a label is longer than %d bytes", MAX_TEXT_LENGTH);
         if (i > 0 && signal->labels[i].raw < signal->labels[i - 1].raw)
             return error_set(err, "its labels are not in order");
     }

@@ -1,6 +1,7 @@
 #include "server/api/credentials.h"
 
 #include "server/api/request_state.h"
+#include "server/store/registry/sessions.h"
 
 #include <netinet/in.h>
 #include <stdio.h>
@@ -36,6 +37,18 @@ static bytes client_network(const request *call)
     return (bytes){ip->s6_addr, IN6_IS_ADDR_V4MAPPED(ip) ? 16 : 8};
 }
 
+static registry_result find_token(const request *call, token_info *token, error *err)
+{
+    registry *fleet = call->services->registry;
+    return call->has_session ? registry_find_session(fleet, call->secret, token, err)
+                             : registry_find_token(fleet, call->secret, token, err);
+}
+
+bool credentials_hold(const request *call)
+{
+    return !call->secret || find_token(call, &(token_info){0}, &(error){0}) != REGISTRY_NOT_FOUND;
+}
+
 bool credentials_check(request *call, const char *secret)
 {
     secret += strspn(secret, " \t");
@@ -47,8 +60,7 @@ bool credentials_check(request *call, const char *secret)
     if (wait_us)
         return refuse_try(call, wait_us);
     error err;
-    registry_result result =
-        registry_find_token(call->services->registry, call->secret, &call->token, &err);
+    registry_result result = find_token(call, &call->token, &err);
     if (result == REGISTRY_NOT_FOUND) {
         tries_note_wrong(call->tries, client_network(call), call->secret, now_us);
         return refuse_token(call, err.text);
@@ -70,10 +82,10 @@ bool credentials_from_own_page(request *call)
 
 cookie_name credentials_cookie_name(request *call)
 {
-    cookie_name name = {"caravan_token"};
+    cookie_name name = {"caravan_session"};
     const char *host = request_header(call, "Host"), *colon = host ? strrchr(host, ':') : NULL;
     if (colon && !strchr(colon, ']'))
-        snprintf(name.text, sizeof name.text, "caravan_token_%lu", strtoul(colon + 1, NULL, 10));
+        snprintf(name.text, sizeof name.text, "caravan_session_%lu", strtoul(colon + 1, NULL, 10));
     return name;
 }
 
@@ -90,6 +102,7 @@ bool credentials_read(request *call)
     if (header && strncasecmp(header, SCHEME, strlen(SCHEME)) == 0)
         return credentials_check(call, header + strlen(SCHEME));
     const char *cookie = credentials_cookie(call);
+    call->has_session = cookie != NULL;
     if (cookie)
         return credentials_from_own_page(call) && credentials_check(call, cookie);
     return refuse_token(call, "a token is needed: set CARAVAN_TOKEN, or send \"Authorization: "

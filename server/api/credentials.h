@@ -1,4 +1,4 @@
-/* Finds out whose a request is: by its bearer token, or by the console's cookie, which holds one.
+/* Finds out whose a request is: by its bearer token, or by the session in the console's cookie.
  *
  * A browser adds the cookie by itself, whichever page asks. So it counts only where the browser
  * does not say that another origin asked, and for a change only with a header that another origin
@@ -20,7 +20,9 @@ cookie_name credentials_cookie_name(request *call);
 const char *credentials_cookie(request *call);
 /* Sets the request's token from its Authorization header or its cookie. */
 bool credentials_read(request *call);
-/* The same from `secret`, within the limit on failed tries. */
+/* The same from a token's `secret`, within the limit on failed tries. */
 bool credentials_check(request *call, const char *secret);
+/* Whether what the request came with is still valid. Never answers. */
+bool credentials_hold(const request *call);
 /* Whether the console's own page made the request. */
 bool credentials_from_own_page(request *call);

@@ -3,14 +3,12 @@
 
 #include <string.h>
 
-enum { FORM_MAX_PARAMETERS = 1000 };
-
 static enum MHD_Result add_parameter(void *form, enum MHD_ValueKind kind, const char *name,
                                      const char *value)
 {
     (void)kind;
     json_object_set_new(form, name, json_string(value ? value : ""));
-    return json_object_size(form) < FORM_MAX_PARAMETERS ? MHD_YES : MHD_NO;
+    return json_object_size(form) <= FORM_MAX_PARAMETERS ? MHD_YES : MHD_NO;
 }
 
 static char *unescaped(char *text)

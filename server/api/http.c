@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    CONNECTION_MEMORY = 64 << 10, /* bounds the request line and headers */
+    CONNECTION_MEMORY = 256 << 10, /* for the request line and headers, and 64 bytes a parameter */
     /* A refused body up to this size is read to its end: many clients see no answer before. */
     MAX_DISCARDED = 64 << 20,
     MAX_PEM_SIZE = 1 << 20,
@@ -23,6 +23,7 @@ struct http_server {
     const services *services;
     atomic_bool stopping;
     tries *tries;
+    body_budget bodies;
     buffer certificate, key; /* empty for plain HTTP */
 };
 
@@ -46,6 +47,16 @@ static void refuse_size(request *call)
                     call->route->path);
 }
 
+static void refuse_for_now(request *call)
+{
+    reply_error(call, HTTP_UNAVAILABLE,
+                "requests with %d MiB of bodies are under way; send this again in a moment",
+                BODIES_MAX_SIZE >> 20);
+    reply_header(call, "Retry-After", "1");
+    body_budget_return(call->bodies, call->body.size);
+    buffer_free(&call->body);
+}
+
 static enum MHD_Result take_headers(request *call, const char *method, const char *path)
 {
     const char *length = request_header(call, "Content-Length");
@@ -60,6 +71,8 @@ static enum MHD_Result take_body(request *call, const char *data, size_t *size)
 {
     if (!call->response && call->body.size + *size > call->route->max_body)
         refuse_size(call);
+    if (!call->response && !body_budget_take(call->bodies, call->body.size, *size))
+        refuse_for_now(call);
     if (call->response)
         call->discarded += *size;
     else
@@ -99,7 +112,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (*state)
         return *size ? take_body(*state, data, size) : run_handler(*state);
     http_server *self = context;
-    request fresh = {connection, self->services, &self->stopping, self->tries};
+    request fresh = {connection, self->services, &self->stopping, self->tries, &self->bodies};
     *state = memory_copy(&fresh, sizeof fresh);
     return take_headers(*state, method, path);
 }

@@ -1,4 +1,6 @@
 #include "common/base/log.h"
+#include "common/base/secrets.h"
+#include "server/api/credentials.h"
 #include "server/api/request_state.h"
 #include "server/text/json_values.h"
 
@@ -22,6 +24,8 @@ static void answer(request *self, http_status status, const char *content_type,
     reply_header(self, "Content-Type", content_type);
     reply_header(self, "X-Content-Type-Options", "nosniff");
     reply_header(self, "Cache-Control", "no-store");
+    if (request_is_secure(self))
+        reply_header(self, "Strict-Transport-Security", "max-age=31536000");
 }
 
 void reply_bytes(request *self, http_status status, const char *content_type, bytes body)
@@ -68,6 +72,7 @@ bool reply_error(request *self, http_status status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    secrets_hide(text);
     if (status == HTTP_INTERNAL_ERROR)
         log_error("%s", text);
     reply_json(self, status, json_pack("{so}", "error", json_text(text)));
@@ -98,13 +103,10 @@ typedef struct {
 static bool token_holds(streamed_body *self)
 {
     int64_t now_us = clock_boot_us();
-    if (!self->call->secret || now_us < self->next_token_check_us)
+    if (now_us < self->next_token_check_us)
         return true;
     self->next_token_check_us = now_us + SECOND_US;
-    token_info token;
-    error ignored;
-    return registry_find_token(self->call->services->registry, self->call->secret, &token,
-                               &ignored) != REGISTRY_NOT_FOUND;
+    return credentials_hold(self->call);
 }
 
 /* Until there is something to send, or the end. Time spent here is not the client's stalling. */

@@ -13,6 +13,7 @@ void request_free(request *self)
     if (self->response)
         MHD_destroy_response(self->response);
     json_decref(self->parsed);
+    body_budget_return(self->bodies, self->body.size);
     buffer_free(&self->body);
     free(self->secret);
     free(self->reach.items);
@@ -41,6 +42,11 @@ const char *request_path(const request *self, const char *name)
 const char *request_header(const request *self, const char *name)
 {
     return MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND, name);
+}
+
+bool request_is_secure(const request *self)
+{
+    return MHD_get_connection_info(self->connection, MHD_CONNECTION_INFO_PROTOCOL) != NULL;
 }
 
 typedef struct {
@@ -96,6 +102,9 @@ bytes request_body(const request *self)
 
 static bool parse_body(request *self)
 {
+    error err;
+    if (!body_check_json(request_body(self), &err))
+        return reply_error(self, HTTP_TOO_LARGE, "%s", err.text);
     const char *text = buffer_text(&self->body);
     size_t mark_size = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     json_error_t problem = {0};

@@ -51,7 +51,10 @@ bytes request_body(const request *self);
 /* Reads the body as JSON by json_unpack's `format`. No body is an empty object. */
 bool request_unpack(request *self, const char *format, ...);
 
-/* The query's parameters, and a form's in the body, as a new object of texts. */
+enum { FORM_MAX_PARAMETERS = 1000 };
+
+/* The query's parameters, and a form's in the body, as a new object of texts. It stops at the first
+ * one past the limit. */
 json_t *request_form(const request *self, bool with_body);
 
 /* A token may be limited to some vehicles. The router then refuses it every route but those below

@@ -1,6 +1,7 @@
 /* A request, as the framework's own files see it. */
 #pragma once
 
+#include "server/api/body_limits.h"
 #include "server/api/request.h"
 #include "server/api/tries.h"
 
@@ -22,6 +23,7 @@ struct request {
     const services *services;
     const atomic_bool *stopping;
     tries *tries;
+    body_budget *bodies;
 
     const route *route;
     struct {
@@ -30,6 +32,7 @@ struct request {
     size_t parameter_count;
     token_info token;
     char *secret;
+    bool has_session;        /* `secret` is a session's, and not a token's */
     vehicle_set reach;       /* of a limited token */
     uint64_t reach_revision; /* one more than the register's, when that was read */
     char *path;
@@ -43,6 +46,7 @@ struct request {
     http_status status;
 };
 
+bool request_is_secure(const request *self);
 /* Finds the route and checks the token, or answers with an error. */
 bool request_admit(request *self, const char *method, const char *path);
 /* Checks the token's role and limits against the route, or answers with an error. */

@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+enum { MAX_TRY_NAMES = 1000 };
+
 typedef struct {
     request *call;
     const services *parts;
@@ -152,6 +154,9 @@ static bool choose_trial(push *self)
     if (self->first < 0 || (self->try_names && (self->first || !json_array_size(self->try_names))))
         return reply_error(self->call, HTTP_BAD_REQUEST,
                            "expected either first, a number, or try, a list of names");
+    if (json_array_size(self->try_names) > MAX_TRY_NAMES)
+        return reply_error(self->call, HTTP_BAD_REQUEST,
+                           "try: expected at most %d names; first takes any number", MAX_TRY_NAMES);
     if (self->first && !self->takers.count)
         return reply_error(self->call, HTTP_CONFLICT,
                            "no vehicle can try it: each is under a more specific config");

@@ -3,11 +3,10 @@
 #include "server/api/request_state.h"
 #include "server/api/routes.h"
 #include "server/api/token_json.h"
+#include "server/store/registry/sessions.h"
 #include "server/text/json_values.h"
 
 #include <string.h>
-
-enum { COOKIE_LIFE_S = 30 * 24 * 3600 };
 
 static void reply_session(request *call, const token_info *token)
 {
@@ -25,8 +24,7 @@ static void reply_session(request *call, const token_info *token)
 static void set_cookie(request *call, const char *value, int life_s)
 {
     const char *origin = request_header(call, "Origin");
-    bool secure = MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_PROTOCOL) ||
-                  (origin && strncmp(origin, "https:", 6) == 0);
+    bool secure = request_is_secure(call) || (origin && strncmp(origin, "https:", 6) == 0);
     char *cookie =
         text_format("%s=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Strict%s",
                     credentials_cookie_name(call).text, value, life_s, secure ? "; Secure" : "");
@@ -50,13 +48,24 @@ void route_sign_in(request *call)
     if (!credentials_from_own_page(call) || !request_unpack(call, "{ss !}", "token", &secret) ||
         !credentials_check(call, secret))
         return;
+    token_secret session;
+    error err;
+    registry_result result = registry_open_session(request_services(call)->registry, call->secret,
+                                                   clock_utc_us(), &session, &err);
+    if (!reply_unless_ok(call, result, &err))
+        return;
+    tries_note_right(call->tries, session.text);
     reply_session(call, request_token(call));
-    set_cookie(call, call->secret, COOKIE_LIFE_S);
+    set_cookie(call, session.text, SESSION_LIFE_S);
 }
 
 void route_sign_out(request *call)
 {
-    if (!credentials_from_own_page(call))
+    const char *session = credentials_cookie(call);
+    registry *fleet = request_services(call)->registry;
+    error err;
+    if (!credentials_from_own_page(call) ||
+        (session && !reply_unless_ok(call, registry_close_session(fleet, session, &err), &err)))
         return;
     reply_session(call, NULL);
     set_cookie(call, "", 0);

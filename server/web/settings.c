@@ -12,6 +12,7 @@ static bool keep(char target[TILE_TEXT_SIZE], const char *text, error *err)
            error_set(err, "longer than the limit of %d bytes", TILE_TEXT_SIZE - 1);
 }
 
+/* No error quotes the URL, which may hold a key. */
 bool console_set_tile_url(console_settings *self, const char *url, error *err)
 {
     *self->tile_url = *self->tile_origin = '\0';
@@ -23,8 +24,7 @@ bool console_set_tile_url(console_settings *self, const char *url, error *err)
     int host_length = (int)strspn(host, HOST_CHARACTERS);
     if (!scheme_length || !host_length || host[host_length] != '/' || !strstr(url, "{z}") ||
         !strstr(url, "{x}") || !strstr(url, "{y}"))
-        return error_set(err, "expected a URL such as https://HOST/{z}/{x}/{y}.png, got \"%s\"",
-                         url);
+        return error_set(err, "expected a URL such as https://HOST/{z}/{x}/{y}.png");
     snprintf(self->tile_origin, TILE_TEXT_SIZE, "%.*s%s%.*s", scheme_length, url,
              has_mirrors ? "*." : "", host_length, host);
     return keep(self->tile_url, url, err);

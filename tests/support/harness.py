@@ -181,6 +181,7 @@ class Server:
         config = self.caravan("enroll", name, *arguments).stdout
         path = self.folder / f"unit-{len(list(self.folder.glob('unit-*.conf')))}.conf"
         path.write_text(f"{config}\n[spool]\npath = {path.stem}.spool\n{extra}\n")
+        path.chmod(0o600)
         return path
 
     def agent(self, config, *arguments, **options):

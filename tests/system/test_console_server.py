@@ -4,6 +4,8 @@ import http.client
 import ssl
 import subprocess
 
+import pytest
+
 from harness import DEADLINE_S, clean_environment, run
 from paths import ROOT
 
@@ -69,6 +71,33 @@ def test_the_cookie_serves_only_the_consoles_own_page(server):
     assert "Max-Age=0" in left.headers["Set-Cookie"]
 
 
+def test_a_cookie_holds_no_token_and_ends_with_a_sign_out_or_its_token(server):
+    token = server.api("POST", "/tokens", {"name": "desk"})["token"]
+    first, second = (sign_in(server, token).headers["Set-Cookie"].split("; ")[0] for _ in "12")
+    name, session = first.split("=")
+
+    def ask(cookie, method="GET", path="/vehicles"):
+        return server.open(method, f"/api/v1{path}", token=None,
+                           headers=OWN_PAGE | {"Cookie": cookie})
+
+    assert token not in first and first != second
+    assert ask(f"{name}={token}").status == 401
+    assert server.request("GET", "/api/v1/vehicles", token=session).status == 401
+    assert sign_in(server, session).status == 401
+    assert ask(first, path="/tokens").status == 403
+    server.kill()
+    server.start()
+    assert all(session.encode() not in path.read_bytes() for path in server.data.glob("*.db*"))
+    with ask(first, path="/stream") as stream:
+        assert stream.status == ask(first, "DELETE", "/session").status == 200
+        while stream.fp.readline():
+            pass
+    assert (ask(first).status, ask(second).status) == (401, 200)
+    server.api("DELETE", "/tokens/desk")
+    server.api("POST", "/tokens", {"name": "desk"})
+    assert ask(second).status == 401
+
+
 def test_two_servers_on_one_host_keep_their_own_sign_ins(server, make_server):
     servers = server, make_server().start()
     jar = dict(sign_in(each, each.token).headers["Set-Cookie"].split("; ")[0].split("=")
@@ -97,7 +126,11 @@ def test_https_is_served_with_a_certificate(make_server, tmp_path):
     connection = http.client.HTTPSConnection("127.0.0.1", server.http_port, timeout=DEADLINE_S,
                                              context=ssl.create_default_context(cafile=certificate))
     connection.request("POST", "/api/v1/session", f'{{"token": "{server.token}"}}', OWN_PAGE)
-    assert connection.getresponse().headers["Set-Cookie"].endswith("; Secure")
+    headers = connection.getresponse().headers
+    assert headers["Set-Cookie"].endswith("; Secure")
+    assert headers["Strict-Transport-Security"] == "max-age=31536000"
+    with pytest.raises((OSError, http.client.HTTPException)):
+        server.request("GET", "/healthz", token=None)
 
     settings = {"CARAVAN_URL": f"https://127.0.0.1:{server.http_port}",
                 "CARAVAN_TOKEN": server.token}

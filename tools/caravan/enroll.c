@@ -4,6 +4,7 @@
 #include "tools/caravan/commands.h"
 #include "tools/caravan/fleet_command.h"
 #include "tools/caravan/fleet_csv.h"
+#include "tools/caravan/private_output.h"
 
 #include <string.h>
 
@@ -127,6 +128,7 @@ static bool enrol_one(enroll_job *self)
         log_info("%s was already enrolled, and keeps its key; --replace gives it a new one", name);
     if (self->out)
         return save_and_list(self, vehicles);
+    make_output_private();
     if (self->command.format == LISTING_JSON)
         listing_print_fields(LISTING_JSON, vehicle);
     else

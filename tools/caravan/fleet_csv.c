@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+enum { MAX_VEHICLES = 50000 }; /* that the server enrols at once */
+
 typedef enum { NAME, PLATE, VIN, MODEL, GROUPS, FIELD_COUNT } field;
 
 /* Titles in lower case and without punctuation, between spaces. Of two columns for one field, the
@@ -159,7 +161,8 @@ static bool take_row(void *context, const csv_row *row, error *err)
     json_t *vehicle = vehicle_in(self, row);
     bool ok = add_once(self, vehicle, name, row->line, err);
     json_decref(vehicle);
-    return ok;
+    return ok && (self->fleet->lines.count <= MAX_VEHICLES ||
+                  error_set(err, "a file has at most %d vehicles; split it", MAX_VEHICLES));
 }
 
 bool fleet_csv_read(const char *path, const char *encoding, fleet_csv *fleet, error *err)

@@ -4,6 +4,7 @@
 #include "tools/caravan/commands.h"
 #include "tools/caravan/fleet_command.h"
 #include "tools/caravan/fleet_csv.h"
+#include "tools/caravan/private_output.h"
 
 #include <string.h>
 
@@ -53,6 +54,7 @@ static bool create(fleet_command *self, const char *name, const token_flags *fla
     url_path(&self->path, "/tokens");
     if (!fleet_call(self, "POST", body))
         return false;
+    make_output_private();
     if (self->format == LISTING_JSON)
         listing_print_fields(LISTING_JSON, self->answer);
     else

@@ -25,7 +25,9 @@ bool draft_read_message(dbc_draft *self, const char *text, error *err)
     dbc_name name, sender = "";
     if (!dbc_take_unsigned(&at, &id) || id > UINT32_MAX || !dbc_take_name(&at, name) ||
         !dbc_take_char(&at, ':') || !dbc_take_unsigned(&at, &length))
-        return expected(err, "a message such as BO_ 100 Name: 8 Sender", text);
+        return expected(
+            err, "a message such as BO_ 100 Name: 8 Sender, whose name has up to 127 characters",
+            text);
     if (length > J1939_MAX_SIZE)
         return error_set(err, "message %s: expected up to %d bytes, got %" PRIu64, name,
                          J1939_MAX_SIZE, length);
@@ -172,8 +174,8 @@ bool draft_read_value_type(dbc_draft *self, const char *text, error *err)
 static bool take_pages(const char *at, raw_range *pages, uint16_t *count)
 {
     do {
-        if (*count == MAX_PAGE_RANGES)
-            return false;
+        if (*count > MAX_PAGE_RANGES)
+            return true;
         raw_range *range = &pages[(*count)++];
         if (!dbc_take_unsigned(&at, &range->low) || !dbc_take_char(&at, '-') ||
             !dbc_take_unsigned(&at, &range->high))
@@ -188,7 +190,7 @@ bool draft_read_multiplexing(dbc_draft *self, const char *text, error *err)
     const char *at = text;
     uint64_t id = 0;
     dbc_name name, selector_name;
-    raw_range pages[MAX_PAGE_RANGES];
+    raw_range pages[MAX_PAGE_RANGES + 1];
     uint16_t count = 0;
     if (!dbc_take_unsigned(&at, &id) || !dbc_take_name(&at, name) ||
         !dbc_take_name(&at, selector_name) || !take_pages(at, pages, &count))
@@ -204,8 +206,10 @@ bool draft_read_multiplexing(dbc_draft *self, const char *text, error *err)
     /* A second statement for the same pair adds to the first. */
     uint16_t index = (uint16_t)(selector - message->signals.items);
     for (size_t i = 0; signal->field.selector == index && i < signal->field.page_count; i++)
-        if (count < MAX_PAGE_RANGES)
+        if (count <= MAX_PAGE_RANGES)
             pages[count++] = signal->field.pages[i];
+    if (count > MAX_PAGE_RANGES)
+        return error_set(err, "signal %s: at most %d ranges can choose it", name, MAX_PAGE_RANGES);
     size_t size = count * sizeof *pages;
     signal->field.pages = memcpy(signal_set_memory(self->signals, size), pages, size);
     signal->field.page_count = count;

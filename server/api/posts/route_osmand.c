@@ -204,8 +204,11 @@ void route_osmand(request *call)
     json_t *form = request_form(call, !is_json), *body = NULL;
     post_batch batch = {0};
     uint32_t vehicle;
-    if ((!is_json || request_unpack(call, "o", &body)) &&
-        find_vehicle(call, form, body, &vehicle)) {
+    if (json_object_size(form) > FORM_MAX_PARAMETERS) {
+        reply_error(call, HTTP_BAD_REQUEST, "a form has at most %d parameters",
+                    FORM_MAX_PARAMETERS);
+    } else if ((!is_json || request_unpack(call, "o", &body)) &&
+               find_vehicle(call, form, body, &vehicle)) {
         post_begin(&batch, vehicle);
         if ((is_json ? read_locations(&batch, call, body) : read_parameters(&batch, call, form)) &&
             post_end(&batch, call, NULL, (bytes){0}) && post_batch_store(&batch, call))

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+enum { MAX_VEHICLES = 20000000 };
+
 static bool check_detail(const char *what, const char *text, error *err)
 {
     return !text || check_text(what, text, DETAIL_SIZE - 1, err);
@@ -94,8 +96,14 @@ registry_result registry_enrol(registry *self, enrolment *list, size_t count, in
         if (!check_details(&list[*refused].details, err))
             return REGISTRY_INVALID;
     sql *db = registry_begin_change(self);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         enrol_one(db, &list[i], now_us);
+        if (list[i].id > MAX_VEHICLES) /* none is ever removed, so ids count them */
+            return registry_end_change(
+                self,
+                refuse(REGISTRY_CONFLICT, err, "a fleet has at most %d vehicles", MAX_VEHICLES),
+                err);
+    }
     return registry_end_change(self, REGISTRY_OK, err);
 }
 

@@ -70,10 +70,10 @@ static token_info token_in(sql_row *row)
     return token;
 }
 
-/* The prefix lets people and secret scanners tell what it is. */
-static token_secret new_secret(void)
+token_secret token_secret_new(const char *prefix)
 {
-    token_secret secret = {"crv_"};
+    token_secret secret;
+    snprintf(secret.text, sizeof secret.text, "%.4s", prefix);
     uint8_t random[24];
     random_secure(random, sizeof random);
     hex_format((bytes){random, sizeof random}, secret.text + strlen(secret.text));
@@ -96,13 +96,16 @@ static registry_result check_token(sql *db, const token_info *token, token_namin
         return refuse(REGISTRY_CONFLICT, err,
                       "a token is already called \"%s\"; revoke it, or choose another name",
                       token->name);
+    if (naming == TOKEN_MUST_BE_NEW && sql_run(db, "SELECT count(*) FROM tokens") >= MAX_TOKENS)
+        return refuse(REGISTRY_CONFLICT, err, "a server has at most %d tokens; revoke unused ones",
+                      MAX_TOKENS);
     return REGISTRY_OK;
 }
 
 registry_result registry_create_token(registry *self, const token_info *token, token_naming naming,
                                       token_secret *secret, error *err)
 {
-    *secret = new_secret();
+    *secret = token_secret_new("crv_");
     content_hash hash = hash_bytes(bytes_of_text(secret->text));
     buffer groups = {0};
     for (size_t i = 0; i < token->group_count; i++)
@@ -140,8 +143,14 @@ registry_result registry_find_token(registry *self, const char *secret, token_in
                                     error *err)
 {
     content_hash hash = hash_bytes(bytes_of_text(secret));
+    return registry_find_token_by_hash(self, &hash, token, err);
+}
+
+registry_result registry_find_token_by_hash(registry *self, const content_hash *hash,
+                                            token_info *token, error *err)
+{
     sql *db = registry_begin_read(self);
-    sql_row *row = sql_query(db, SELECT_TOKEN "WHERE hash = ?", sql_blob(hash_view(&hash)));
+    sql_row *row = sql_query(db, SELECT_TOKEN "WHERE hash = ?", sql_blob(hash_view(hash)));
     registry_result result = refuse(REGISTRY_NOT_FOUND, err, "the token is unknown or revoked");
     for (; sql_next(db, row); result = REGISTRY_OK)
         *token = token_in(row);

@@ -1,6 +1,7 @@
 /* The API's tokens. Only their hashes are stored. */
 #pragma once
 
+#include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "server/store/registry.h"
 
@@ -54,6 +55,11 @@ typedef struct {
     char text[56];
 } token_secret;
 
+/* A prefix of four characters lets people and secret scanners tell what it is. */
+token_secret token_secret_new(const char *prefix);
+
+enum { MAX_TOKENS = 200000 };
+
 typedef enum { TOKEN_MUST_BE_NEW, TOKEN_MAY_REPLACE } token_naming;
 
 registry_result registry_create_token(registry *self, const token_info *token, token_naming naming,
@@ -64,5 +70,7 @@ registry_result registry_revoke_token(registry *self, const char *name, error *e
 /* One that has expired is not found. */
 registry_result registry_find_token(registry *self, const char *secret, token_info *token,
                                     error *err);
+registry_result registry_find_token_by_hash(registry *self, const content_hash *hash,
+                                            token_info *token, error *err);
 /* Appends them all, by name. */
 registry_result registry_list_tokens(registry *self, token_list *tokens, error *err);

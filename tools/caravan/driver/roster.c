@@ -4,6 +4,8 @@
 #include "common/decode/reading.h"
 #include "common/signal/text.h"
 
+enum { MAX_ASSIGNMENTS = 100000 }; /* that the server takes at once */
+
 typedef struct {
     table table;
     const column *driver, *vehicle, *to;
@@ -40,6 +42,8 @@ static bool take_row(void *context, const csv_row *row, int64_t from_us, error *
     int64_t to_us = 0;
     if (!time_is_date(from_us))
         return error_set(err, "under \"%s\", expected a date", from->time->text);
+    if (self->roster->lines.count == MAX_ASSIGNMENTS)
+        return error_set(err, "a roster has at most %d rows; split it", MAX_ASSIGNMENTS);
     if (!*driver)
         return error_set(err, "the driver is empty");
     if (!is_open && !read_end(self, row, from_us, &to_us, err))
