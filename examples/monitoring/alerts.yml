@@ -24,6 +24,12 @@ groups:
         annotations:
           summary: "The sink {{ $labels.subject }} delivers nothing."
 
+      - alert: CaravanBusDown
+        expr: max by (job) (caravan_alert_open{kind="bus_failing"})
+        labels: {severity: warning}
+        annotations:
+          summary: "JetStream is down. Workers read from PostgreSQL meanwhile."
+
       - alert: CaravanUnusual
         expr: caravan_alert_open{kind="unusual"}
         labels: {severity: warning}

@@ -6,6 +6,7 @@
 #include "server/monitor/monitor.h"
 #include "server/monitor/picture.h"
 #include "server/sink/watch.h"
+#include "server/store/registry/orders.h"
 #include "server/text/json_values.h"
 
 #include <math.h>
@@ -50,19 +51,33 @@ static void warn_of_config(const services *parts, const vehicle_info *vehicle, j
                                     CONFIG_STATE_NAMES[config.kind], config.wanted, config.reason));
 }
 
+typedef struct {
+    const services *parts;
+    json_t *warnings;
+    vehicle_set refusers;
+    int enrolled, revoked, rotating;
+} fleet_survey;
+
+static void survey_vehicle(void *context, const vehicle_info *vehicle)
+{
+    fleet_survey *self = context;
+    self->enrolled++;
+    self->revoked += !vehicle->key_generation;
+    self->rotating += vehicle->next_key_generation != 0;
+    if (vehicle->key_generation && vehicle_set_has(&self->refusers, vehicle->id))
+        warn_of_config(self->parts, vehicle, self->warnings);
+}
+
 static json_t *survey_fleet(const services *parts, json_t *warnings)
 {
-    int enrolled = 0, revoked = 0, rotating = 0;
-    error ignored;
-    for (vehicle_info vehicle = {0}; registry_next_vehicle(parts->registry, vehicle.name, NULL,
-                                                           &vehicle, &ignored) == REGISTRY_OK;) {
-        enrolled++;
-        revoked += !vehicle.key_generation;
-        rotating += vehicle.next_key_generation != 0;
-        if (vehicle.key_generation)
-            warn_of_config(parts, &vehicle, warnings);
-    }
-    return json_pack("{si si si}", "vehicles", enrolled, "revoked", revoked, "rotating", rotating);
+    fleet_survey found = {parts, warnings};
+    error err;
+    if (registry_list_refusers(parts->registry, &found.refusers, &err) != REGISTRY_OK ||
+        registry_walk_vehicles(parts->registry, survey_vehicle, &found, &err) != REGISTRY_OK)
+        warn(warnings, json_sprintf("the fleet cannot be counted: %s", err.text));
+    free(found.refusers.items);
+    return json_pack("{si si si}", "vehicles", found.enrolled, "revoked", found.revoked, "rotating",
+                     found.rotating);
 }
 
 static json_t *disk_json(const stream_status *status)
@@ -83,7 +98,11 @@ void route_status(request *call)
     assessment *seen = monitor_assessment(parts->monitor);
     monitor_put_warnings(seen, warnings);
     free(seen);
-    if (json_is_true(json_object_get(uplink, "holding")) || stream_disk_is_full(parts->stream))
+    bool is_holding = json_is_true(json_object_get(uplink, "holding"));
+    if (is_holding && parts->cluster)
+        warn(warnings, json_string("a gateway cannot write to PostgreSQL, and vehicles keep their "
+                                   "data in their spools"));
+    else if (is_holding || stream_disk_is_full(parts->stream))
         warn(warnings,
              json_string("the disk is nearly full or failing: nothing more is stored, and "
                          "vehicles keep their data in their spools"));

@@ -240,8 +240,9 @@ const sink_batch *item_packer_read(item_packer *self, const sink_cursor from[LOG
     batch->messages.count = self->payload_bytes = batch->gaps = 0;
     batch->has_more = false;
     memcpy(batch->next, from, sizeof batch->next);
-    for (sink_log log = 0; log < LOG_COUNT; log++)
-        if (sink_reads_log(self->settings, log) && !read_log(self, log, err))
-            return NULL;
-    return batch;
+    bool is_read = true;
+    for (sink_log log = 0; is_read && log < LOG_COUNT; log++)
+        is_read = !sink_reads_log(self->settings, log) || read_log(self, log, err);
+    item_reader_rest(&self->items);
+    return is_read ? batch : NULL;
 }

@@ -54,6 +54,11 @@ void history_set_withholding(history *self, uint32_t vehicle, bool withholds)
             sql_int(vehicle));
 }
 
+bool history_withholds_any(history *self)
+{
+    return sql_run(self->db, "SELECT 1 FROM withholding LIMIT 1");
+}
+
 bool history_withholds(history *self, uint32_t vehicle)
 {
     return sql_run(self->db, "SELECT 1 FROM withholding WHERE vehicle = ?", sql_int(vehicle));

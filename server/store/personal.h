@@ -27,6 +27,7 @@ void history_list_duty_starts(history *self, const char *driver, duty_list *mark
 
 void history_set_withholding(history *self, uint32_t vehicle, bool withholds);
 bool history_withholds(history *self, uint32_t vehicle);
+bool history_withholds_any(history *self);
 void history_list_withholding(history *self, vehicle_list *vehicles);
 
 /* Of all vehicles, those whose bytes hold the text. It reads every event. */

@@ -24,8 +24,8 @@ typedef enum {
 registry *registry_open(const char *location, error *err);
 void registry_close(registry *self);
 
-/* Grows with every change, so that a cache of names can tell when it is stale. Another process's
- * change shows within a quarter of a second. */
+/* Grows with every change but notes and the log, so that a cache of names can tell when it is
+ * stale. Another process's change shows within a quarter of a second. */
 uint64_t registry_revision(registry *self);
 /* Makes it show at once. */
 void registry_catch_up(registry *self);
@@ -53,5 +53,11 @@ registry_result registry_get_vehicle(registry *self, uint32_t id, vehicle_info *
  * all, start with a zeroed `vehicle` and pass its own name, until REGISTRY_NOT_FOUND. */
 registry_result registry_next_vehicle(registry *self, const char *after, const char *group,
                                       vehicle_info *vehicle, error *err);
+
+typedef void vehicle_taker(void *context, const vehicle_info *vehicle);
+
+/* All of them, by name, and much faster. `take` may use the register. */
+registry_result registry_walk_vehicles(registry *self, vehicle_taker *take, void *context,
+                                       error *err);
 
 uint32_t registry_count_vehicles(registry *self);

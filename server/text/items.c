@@ -57,21 +57,41 @@ static void describe_sample(const item_reader *self, uint32_t vehicle, stream_it
     item->id = sample_id(vehicle, signal->key, signal->def, &item->sample);
 }
 
+history *item_reader_store(item_reader *self, error *err)
+{
+    if (!self->store)
+        self->store = stream_connect(self->stream, err);
+    return self->store;
+}
+
+void item_reader_rest(item_reader *self)
+{
+    self->is_at_work = false;
+    if (self->store && history_has_many_writers(self->store)) {
+        history_close(self->store);
+        self->store = NULL;
+    }
+}
+
 static bool read_samples(item_reader *self, feed_entry entry, item_taker *take, void *context,
                          error *err)
 {
     sample_run run;
     if (!feed_take_run(&entry.payload, &run))
         return true;
-    if (!self->store && !(self->store = stream_connect(self->stream, err)))
+    if (!item_reader_store(self, err))
         return false;
+    if (!self->is_at_work)
+        self->is_any_withheld = history_withholds_any(self->store);
+    self->is_at_work = true;
     if (self->signals.signals.count > MAX_SELECTED_SIGNALS ||
         self->signals.catalogs.count > MAX_SELECTED_CATALOGS)
         forget_signals(self);
     const shelved *taken = shelf_take(stream_catalogs(self->stream), self->store, &run.catalog);
     const uint32_t *numbers = taken ? select_signals(self, taken) : NULL;
     stream_item item = {.kind = FEED_SAMPLES};
-    withholder guard = {self->store, entry.vehicle}; /* for a duty_off that came after them */
+    /* For a duty_off that came after them. */
+    withholder guard = {self->store, entry.vehicle, .is_decided = !self->is_any_withheld};
     while (numbers && feed_take_sample(&entry.payload, &run, &item.sample, &item.standing)) {
         item.count++;
         if (item.sample.signal >= taken->signals->count ||

@@ -34,12 +34,18 @@ typedef struct {
     selection signals;     /* with its patterns alone */
     const json_t *renames; /* from a signal's name to the one that items give; may be NULL */
 
-    history *store; /* opened when a catalog is first needed */
+    history *store;                   /* opened when it is first needed */
+    bool is_at_work, is_any_withheld; /* since the last rest */
     spelling_list spellings;
     ARRAY(signal_def *) renamed;
 } item_reader;
 
 void item_reader_free(item_reader *self);
+
+/* NULL on failure. Valid until the next rest. */
+history *item_reader_store(item_reader *self, error *err);
+/* After each batch of entries. PostgreSQL has too few connections for one to each subscriber. */
+void item_reader_rest(item_reader *self);
 
 typedef void item_taker(void *context, const stream_item *item);
 

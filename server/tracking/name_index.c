@@ -56,16 +56,18 @@ static const char *next_text(const char *text)
     return text + strlen(text) + 1;
 }
 
-static void add_vehicle(name_list *list, const vehicle_info *vehicle, buffer *block)
+static void add_vehicle(void *context, const vehicle_info *vehicle)
 {
-    buffer_clear(block);
+    name_list *list = context;
+    buffer block = {0};
     const char *const details[] = {vehicle->name, vehicle->plate, vehicle->vin, vehicle->model};
     for (size_t i = 0; i < COUNT_OF(details) + vehicle->group_count; i++) {
         const char *text =
             i < COUNT_OF(details) ? details[i] : vehicle->groups[i - COUNT_OF(details)];
-        buffer_append(block, text, strlen(text) + 1);
+        buffer_append(&block, text, strlen(text) + 1);
     }
-    vehicle_names names = {memory_copy(block->data, block->size + 1)};
+    vehicle_names names = {memory_copy(block.data, block.size + 1)};
+    buffer_free(&block);
     names.plate = next_text(names.name);
     names.vin = next_text(names.plate);
     names.model = next_text(names.vin);
@@ -83,14 +85,7 @@ static shared_list *read_list(registry *source, error *err)
 {
     shared_list *made = memory_new(1, sizeof *made);
     made->users = 1;
-    vehicle_info vehicle = {0};
-    buffer block = {0};
-    registry_result result;
-    while ((result = registry_next_vehicle(source, vehicle.name, NULL, &vehicle, err)) ==
-           REGISTRY_OK)
-        add_vehicle(&made->list, &vehicle, &block);
-    buffer_free(&block);
-    if (result == REGISTRY_NOT_FOUND)
+    if (registry_walk_vehicles(source, add_vehicle, &made->list, err) == REGISTRY_OK)
         return made;
     name_list_return(&made->list);
     return NULL;

@@ -37,6 +37,11 @@ static const listing_column ALERT_COLUMNS[] = {
     {0},
 };
 
+static const listing_column NODE_COLUMNS[] = {
+    {"node", "name"},       {"role"},  {"alive"}, {"on_duty"}, {"partitions"},
+    {"records_per_second"}, {"lag_s"}, {0},
+};
+
 static void warn_of_shared_key(const json_t *vehicle)
 {
     if (json_is_integer(json_object_get(json_object_get(vehicle, "link"), "key_on_two_units")))
@@ -83,6 +88,18 @@ static bool show_monitor(fleet_command *self, const char *list, const listing_co
     return true;
 }
 
+static bool show_nodes(fleet_command *self)
+{
+    url_path(&self->path, "/monitor");
+    if (!fleet_call(self, "GET", NULL))
+        return false;
+    const json_t *nodes = json_object_get(json_object_get(self->answer, "cluster"), "nodes");
+    if (!nodes)
+        log_warning("the server is on its own, and no node of a cluster");
+    listing_print(self->format, NODE_COLUMNS, nodes);
+    return true;
+}
+
 /* The vehicles' figures come from the server's own stages, so they would be waited for. */
 static bool has_stalled(const json_t *stages)
 {
@@ -106,6 +123,11 @@ static bool print_overview(fleet_command *self, json_t *server)
     listing_print_fields(LISTING_TABLE, server);
     putchar('\n');
     listing_print(LISTING_TABLE, STAGE_COLUMNS, stages);
+    const json_t *nodes = json_object_get(json_object_get(self->answer, "cluster"), "nodes");
+    if (nodes) {
+        putchar('\n');
+        listing_print(LISTING_TABLE, NODE_COLUMNS, nodes);
+    }
     long long count = integer_at(json_object_get(server, "fleet"), "vehicles");
     if (count > OVERVIEW_MAX_VEHICLES)
         puts("\n\"caravan status --vehicles\" lists the vehicles.");
@@ -128,6 +150,9 @@ static bool add_monitor(fleet_command *self, json_t *server)
     for (const char *const *key = (const char *[]){"host", "platform", "bottleneck", NULL}; *key;
          key++)
         json_object_set(server, *key, json_object_get(self->answer, *key));
+    json_t *bus = json_object_get(json_object_get(self->answer, "cluster"), "bus");
+    if (bus && self->format != LISTING_JSON)
+        json_object_set(server, "bus", bus);
     return true;
 }
 
@@ -156,7 +181,7 @@ int command_status(int argc, char **argv)
 {
     fleet_command self = {0};
     const char *group = NULL;
-    bool vehicles = false, stages = false, alerts = false;
+    bool vehicles = false, stages = false, alerts = false, nodes = false;
     const command_spec spec = {
         "caravan status",
         "[OPTION]...\nNAME",
@@ -168,16 +193,18 @@ int command_status(int argc, char **argv)
             {"group", "GROUP", "the same, for one group", .text = &group},
             {"stages", NULL, "a row for each stage, application and sink", .flag = &stages},
             {"alerts", NULL, "the server's alerts about itself", .flag = &alerts},
+            {"nodes", NULL, "a row for each node of a cluster", .flag = &nodes},
             LISTING_OPTION(&self.format_name),
             {0}},
         CLIENT_OPTIONS(&self.server),
         .max_operands = 1,
     };
     operand_list names = fleet_command_start(&self, &spec, argc, argv);
-    if ((names.count > 0) + (vehicles || group) + stages + alerts > 1)
-        return options_refuse(
-            &spec,
-            "expected a NAME, --vehicles, --group, --stages or --alerts, but not two of them");
+    if ((names.count > 0) + (vehicles || group) + stages + alerts + nodes > 1)
+        return options_refuse(&spec, "expected a NAME, --vehicles, --group, --stages, --alerts or "
+                                     "--nodes, but not two of them");
+    if (nodes)
+        return fleet_command_end(&self, show_nodes(&self));
     if (stages || alerts)
         return fleet_command_end(&self, stages ? show_monitor(&self, "stages", STAGE_COLUMNS)
                                                : show_monitor(&self, "alerts", ALERT_COLUMNS));

@@ -102,7 +102,11 @@ static bool is_drivers_alert(subscriber *self, const feed_entry *entry)
 
 static bool put_entry(subscriber *self, const feed_entry *entry, error *err)
 {
-    if (!(self->kinds & 1u << entry->kind) || (self->driver && !is_drivers_alert(self, entry)))
+    if (!(self->kinds & 1u << entry->kind))
+        return true;
+    if (self->driver && !item_reader_store(&self->items, err))
+        return false;
+    if (self->driver && !is_drivers_alert(self, entry))
         return true;
     if (!(self->vehicle_name = audience_name(&self->vehicles, entry->vehicle, err)))
         return false;
@@ -149,6 +153,7 @@ static body_result read_items(void *context, buffer *part, error *err)
         self->place.offset += size - self->unread.size;
         self->passed = 0;
     }
+    item_reader_rest(&self->items);
     if (part->size > 0)
         self->spoke_us = clock_boot_us();
     return BODY_MORE;
@@ -212,10 +217,8 @@ void route_alerts(request *call)
     self->vehicles = (audience){request_services(call)->registry, .token = token};
     self->kinds = 1u << FEED_EVENT;
     self->driver = text_copy(driver);
-    error err;
-    self->items = (item_reader){self->stream, .store = stream_connect(self->stream, &err)};
-    if ((self->items.store || reply_error(call, HTTP_UNAVAILABLE, "%s", err.text)) &&
-        read_cursor(self, call))
+    self->items = (item_reader){self->stream};
+    if (read_cursor(self, call))
         reply_stream(call, "text/event-stream", (body_source){read_items, close_subscriber, self});
     else
         close_subscriber(self);

@@ -18,7 +18,7 @@ registry_result registry_log_change(registry *self, const logged_change *change,
                 sql_int(change->time_us), sql_text(change->person), sql_text(change->token),
                 sql_text(change->method), sql_text(change->path), sql_text(change->details));
     sql_run(db, "DELETE FROM changes WHERE id <= ?", sql_int(last - CHANGE_LOG_ROWS));
-    return registry_end_change(self, REGISTRY_OK, err);
+    return registry_end_note(self, err);
 }
 
 registry_result registry_read_changes(registry *self, const change_search *search,

@@ -219,6 +219,13 @@ registry_result registry_end_change(registry *self, registry_result result, erro
     return result;
 }
 
+registry_result registry_end_note(registry *self, error *err)
+{
+    registry_result result = end_transaction(self->writer, REGISTRY_OK, err);
+    pthread_mutex_unlock(&self->writing);
+    return result;
+}
+
 registry_result registry_scrub(registry *self, error *err)
 {
     if (!sql_is_sqlite(self->writer))

@@ -11,6 +11,8 @@ sql *registry_begin_read(registry *self);
 registry_result registry_end_read(registry *self, registry_result result, error *err);
 sql *registry_begin_change(registry *self);
 registry_result registry_end_change(registry *self, registry_result result, error *err);
+/* For what nobody keeps in memory: it leaves the revision as it is. */
+registry_result registry_end_note(registry *self, error *err);
 
 /* Outside a transaction. Leaves no copy of deleted rows in any file. */
 registry_result registry_scrub(registry *self, error *err);

@@ -80,13 +80,25 @@ registry_result registry_note_reports(registry *self, const vehicle_report *repo
                                       error *err)
 {
     sql *db = registry_begin_change(self);
+    bool ends_rotation = false;
     for (const vehicle_report *report = reports; report < reports + count; report++) {
         if (report->generation)
             end_rotation(db, report->vehicle, report->generation);
         if (report->has_running)
             note_running(db, report);
+        ends_rotation |= report->generation != 0;
     }
-    return registry_end_change(self, REGISTRY_OK, err);
+    return ends_rotation ? registry_end_change(self, REGISTRY_OK, err)
+                         : registry_end_note(self, err);
+}
+
+registry_result registry_list_refusers(registry *self, vehicle_set *refusers, error *err)
+{
+    sql *db = registry_begin_read(self);
+    for (sql_row *row = sql_query(db, "SELECT vehicle FROM running WHERE refused IS NOT NULL");
+         sql_next(db, row);)
+        vehicle_set_add(refusers, (uint32_t)sql_column_int(row, 0));
+    return registry_end_read(self, REGISTRY_OK, err);
 }
 
 registry_result registry_last_running(registry *self, uint32_t vehicle, link_running *running,

@@ -3,6 +3,7 @@
 
 #include "server/ingest/fleet.h"
 #include "server/store/registry.h"
+#include "server/store/registry/tokens.h"
 
 typedef struct {
     uint64_t id;
@@ -32,3 +33,5 @@ registry_result registry_note_reports(registry *self, const vehicle_report *repo
 /* The configs that the vehicle last named, and since when it has said so. */
 registry_result registry_last_running(registry *self, uint32_t vehicle, link_running *running,
                                       int64_t *since_us, error *err);
+/* Adds those that last said that they had refused a config. */
+registry_result registry_list_refusers(registry *self, vehicle_set *refusers, error *err);

@@ -27,7 +27,25 @@ interface Stage {
 interface Threshold { name: string; value: number; low: number | null; high: number | null }
 interface Alert { text: string; since: number; until: number | null; repeats: number }
 
+interface ClusterNode {
+  name: string;
+  role: string;
+  answering: boolean;
+  alive: boolean;
+  on_duty: boolean;
+  partitions: number[];
+  records_per_second: number;
+  lag_s: number;
+}
+
+interface Cluster {
+  unheld_partitions: number;
+  nodes: ClusterNode[];
+  bus: { trouble: string | null; replicas: number; current_replicas: number; size_bytes: number };
+}
+
 interface Monitor {
+  cluster: Cluster | null;
   host: {
     cores: number; cpu_share: number; process_cores: number;
     memory_bytes: number; memory_available_bytes: number; resident_bytes: number;
@@ -95,6 +113,29 @@ function stagesCard({ stages }: Monitor): HTMLElement {
   ]));
 }
 
+function clusterCard({ nodes, bus, unheld_partitions: unheld }: Cluster): HTMLElement {
+  const ofWorker = (node: ClusterNode, text: string) => node.role === 'gateway' ? null : text;
+  return card('Cluster', [
+    table(nodes, [
+      { title: 'Node', kind: 'prose', cell: (node) => [
+        node.name, ' ', node.answering && h('span.quiet', 'shown on this page'), ' ',
+        node.on_duty && badge('On duty', 'info'), ' ', !node.alive && badge('Silent', 'bad'),
+      ] },
+      { title: 'Role', cell: (node) => capitalised(node.role) },
+      { title: 'Partitions', kind: 'number',
+        cell: (node) => ofWorker(node, number(node.partitions.length)) },
+      { title: 'Load', kind: 'number', minor: true,
+        cell: (node) => ofWorker(node, `${number(node.records_per_second)} records/s`) },
+      { title: 'Delay', kind: 'number', cell: (node) => ofWorker(node, duration(node.lag_s)) },
+    ]),
+    facts([
+      ['Partitions without a worker', number(unheld)],
+      ['Bus', bus.trouble ? capitalised(bus.trouble)
+        : `${number(bus.current_replicas)} of ${count(bus.replicas, 'replica')}, ${bytes(bus.size_bytes)}`],
+    ]),
+  ]);
+}
+
 function platformCard({ platform: { journal, store, feed, sinks } }: Monitor): HTMLElement {
   return card('Platform', facts([
     ['Last commit to the journal', duration(journal.commit_s)],
@@ -143,7 +184,8 @@ export const monitoring: View = (page) => {
   return [
     heading('Monitoring', { detail }),
     load(page, () => get<Monitor>(page, '/monitor'), (seen) => [
-      verdict(seen), status && otherWarnings(status, seen), hostFigures(seen), stagesCard(seen),
+      verdict(seen), status && otherWarnings(status, seen),
+      seen.cluster && clusterCard(seen.cluster), hostFigures(seen), stagesCard(seen),
       h('div.halves', platformCard(seen), limitsCard(seen)), alertsCard(seen),
     ], 2000),
   ];
