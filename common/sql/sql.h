@@ -23,6 +23,9 @@ typedef struct {
     int version;
     const char *schema;  /* run on an empty database */
     const char *pragmas; /* SQLite runs them on each connection before all else; may be NULL */
+    /* One for each earlier version: the first takes version 1 to 2. All that an older database
+     * needs run in one transaction, so a kill leaves it as the older program knows it. */
+    const char *const *migrations;
 } sql_format;
 
 /* Takes NULL. */

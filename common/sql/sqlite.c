@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUSY_TIMEOUT_MS = 30000 };
+enum { BUSY_TIMEOUT_MS = 30000, LOG_RETRY_MS = 10 };
 
 typedef struct {
     sql_row base;
@@ -218,15 +218,19 @@ static void run_script(sql *self, const char *script)
         succeeded(self, sqlite3_exec(sql_handle(self), script, NULL, NULL, NULL));
 }
 
-static void create_schema(sql *self, const sql_format *format)
+/* Version 0 is an empty database. */
+static void reach_version(sql *self, const sql_format *format)
 {
     char *stamp = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d",
                               format->application_id, format->version);
     sql_begin(self);
-    if (sql_run(self, "PRAGMA user_version") == 0) { /* another connection may have been first */
+    int64_t found = sql_run(self, "PRAGMA user_version"); /* another may have been first */
+    if (found == 0)
         run_script(self, format->schema);
+    for (int64_t from = found; from > 0 && from < format->version; from++)
+        run_script(self, format->migrations[from - 1]);
+    if (found < format->version)
         run_script(self, stamp);
-    }
     commit(self);
     free(stamp);
 }
@@ -243,20 +247,23 @@ static bool prepare_file(connection *file, const sql_format *format, error *err)
     sql *self = &file->base;
     sqlite3_busy_handler(file->handle, wait_for_turn, NULL);
     run_script(self, format->pragmas);
+    sql_begin_read(self); /* another connection may be making the tables */
     bool empty = sql_run(self, "SELECT count(*) FROM sqlite_schema") == 0;
     int64_t application_id = sql_run(self, "PRAGMA application_id");
     int64_t version = sql_run(self, "PRAGMA user_version");
-    if (!sql_check(self, err))
+    if (!sql_commit(self, err))
         return false;
     file->last_status = SQLITE_MISMATCH;
-    if (!empty && application_id != format->application_id)
+    if (!empty && (application_id != format->application_id || version < 1))
         return error_set(err, "%s: not a Caravan %s", file->path, format->name);
+    file->last_status = SQLITE_FORMAT;
     if (version > format->version)
         return error_set(err, "%s: the %s has format version %d, and this program knows up to %d",
                          file->path, format->name, (int)version, format->version);
+    file->last_status = SQLITE_OK;
     run_script(self, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
-    if (empty)
-        create_schema(self, format);
+    if (version < format->version)
+        reach_version(self, format);
     return sql_check(self, err);
 }
 
@@ -284,6 +291,21 @@ sql *sql_open(const char *path, const sql_format *format, int *status, error *er
         *status = self->last_status;
     close_file(&self->base);
     return NULL;
+}
+
+bool sql_empty_log(sql *self, int patience_ms)
+{
+    for (int waited_ms = 0; !self->failed; waited_ms += sqlite3_sleep(LOG_RETRY_MS)) {
+        int frames = 0, copied = 0;
+        int status = sqlite3_wal_checkpoint_v2(sql_handle(self), NULL, SQLITE_CHECKPOINT_PASSIVE,
+                                               &frames, &copied);
+        /* This one keeps writers out while it waits, so only once no reader is far behind. */
+        if (status == SQLITE_OK && copied == frames)
+            return !sql_run(self, "PRAGMA wal_checkpoint(TRUNCATE)");
+        if ((status != SQLITE_BUSY && !succeeded(self, status)) || waited_ms >= patience_ms)
+            break;
+    }
+    return false;
 }
 
 bool sql_is_sqlite(const sql *self)

@@ -77,3 +77,14 @@ SLOW = ["stream/arrival_order", "stream/archive/scan", "stream/archive/segment",
 @pytest.mark.parametrize("name", QUICK + SLOW * ("ALL_ON_POSTGRES" in os.environ))
 def test_unit_tests_pass(postgres, name):
     run_cmocka(postgres, f"tests/unit/server/{name}_test")
+
+
+def test_a_store_is_migrated_wholly_and_once_and_a_newer_one_is_refused(postgres):
+    def open_as(version):
+        return run(SANITIZED / "tests/rigs/open_log_book", f"{postgres.url}/postgres",
+                   str(version)).stdout
+
+    assert open_as(1) == "2"
+    assert "missing" in open_as(4)
+    assert [open_as(1), open_as(3), open_as(3)] == ["2", "2001", "2001"]
+    assert "format version 3, and this program knows up to 2" in open_as(2)

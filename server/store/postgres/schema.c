@@ -70,6 +70,24 @@ static bool create(session *within, const char *store, const sql_format *format,
            tell(within, text_copy("COMMIT"), err);
 }
 
+/* As in SQLite, all steps or none. */
+static bool migrate(session *within, const sql_format *format, error *err)
+{
+    long found = 0;
+    bool ok =
+        tell(within, text_format("BEGIN; SELECT pg_advisory_xact_lock(%d)", LOCK_SCHEMAS), err) &&
+        ask(within, text_copy("SELECT version FROM format"), &found, err);
+    for (long from = found; ok && from > 0 && from < format->version; from++) {
+        buffer step = {0};
+        translate_sql(format->migrations[from - 1], &step);
+        ok = tell(within,
+                  text_format("%s; UPDATE format SET version = %ld", buffer_text(&step), from + 1),
+                  err);
+        buffer_free(&step);
+    }
+    return ok && tell(within, text_copy("COMMIT"), err);
+}
+
 bool schema_enter(session *within, const char *store, const sql_format *format, error *err)
 {
     long exists = 0, version = 0;
@@ -77,7 +95,9 @@ bool schema_enter(session *within, const char *store, const sql_format *format, 
         !set_path(within, store, err) ||
         !ask(within, text_format("SELECT version FROM caravan_%s.format", store), &version, err))
         return false;
-    return version <= format->version ||
+    if (version < format->version)
+        return migrate(within, format, err);
+    return version == format->version ||
            error_set(err, "it has format version %ld, and this program knows up to %d", version,
                      format->version);
 }
