@@ -38,6 +38,11 @@ static bool set_data(void *target, const ini_entry *entry, error *err)
     return read_path(entry, "a folder", ((server_config *)target)->data_folder, err);
 }
 
+static bool set_key_export(void *target, const ini_entry *entry, error *err)
+{
+    return read_path(entry, "a file", ((server_config *)target)->key_export, err);
+}
+
 static bool set_certificate(void *target, const ini_entry *entry, error *err)
 {
     return read_path(entry, "a file", ((server_config *)target)->https.certificate, err);
@@ -167,7 +172,7 @@ STREAM_SETTER(disk_reserve, read_size(text, 0, &to->disk_reserve, err))
 #define KEY(name) {#name, set_##name}
 static const ini_key SERVER_KEYS[] = {
     KEY(data), KEY(coap), KEY(http), KEY(public_address), KEY(certificate), KEY(certificate_key),
-    {0}};
+    KEY(key_export), {0}};
 static const ini_key CONSOLE_KEYS[] = {KEY(tile_url), KEY(tile_credit), {0}};
 static const ini_key STREAM_KEYS[] = {
     KEY(reorder_wait), KEY(fill_limit), KEY(checkpoint), KEY(feed_age), KEY(feed_size),

@@ -11,6 +11,7 @@
 
 typedef struct {
     char data_folder[PATH_MAX];
+    char key_export[PATH_MAX]; /* empty for the default */
     endpoint coap, http;
     endpoint public_address; /* without a host if not set; port 0 is that of `coap` */
     https_files https;

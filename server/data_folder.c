@@ -1,5 +1,6 @@
 #include "server/data_folder.h"
 
+#include "common/backup/restoration.h"
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "server/store/registry/tokens.h"
@@ -32,6 +33,16 @@ bool data_folder_claim(const char *folder, error *err)
     char *path = text_format("%s/lock", folder);
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600); /* open to the end */
     bool ok = descriptor >= 0 ? take_lock(descriptor, folder, err) : error_errno(err, "%s", path);
+    free(path);
+    return ok;
+}
+
+bool data_folder_note_cluster(const char *folder, bool is_in_cluster, error *err)
+{
+    char *path = text_format("%s/" CLUSTER_FILE, folder);
+    bool ok = is_in_cluster == (access(path, F_OK) == 0) ||
+              (is_in_cluster ? file_replace(path, (bytes){0}, err)
+                             : unlink(path) == 0 || error_errno(err, "%s", path));
     free(path);
     return ok;
 }

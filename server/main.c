@@ -4,6 +4,7 @@
 #include "server/api/http.h"
 #include "server/apps/fences/fences.h"
 #include "server/apps/tracking.h"
+#include "server/backup/key_export.h"
 #include "server/cluster/cluster.h"
 #include "server/config.h"
 #include "server/data_folder.h"
@@ -27,6 +28,8 @@ typedef struct {
     app_meter meter;
     dispatcher *dispatcher;
     http_server *http;
+    restoration restored;
+    key_export *keys;
 } server;
 
 static bool override(server_config *config, const char *key, const char *value, const char *flag,
@@ -39,6 +42,7 @@ static bool read_settings(int argc, char **argv, server_config *config, error *e
 {
     word_list files = {0};
     const char *data = NULL, *coap = NULL, *http = NULL, *public_address = NULL, *role = NULL;
+    const char *key_export_path = NULL;
     const command_spec spec = {
         "caravan-server",
         "[OPTION]...",
@@ -47,6 +51,8 @@ static bool read_settings(int argc, char **argv, server_config *config, error *e
         (const option_spec[]){
             {"config", "FILE", "an INI file; later ones override earlier ones", .list = &files},
             {"data", "DIR", "where all is stored (caravan-data)", .text = &data},
+            {"key-export", "FILE", "kept current, for a restore (DIR/keys.db)",
+             .text = &key_export_path},
             {"coap", "ADDR:PORT", "where vehicles connect, over UDP ([::]:5684)", .text = &coap},
             {"http", "ADDR:PORT", "the API and console (127.0.0.1:8080)", .text = &http},
             {"public-address", "HOST", "how vehicles reach the server", .text = &public_address},
@@ -59,6 +65,7 @@ static bool read_settings(int argc, char **argv, server_config *config, error *e
         ok = server_config_read(config, files.items[i], err);
     free(files.items);
     return ok && override(config, "data", data, "--data", err) &&
+           override(config, "key_export", key_export_path, "--key-export", err) &&
            override(config, "coap", coap, "--coap", err) &&
            override(config, "http", http, "--http", err) &&
            override(config, "public_address", public_address, "--public-address", err) &&
@@ -70,7 +77,11 @@ static bool read_settings(int argc, char **argv, server_config *config, error *e
 /* Before the token is written, so that whoever has read it finds the port open. */
 static bool claim(server *self, const server_config *config, error *err)
 {
-    if (!data_folder_claim(config->data_folder, err))
+    const char *folder = config->data_folder;
+    bool is_node = config->cluster.roles != 0;
+    if (!data_folder_claim(folder, err) || !data_folder_note_cluster(folder, is_node, err) ||
+        !restoration_read(folder, &self->restored, err) ||
+        (!is_node && !(self->keys = key_export_start(folder, config->key_export, err))))
         return false;
     self->http = http_listen(&config->http, err);
     return self->http != NULL;
@@ -159,6 +170,7 @@ static bool open_uplink(server *self, const server_config *config, error *err)
         ingest_settings uplink = {.listen = config->coap,
                                   .journal = parts->journal,
                                   .fleet = dispatcher_hooks(self->dispatcher)};
+        uplink.fleet.restored = self->restored;
         if (!(parts->ingest = ingest_start(&uplink, err)))
             return false;
         dispatcher_start(self->dispatcher, retire_key, parts);
@@ -218,6 +230,7 @@ static void stop(server *self)
     withholding_close(self->parts.withholding);
     directory_close(self->parts.people);
     registry_close(self->parts.registry);
+    key_export_stop(self->keys);
     cluster_close(self->parts.cluster);
     free((char *)self->parts.public_url);
 }

@@ -12,3 +12,5 @@ void boots_note(spool *store, uint64_t boot, int64_t now_us, int64_t system_offs
 /* Writes a Clock record for each. An earlier boot is estimated: by its system's clock where that
  * fits, else just before the next boot. */
 void boots_map(spool *store, uint64_t boot, int64_t offset_us);
+/* Writes the latest Clock records again, for a server that may have lost them. */
+void boots_repeat(spool *store);

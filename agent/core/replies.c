@@ -1,6 +1,7 @@
 /* The core's side of a connection: what it announces, and what replies ask of it. */
 #include "agent/core/core_state.h"
 
+#include "agent/clock/boots.h"
 #include "common/base/log.h"
 #include "common/record/message.h"
 
@@ -161,6 +162,10 @@ exchange_outcome core_receive(core *self, int64_t now_us, uint8_t token, const W
     if (reply->time_us && reply->time_us < TIME_LIMIT_US && timely)
         core_hear_time(self, TIME_SERVER, (int64_t)reply->time_us,
                        now_us - outcome.round_trip_us / 2);
+    if (reply->welcome && spool_take_welcome(self->spool, reply, self->exchange)) {
+        boots_repeat(self->spool);
+        self->intake.urgent = true;
+    }
     if (outcome.running_answered)
         take_catalog_answer(self, reply);
     if (self->finished)

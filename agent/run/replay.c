@@ -173,9 +173,11 @@ static void summarize(const replay_run *self)
 static int deliver(replay_run *self, recording_result result)
 {
     const exchange *sender = core_exchange(self->core);
-    if (result == RECORDING_END && !core_link_is_up(self->core))
-        log_info("the log is read and in the spool; waiting for the server");
-    while (goes_on(self) && !exchange_is_drained(sender)) {
+    for (bool has_told = false; goes_on(self) && !exchange_is_drained(sender);) {
+        if (!has_told && result == RECORDING_END && !core_link_is_up(self->core)) {
+            log_info("the log is read and in the spool; waiting for the server");
+            has_told = true;
+        }
         self->over_budget = core_is_over_budget(self->core);
         turn(self, self->over_budget ? 0 : INT64_MAX);
     }

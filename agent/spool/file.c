@@ -1,4 +1,4 @@
-/* The spool's file: its format, and what happens to one that is damaged or another vehicle's. */
+/* The spool's file: its format, and what happens to one that is damaged, newer, or not ours. */
 #include "agent/spool/spool_state.h"
 
 #include "common/base/log.h"
@@ -21,6 +21,7 @@ static const sql_format FORMAT = {
               "CREATE TABLE records (id INTEGER PRIMARY KEY, count, back, items, kind, crc, body);"
               "CREATE TABLE catalogs (hash BLOB PRIMARY KEY, item);"
               "CREATE TABLE uses (epoch, hash, PRIMARY KEY (epoch, hash)) WITHOUT ROWID;"
+              "CREATE TABLE delivered (id INTEGER PRIMARY KEY, epoch, lane, last, before_us);"
               "CREATE TABLE notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID;",
 };
 
@@ -124,14 +125,21 @@ static bool claim_for_vehicle(spool *self, error *err)
     return ok;
 }
 
-/* Opens the file, or a new one in place of a damaged one. */
+/* A newer one is what a rollback of the agent finds, and it must not keep the vehicle silent. */
+static bool set_aside_unreadable(spool *self, int status, error *err)
+{
+    error why = *err;
+    if (status == SQLITE_FORMAT)
+        return set_aside(self, "newer", "spool_newer", why.text, err);
+    return is_damage(status) && set_aside(self, "damaged", "spool_damaged", why.text, err);
+}
+
+/* Opens the file, or a new one in place of one that cannot be read. */
 static bool open_file(spool *self, error *err)
 {
     int status = 0;
     if (!open_database(self, &status, err)) {
-        error why = *err;
-        if (!is_damage(status) || !set_aside(self, "damaged", "spool_damaged", why.text, err) ||
-            !open_database(self, &status, err)) {
+        if (!set_aside_unreadable(self, status, err) || !open_database(self, &status, err)) {
             self->disk_refuses = status == SQLITE_FULL || status == SQLITE_IOERR;
             return false;
         }

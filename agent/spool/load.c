@@ -108,12 +108,22 @@ static void release(spool *self, stream_id id, uint64_t last)
         spool_recover(self, &failure);
 }
 
+/* Of a stream that is finished, only its length is left. */
+static uint64_t load_finished(const spool *self, stream_id id, uint64_t number, buffer *out)
+{
+    uint64_t last = spool_doubted_through(self, id);
+    if (number > last)
+        return 0;
+    return append_absent(&(spool_stream){.id = id}, number, last, WIRE__ABSENT__REASON__DELIVERED,
+                         0, out);
+}
+
 static uint64_t load(void *context, stream_id id, uint64_t number, buffer *out)
 {
     spool *self = context;
     spool_stream *stream = find_stream(self, id);
     if (!stream)
-        return 0;
+        return load_finished(self, id, number, out);
     uint64_t next = stream->last + 1, last = load_staged(self, stream, number, &next, out);
     if (!last) {
         error failure;
@@ -138,6 +148,7 @@ static uint64_t load(void *context, stream_id id, uint64_t number, buffer *out)
 
 static void marked(void *context, stream_id id, uint64_t through)
 {
+    spool_settle_doubt(context, id, through);
     spool_stream *stream = find_stream(context, id);
     if (!stream)
         return;

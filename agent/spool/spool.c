@@ -49,6 +49,7 @@ static void spool_free(spool *self)
     for (size_t i = 0; i < self->catalogs.count; i++)
         buffer_free(&self->catalogs.items[i].item);
     free(self->told_detail);
+    free(self->doubted.items);
     free(self->incidents.items);
     free(self->catalogs.items);
     free(self->notes.items);
@@ -159,12 +160,14 @@ static void write_stream(spool *self, spool_stream *stream)
     sql_run(self->db, "DELETE FROM records WHERE id > ? AND id <= ?",
             sql_int(row_id(stream->key, 0)), sql_int(row_id(stream->key, through)));
     stream->deleted = MAX(stream->deleted, through);
-    if (is_finished(self, stream))
+    if (is_finished(self, stream)) {
         sql_run(self->db, "DELETE FROM streams WHERE key = ?", sql_int(stream->key));
-    else if (stream->last)
+        spool_note_delivered(self, stream);
+    } else if (stream->last) {
         sql_run(self->db, "REPLACE INTO streams VALUES (?, ?, ?, ?, ?)", sql_int(stream->key),
                 sql_uint(stream->id.epoch), sql_int(stream->id.lane), sql_uint(stream->mark),
                 sql_uint(stream->released));
+    }
 }
 
 static void write_catalogs(spool *self, uint64_t epoch, bool prune)
@@ -200,6 +203,7 @@ static bool write_staged(spool *self, error *err)
         else
             sql_run(self->db, "DELETE FROM notes WHERE name = ?", sql_text(note->name));
     }
+    spool_date_delivered(self);
     bool any_finished = false;
     for (size_t i = 0; i < self->streams.count; i++) {
         spool_stream *stream = &self->streams.items[i];
@@ -219,6 +223,7 @@ static void take_success(spool *self)
     if (self->failing)
         spool_report(self, "spool_recovered", "the spool can be written again");
     self->failing = false;
+    self->welcomed_us = 0;
     clear_staged(self);
     self->saved_catalogs = self->catalogs.count;
     if (++self->commits_since_full == COMMITS_TO_RETRY_SIZE)

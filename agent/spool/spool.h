@@ -1,9 +1,9 @@
 /* The vehicle's store of records, in SQLite: they stay until the server's mark covers them.
  *
  * Changes are staged in memory, and one synced transaction takes them all: new records, deletions,
- * notes. Nothing here fails. A full spool sheds by priority, a damaged one is set aside, and while
- * the disk refuses writes the staged records stay in bounded memory, and are sent from there.
- * Whatever is gone is loaded as an Absent record that says why.
+ * notes. Nothing here fails. A full spool sheds by priority, a damaged or newer one is set aside,
+ * and while the disk refuses writes the staged records stay in bounded memory, and are sent from
+ * there. Whatever is gone is loaded as an Absent record that says why.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ typedef struct {
     bool never_shed; /* the caller waits while spool_is_full */
 } spool_settings;
 
-/* Fails where the path is wrong, or the file is in use or not a spool that this version knows. On a
+/* Fails where the path is wrong, or the file is in use or is no spool. On a
  * full or failing disk it starts from memory, and earlier epochs appear with "spool_recovered". */
 spool *spool_open(const spool_settings *settings, error *err);
 /* Commits first. */
@@ -48,6 +48,10 @@ int64_t spool_read_number(spool *self, const char *name);
 /* Writes what is staged, then offers every stream to `sender`, if that is given. */
 void spool_commit(spool *self, exchange *sender);
 record_store spool_store(spool *self);
+/* Takes a reply that has a welcome. If the server was restored since the last one, all that it may
+ * have lost is offered again, so that it gets what is still here and counts what is not.
+ * Gives whether it was. */
+bool spool_take_welcome(spool *self, const Wire__Reply *reply, exchange *sender);
 
 typedef struct {
     uint64_t bytes, records; /* records that no mark covers */

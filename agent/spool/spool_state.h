@@ -1,5 +1,5 @@
-/* Shared by the spool's files: file.c opens it, spool.c stages and commits, load.c reads, and
- * shed.c makes room.
+/* Shared by the spool's files: file.c opens it, spool.c stages and commits, load.c reads,
+ * shed.c makes room, and recount.c answers a restore of the server.
  */
 #pragma once
 
@@ -46,6 +46,12 @@ typedef struct {
     char *detail;
 } incident;
 
+/* A stream that a restored server has yet to mark as far as it had. */
+typedef struct {
+    stream_id id;
+    uint64_t through;
+} doubted_stream;
+
 struct spool {
     spool_settings settings;
     sql *db; /* NULL while it cannot be opened */
@@ -57,6 +63,9 @@ struct spool {
     size_t saved_catalogs;
     ARRAY(incident) incidents;
     char *told_detail;
+    ARRAY(doubted_stream) doubted;
+    int64_t restored_us; /* the restore that those are about */
+    int64_t welcomed_us; /* the server's time at a welcome since the last commit, or 0 */
     uint64_t staged_bytes, used_bytes, catalog_bytes, errors;
     uint64_t disk_limit; /* what a full disk left room for, or 0 */
     unsigned commits_since_full;
@@ -92,6 +101,12 @@ void spool_recover(spool *self, const error *failure);
 uint64_t spool_limit(const spool *self);
 void spool_measure(spool *self);
 
+/* The number that was doubted of a stream, or 0. */
+uint64_t spool_doubted_through(const spool *self, stream_id id);
+void spool_settle_doubt(spool *self, stream_id id, uint64_t mark);
+
 /* Within a transaction. */
+void spool_date_delivered(spool *self);
+void spool_note_delivered(spool *self, const spool_stream *stream);
 void spool_shed_file(spool *self);
 void spool_shed_memory(spool *self);

@@ -21,6 +21,14 @@ state_place state_place_of(const agent_config *config)
     return place;
 }
 
+/* Each of the messages starts with it. */
+static uint32_t version_of(const ProtobufCMessage *message)
+{
+    uint32_t version;
+    memcpy(&version, (const char *)message + message->descriptor->fields[0].offset, sizeof version);
+    return version;
+}
+
 static void *load(const state_place *place, const char *name,
                   const ProtobufCMessageDescriptor *type)
 {
@@ -33,6 +41,12 @@ static void *load(const state_place *place, const char *name,
             log_warning("%s", err.text);
         else if (!(message = protobuf_c_message_unpack(type, NULL, content.size, content.data)))
             log_warning("%s: damaged, and ignored", path);
+    }
+    if (message && version_of(message) > STATE_VERSION) {
+        log_warning("%s: has format version %u, and this program knows up to %d; ignored", path,
+                    version_of(message), STATE_VERSION);
+        protobuf_c_message_free_unpacked(message, NULL);
+        message = NULL;
     }
     buffer_free(&content);
     free(path);

@@ -67,6 +67,18 @@ void exchange_offer(exchange *self, stream_id id, uint64_t mark, uint64_t last)
                    (stream){.id = id, .mark = mark, .last = last, .cursor = mark + 1});
 }
 
+void exchange_rewind(exchange *self, stream_id id, uint64_t last)
+{
+    stream *known = exchange_find_stream(self, id);
+    if (!known) {
+        exchange_offer(self, id, 0, last);
+        return;
+    }
+    flights_forget(&self->flights, id);
+    known->mark = 0;
+    known->cursor = 1;
+}
+
 void exchange_set_running(exchange *self, const Wire__Running *running)
 {
     buffer_clear(&self->running);

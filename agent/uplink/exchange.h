@@ -53,6 +53,9 @@ void exchange_disconnect(exchange *self);
  * epochs first. */
 void exchange_offer(exchange *self, stream_id stream, uint64_t mark, uint64_t last);
 
+/* The server may have lost what it had marked: the stream goes again from its first number. */
+void exchange_rewind(exchange *self, stream_id stream, uint64_t last);
+
 /* Copied, and sent on each connection. No record goes until it is answered. */
 void exchange_set_running(exchange *self, const Wire__Running *running);
 

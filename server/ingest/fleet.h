@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/backup/restoration.h"
 #include "common/base/hash.h"
 #include "common/record/limits.h"
 
@@ -75,4 +76,6 @@ typedef struct {
     server_load (*measure_load)(void *context);
     /* Called a few times a second. */
     void (*defer_applications)(void *context, bool defer);
+
+    restoration restored; /* each welcome tells of it */
 } fleet_hooks;

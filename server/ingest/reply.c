@@ -60,6 +60,8 @@ static void add_answers(draft *self, const reply_content *content, const fleet_h
     if (asked->protocol) {
         wire__welcome__init(self->reply.welcome = &self->welcome);
         self->welcome.protocol = MIN(asked->protocol, (uint32_t)PROTOCOL_VERSION);
+        self->welcome.restored_us = (uint64_t)fleet->restored.restored_us;
+        self->welcome.copied_us = (uint64_t)fleet->restored.copied_us;
     }
     self->reply.lacked_catalogs = self->lacked;
     for (size_t i = 0; i < asked->catalog_count; i++)

@@ -12,6 +12,7 @@
 
 /* Free pages are soon used again, so some stay: so many, or that share of the file. */
 enum { SPARE_PAGES = 16, SPARE_SHARE = 16 };
+enum { SHRINK_PATIENCE_MS = 100 };
 
 /* A lock on the lease's key holds up a change of generation, and no other. */
 #define HOLD_LEASE                                                                                 \
@@ -398,7 +399,7 @@ bool history_shrink(history *self, bool fully)
          sql_next(self->db, row);)
         continue;
     /* The file gets shorter only at a checkpoint. */
-    sql_run(self->db, "PRAGMA wal_checkpoint(TRUNCATE)");
+    sql_empty_log(self->db, SHRINK_PATIENCE_MS);
     return sql_run(self->db, "PRAGMA freelist_count") < spare;
 }
 
@@ -408,8 +409,10 @@ bool history_scrub(history *self, error *err)
         return history_check(self, err);
     while (history_shrink(self, true))
         continue;
-    bool is_busy = sql_run(self->db, "PRAGMA wal_checkpoint(TRUNCATE)");
-    return history_check(self, err) && (!is_busy || error_set(err, "%s: it is busy", self->name));
+    bool is_empty = sql_empty_log(self->db, SQL_SCRUB_PATIENCE_MS);
+    return history_check(self, err) &&
+           (is_empty || error_set(err, "%s: a backup or an export still reads it; try again later",
+                                  self->name));
 }
 
 int64_t history_size(history *self)

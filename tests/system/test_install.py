@@ -1,4 +1,6 @@
 """What `make install` and `make deb` put in place."""
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -18,7 +20,24 @@ def installed(tmp_path):
     return install(tmp_path / "a stage")
 
 
-def test_the_installed_programs_carry_the_example_drive(installed, make_server):
+@pytest.fixture
+def unpacked(tmp_path):
+    """The files of both Debian packages."""
+    if not shutil.which("dpkg-shlibdeps"):
+        pytest.skip("needs Debian's tools")
+    arch = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
+    for command in (["tools/package/deb.sh", RELEASE, tmp_path],
+                    ["tools/firmware/package.sh", RELEASE / "caravan-agent", arch, tmp_path]):
+        subprocess.run(command, cwd=ROOT, check=True,
+                       env=os.environ | {"DPKG_DEB_COMPRESSOR_TYPE": "none"})
+    for package in tmp_path.glob("*.deb"):
+        subprocess.run(["dpkg-deb", "--extract", package, tmp_path / "root"], check=True)
+    return tmp_path / "root/usr"
+
+
+@pytest.mark.parametrize("how", ["installed", "unpacked"])
+def test_the_programs_carry_the_example_drive(request, how, make_server):
+    installed = request.getfixturevalue(how)
     examples = installed / "share/doc/caravan/examples"
     server = make_server(build=installed / "bin").start()
     replay = ["--dbc", examples / "drive.dbc", "--replay", examples / "drive.log", "--lossless"]
@@ -30,6 +49,8 @@ def test_the_installed_programs_carry_the_example_drive(installed, make_server):
 def test_the_unit_names_the_paths_without_the_stage(installed):
     unit = (installed / "lib/systemd/system/caravan-server.service").read_text()
     assert "ExecStart=/opt/r&d/bin/caravan-server --config /etc/caravan/server.conf " in unit
+    unit = (installed / "lib/systemd/system/caravan-backup.service").read_text()
+    assert "ExecStart=/opt/r&d/bin/caravan backup " in unit
 
 
 def test_installing_again_keeps_the_settings(tmp_path):

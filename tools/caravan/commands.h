@@ -36,6 +36,8 @@
     ROW(forecast, "predict orders by zone, and advise free vehicles") \
     ROW(price, "show each zone's price multiplier, and why") \
     ROW(erase, "delete all of a vehicle's data") \
+    ROW(backup, "copy a server's data, while it runs") \
+    ROW(restore, "make a server's data folder from a backup") \
     ROW(decode, "turn CAN and NMEA logs into CSV") \
     ROW(import, "load CSV files and CAN logs into a vehicle's history") \
     ROW(config, "change what vehicles run, over the air") \

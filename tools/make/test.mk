@@ -12,7 +12,7 @@ tracked = $(if $(filter lint% format,$(MAKECMDGOALS)),$(wildcard $(shell git ls-
 .PHONY: test test-postgres test-programs lint lint-all lint-format lint-scripts format
 
 test: ## run the tests; T=reorder picks by name
-	@tools/setup/install-packages.sh build test
+	@tools/setup/install-packages.sh build test package
 	@$(MAKE) programs
 	@$(MAKE) vm-tools
 	@$(MAKE) FLAVOR=asan test-programs

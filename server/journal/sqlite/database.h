@@ -13,12 +13,12 @@ typedef struct {
     journal base;
     char *path;
 
-    pthread_mutex_t writing; /* held around any use of these five */
+    pthread_mutex_t writing; /* held around any use of these six */
     sql *db;
     buffer encoded;
     journal_position written;
     uint64_t record_bytes; /* written since the start */
-    int forced_checkpoint_frames;
+    int forced_checkpoint_frames, copied_frames;
 
     pthread_mutex_t waiting; /* held to move `end`; never during I/O */
     pthread_cond_t grown, purged;

@@ -41,21 +41,25 @@ static void end_on_failed_sync(const sqlite_journal *self, int status)
 
 static int checkpoint(sqlite_journal *self, int mode)
 {
-    int status = sqlite3_wal_checkpoint_v2(sql_handle(self->db), NULL, mode, NULL, NULL);
+    int status =
+        sqlite3_wal_checkpoint_v2(sql_handle(self->db), NULL, mode, NULL, &self->copied_frames);
     end_on_failed_sync(self, status);
     return status;
 }
 
-/* SQLite's own checkpoints never wait, so a busy reader could let the WAL grow for ever. */
+/* SQLite's own checkpoints never wait, so a busy reader could let the WAL grow for ever. One that
+ * has not moved since the commit before is a backup, and waiting for it would hold up ingest. */
 static int limit_wal(void *context, sqlite3 *handle, const char *name, int frames)
 {
     (void)handle, (void)name;
     sqlite_journal *self = context;
     if (frames < CHECKPOINT_FRAMES) {
         self->forced_checkpoint_frames = FORCED_CHECKPOINT_FRAMES;
-    } else if (frames < self->forced_checkpoint_frames) {
-        checkpoint(self, SQLITE_CHECKPOINT_PASSIVE);
-    } else {
+        return SQLITE_OK;
+    }
+    int copied_before = self->copied_frames;
+    checkpoint(self, SQLITE_CHECKPOINT_PASSIVE);
+    if (frames >= self->forced_checkpoint_frames && self->copied_frames != copied_before) {
         checkpoint(self, SQLITE_CHECKPOINT_RESTART);
         self->forced_checkpoint_frames = frames + CHECKPOINT_FRAMES;
     }

@@ -85,7 +85,8 @@ journal_result sqlite_reader_read(journal_reader *reader, int64_t wait_us, journ
         return JOURNAL_IDLE;
     }
     if (!group_decode(buffer_bytes(&self->encoded), &self->entries)) {
-        error_format(err, "%s: group %" PRId64 " is damaged", self->journal->path, position);
+        error_format(err, "%s: group %" PRId64 " is damaged, or of a newer format",
+                     self->journal->path, position);
         return JOURNAL_FAILED;
     }
     self->position = position;

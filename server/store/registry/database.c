@@ -25,6 +25,13 @@ struct registry {
     pthread_cond_t closing;
 };
 
+/* For the key export; see server/backup/key_file.h. */
+#define COUNTED(table, change)                                                                     \
+    "CREATE TRIGGER " table "_" change " AFTER " change " ON " table                               \
+    " BEGIN UPDATE key_changes SET count = count + 1; END;"
+#define EXPORTED(table)                                                                            \
+    SQLITE_ONLY(COUNTED(table, "INSERT") COUNTED(table, "UPDATE") COUNTED(table, "DELETE"))
+
 static const char SCHEMA[] =
     "CREATE TABLE vehicles(id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE NOT NULL UNIQUE,"
     "  plate TEXT NOT NULL DEFAULT '', vin TEXT NOT NULL DEFAULT '',"
@@ -44,6 +51,10 @@ static const char SCHEMA[] =
     "  expires_us INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE INDEX sessions_by_token ON sessions(token);"
     "CREATE INDEX sessions_by_end ON sessions(expires_us);"
+    /* clang-format off */
+    SQLITE_ONLY("CREATE TABLE key_changes AS SELECT 0 AS count;")
+    EXPORTED("vehicles") EXPORTED("memberships") EXPORTED("keys") EXPORTED("tokens")
+    /* clang-format on */
     "CREATE TABLE drivers(id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE NOT NULL UNIQUE,"
     "  contact TEXT NOT NULL DEFAULT '', note TEXT NOT NULL DEFAULT '');"
     "CREATE TABLE assignments(vehicle INTEGER, from_us INTEGER, to_us INTEGER NOT NULL,"
@@ -231,11 +242,9 @@ registry_result registry_scrub(registry *self, error *err)
     if (!sql_is_sqlite(self->writer))
         return REGISTRY_OK;
     pthread_mutex_lock(&self->writing);
-    pthread_mutex_lock(&self->reading);
-    bool is_busy = sql_run(self->writer, "PRAGMA wal_checkpoint(TRUNCATE)");
+    bool is_empty = sql_empty_log(self->writer, SQL_SCRUB_PATIENCE_MS);
     bool is_scrubbed =
-        sql_check(self->writer, err) && (!is_busy || error_set(err, "the register is busy"));
-    pthread_mutex_unlock(&self->reading);
+        sql_check(self->writer, err) && (is_empty || error_set(err, "the register is busy"));
     pthread_mutex_unlock(&self->writing);
     return is_scrubbed ? REGISTRY_OK : REGISTRY_FAILED;
 }

@@ -364,7 +364,7 @@ TEST(a_record_with_a_flipped_byte_is_not_sent_as_good)
     spool_close(store);
 }
 
-TEST(a_spool_in_use_or_of_a_later_version_is_refused_and_left_alone)
+TEST(a_spool_in_use_is_refused_and_a_newer_one_set_aside)
 {
     spool *store = open_spool(1, LARGE);
     error err;
@@ -376,9 +376,13 @@ TEST(a_spool_in_use_or_of_a_later_version_is_refused_and_left_alone)
     sqlite3_open(scratch_path("spool"), &db);
     assert_int_equal(sqlite3_exec(db, "PRAGMA user_version = 99", NULL, NULL, NULL), SQLITE_OK);
     sqlite3_close(db);
-    assert_null(open_as("van", 2, LARGE, &err));
-    assert_contains(err.text, "version 99");
-    assert_int_equal(size_of("spool.damaged"), 0);
+    int64_t size = size_of("spool");
+    store = open_spool(2, LARGE);
+    spool_incident told = spool_take_incident(store);
+    assert_string_equal(told.type, "spool_newer");
+    assert_contains(told.detail, "version 99");
+    assert_int_equal(size_of("spool.newer"), size);
+    spool_close(store);
 }
 
 TEST(another_vehicles_records_are_not_sent_under_this_one)
@@ -411,6 +415,5 @@ RUN_TESTS(
     cmocka_unit_test_teardown(a_spool_that_does_not_open_is_set_aside_and_reported, scratch_clear),
     cmocka_unit_test_teardown(damage_found_while_draining_is_a_reported_gap, scratch_clear),
     cmocka_unit_test_teardown(a_record_with_a_flipped_byte_is_not_sent_as_good, scratch_clear),
-    cmocka_unit_test_teardown(a_spool_in_use_or_of_a_later_version_is_refused_and_left_alone,
-                              scratch_clear),
+    cmocka_unit_test_teardown(a_spool_in_use_is_refused_and_a_newer_one_set_aside, scratch_clear),
     cmocka_unit_test_teardown(another_vehicles_records_are_not_sent_under_this_one, scratch_clear))

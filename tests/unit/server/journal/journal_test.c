@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sqlite3.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -26,6 +27,16 @@ int fdatasync(int descriptor)
     if (sync_mode != SYNC_WORKS)
         return sync_mode == SYNC_FAILS ? -1 : 0;
     return (int)syscall(SYS_fdatasync, descriptor);
+}
+
+static int sleeps;
+
+/* SQLite waits for a lock by this. */
+int usleep(useconds_t duration_us)
+{
+    sleeps++;
+    return nanosleep(&(struct timespec){duration_us / 1000000, duration_us % 1000000 * 1000L},
+                     NULL);
 }
 
 static journal *open_journal(const char *name)
@@ -171,6 +182,28 @@ TEST(the_wal_stays_bounded_beside_a_reader)
     sync_mode = SYNC_WORKS;
 }
 
+TEST(no_commit_waits_for_a_backup)
+{
+    static const uint8_t LARGE[256 << 10];
+    journal *busy = open_journal("backup");
+    sync_mode = SYNC_SKIPPED;
+    sqlite3 *backup = NULL;
+    sqlite3_open(scratch_path("backup/journal.db"), &backup);
+    assert_int_equal(sqlite3_exec(backup, "BEGIN; PRAGMA user_version", NULL, NULL, NULL), 0);
+    sleeps = 0;
+    for (int i = 0; i < 100; i++)
+        assert_true(append(busy, (bytes){LARGE, sizeof LARGE}));
+    assert_int_equal(sleeps, 0);
+    sqlite3_close(backup);
+    for (int i = 0; i < 2; i++)
+        assert_true(append(busy, (bytes){LARGE, sizeof LARGE}));
+    struct stat wal;
+    assert_int_equal(stat(scratch_path("backup/journal.db-wal"), &wal), 0);
+    assert_in_range(wal.st_size, 1, 8 << 20);
+    journal_close(busy);
+    sync_mode = SYNC_WORKS;
+}
+
 TEST(a_group_that_is_cut_short_or_of_a_later_version_is_refused)
 {
     buffer encoded = {0};
@@ -192,4 +225,5 @@ RUN_TESTS(cmocka_unit_test(groups_come_back_whole_and_in_order_after_a_restart),
           cmocka_unit_test(a_journal_older_than_its_reader_never_uses_a_position_twice),
           cmocka_unit_test(a_purge_leaves_no_byte_of_what_was_released),
           cmocka_unit_test(the_wal_stays_bounded_beside_a_reader),
+          cmocka_unit_test(no_commit_waits_for_a_backup),
           cmocka_unit_test(a_group_that_is_cut_short_or_of_a_later_version_is_refused))
