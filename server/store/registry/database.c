@@ -51,8 +51,8 @@ static const char SCHEMA[] =
     "  expires_us INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE INDEX sessions_by_token ON sessions(token);"
     "CREATE INDEX sessions_by_end ON sessions(expires_us);"
+    "CREATE TABLE key_changes(count INTEGER NOT NULL); INSERT INTO key_changes VALUES (0);"
     /* clang-format off */
-    SQLITE_ONLY("CREATE TABLE key_changes AS SELECT 0 AS count;")
     EXPORTED("vehicles") EXPORTED("memberships") EXPORTED("keys") EXPORTED("tokens")
     /* clang-format on */
     "CREATE TABLE drivers(id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE NOT NULL UNIQUE,"
