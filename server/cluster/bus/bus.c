@@ -3,6 +3,7 @@
 #include "common/base/log.h"
 
 #include <nats/nats.h>
+#include <semaphore.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,6 +11,10 @@ enum { CONNECT_MS = 3000, RECONNECT_MS = 250, PING_MS = 1000, MISSED_PINGS = 4, 
 
 struct bus {
     natsConnection *connection;
+    /* Asking libnats would wait for its lock, which it holds through each try to reconnect. */
+    _Atomic bool is_down;
+    _Atomic bool is_closing;
+    sem_t closed;
 };
 
 struct bus_inbox {
@@ -25,6 +30,32 @@ static void log_trouble(natsConnection *connection, natsSubscription *subscripti
     const char *text = NULL;
     natsConnection_GetLastError(connection, &text);
     log_warning("NATS: %s", text && *text ? text : natsStatus_GetText(status));
+}
+
+static void note_down(natsConnection *connection, void *self)
+{
+    (void)connection;
+    ((bus *)self)->is_down = true;
+}
+
+static void note_up(natsConnection *connection, void *self)
+{
+    (void)connection;
+    ((bus *)self)->is_down = false;
+}
+
+/* libnats gives up for good when it is refused twice, or gets an error that it does not know. The
+ * node would keep its leases and answer no call. */
+static void note_closed(natsConnection *connection, void *context)
+{
+    bus *self = context;
+    const char *text = NULL;
+    if (!self->is_closing) {
+        natsConnection_GetLastError(connection, &text);
+        log_error("NATS has ended the connection for good (%s); stopping, to start afresh", text);
+        _exit(EXIT_FAILED);
+    }
+    sem_post(&self->closed);
 }
 
 static natsStatus set_servers(natsOptions *options, const char *list)
@@ -77,6 +108,9 @@ static bool connect_with(bus *self, natsOptions *options, const char *servers, e
     natsOptions_SetWriteDeadline(options, WRITE_MS);
     natsOptions_SetSendAsap(options, true);
     natsOptions_SetErrorHandler(options, log_trouble, NULL);
+    natsOptions_SetDisconnectedCB(options, note_down, self);
+    natsOptions_SetReconnectedCB(options, note_up, self);
+    natsOptions_SetClosedCB(options, note_closed, self);
     natsStatus status = set_servers(options, servers);
     if (status == NATS_OK)
         status = natsConnection_Connect(&self->connection, options);
@@ -86,6 +120,7 @@ static bool connect_with(bus *self, natsOptions *options, const char *servers, e
 bus *bus_connect(const bus_settings *settings, const char *node_name, error *err)
 {
     bus *self = memory_new(1, sizeof *self);
+    sem_init(&self->closed, 0, 0);
     natsOptions *options = NULL;
     if (natsOptions_Create(&options) != NATS_OK)
         abort();
@@ -105,14 +140,18 @@ void bus_close(bus *self)
 {
     if (!self)
         return;
+    self->is_closing = true;
     natsConnection_Destroy(self->connection);
+    while (self->connection && sem_wait(&self->closed) != 0) /* the last of its callbacks */
+        continue;
     nats_CloseAndWait(CONNECT_MS);
+    sem_destroy(&self->closed);
     free(self);
 }
 
 bool bus_is_connected(bus *self)
 {
-    return natsConnection_Status(self->connection) == NATS_CONN_STATUS_CONNECTED;
+    return !self->is_down;
 }
 
 bool bus_send(bus *self, const char *subject, const char *reply_to, bytes data)
@@ -133,7 +172,7 @@ bus_inbox *bus_listen(bus *self, const char *subject)
     bus_inbox *inbox = memory_new(1, sizeof *inbox);
     inbox->subject = text_copy(subject ? subject : own);
     natsInbox_Destroy(own);
-    /* It fails only once the connection is closed for good, and the inbox then stays empty. */
+    /* It fails only once the connection is closed for good, which ends the process. */
     natsConnection_SubscribeSync(&inbox->subscription, self->connection, inbox->subject);
     return inbox;
 }

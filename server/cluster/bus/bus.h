@@ -20,7 +20,7 @@ bool bus_is_connected(bus *self);
 /* `reply_to` may be NULL. */
 bool bus_send(bus *self, const char *subject, const char *reply_to, bytes data);
 
-/* With NULL, on a subject of its own. */
+/* With NULL, on a subject of its own. While the bus is down, this and closing may take seconds. */
 bus_inbox *bus_listen(bus *self, const char *subject);
 /* Takes NULL. */
 void bus_inbox_close(bus_inbox *self);

@@ -136,7 +136,9 @@ bool follower_next(follower *self, int64_t wait_us, bytes *data)
         return take(self, &message);
     }
     uint64_t incarnation = jetstream_get_state(self->source).incarnation;
-    if (incarnation != self->incarnation || (incarnation && clock_boot_us() >= self->give_up_us))
+    bool needs_consumer =
+        incarnation != self->incarnation || (incarnation && clock_boot_us() >= self->give_up_us);
+    if (needs_consumer && bus_is_connected(jetstream_bus(self->source)))
         ask_for_consumer(self, incarnation);
     else if (!self->inbox)
         clock_sleep_us(wait_us);
