@@ -7,11 +7,14 @@
 #include <string.h>
 
 #define PATIENCE_US (10 * SECOND_US)
+#define LINGER_US (10 * SECOND_US) /* of the idle ones past POOL_MAX_IDLE: a burst may come again  \
+                                    */
 
 typedef struct {
     char *key;
     sql *db; /* NULL while it connects */
     bool is_lent;
+    int64_t returned_us;
 } member;
 
 static struct {
@@ -43,9 +46,11 @@ static void take_back(sql *db)
         index++;
     member *returned = take_out(index);
     returned->is_lent = false;
+    int64_t now_us = returned->returned_us = clock_boot_us();
     array_push(&pool.members, returned);
     for (size_t i = pool.members.count, idle = 0; i-- > 0;)
-        if (!pool.members.items[i]->is_lent && ++idle > POOL_MAX_IDLE)
+        if (!pool.members.items[i]->is_lent && ++idle > POOL_MAX_IDLE &&
+            now_us - pool.members.items[i]->returned_us >= LINGER_US)
             discard(take_out(i));
     pthread_cond_broadcast(&pool.returned);
     pthread_mutex_unlock(&pool.lock);
