@@ -354,6 +354,17 @@ bool history_get_lane(history *self, const lane_name *name, buffer *state)
     return history_take_blob(self, row, state);
 }
 
+void history_get_lanes(history *self, uint32_t vehicle, uint64_t epoch, buffer states[LANE_LIMIT])
+{
+    sql_row *row = sql_query(
+        self->db, "SELECT lane, state FROM lanes WHERE vehicle = ? AND epoch = ? AND lane < ?",
+        sql_int(vehicle), sql_uint(epoch), sql_int(LANE_LIMIT));
+    while (sql_next(self->db, row)) {
+        bytes state = sql_column_bytes(row, 1);
+        buffer_append(&states[sql_column_int(row, 0)], state.data, state.size);
+    }
+}
+
 void history_put_clock(history *self, const boot_clock *clock, int64_t received_us)
 {
     sql_run(self->db, "INSERT INTO clocks VALUES(?, ?, ?, ?) ON CONFLICT DO NOTHING",

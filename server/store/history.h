@@ -8,6 +8,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/memory.h"
+#include "common/record/limits.h"
 #include "server/journal/partition.h"
 
 typedef struct history history;
@@ -86,6 +87,8 @@ typedef struct {
 /* Also queues the lane for compaction, unless it is queued. */
 void history_put_lane(history *self, const lane_name *name, int64_t received_us, bytes state);
 bool history_get_lane(history *self, const lane_name *name, buffer *state);
+/* Fills in the states of the epoch's lanes that are stored. */
+void history_get_lanes(history *self, uint32_t vehicle, uint64_t epoch, buffer states[LANE_LIMIT]);
 
 typedef struct {
     uint32_t vehicle;

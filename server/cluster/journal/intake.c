@@ -14,6 +14,7 @@ enum { SWEEP_SLICES = 100 };
 typedef struct {
     intake base;
     shared_journal *journal;
+    history *store; /* kept, so that no export can make ingest wait for a connection */
     int64_t sweep_us;
     uint32_t next_vehicle;
     int64_t second_us, bytes; /* since when, and how many */
@@ -21,20 +22,18 @@ typedef struct {
 
 static bool load_marks(void *context, uint32_t vehicle, uint64_t epoch, buffer *saved)
 {
-    error ignored; /* the record is counted as deferred, and comes again */
-    history *store = history_open(((shared_intake *)context)->journal->links->url, &ignored);
-    buffer state = {0};
-    for (uint32_t lane = 0; store && lane < LANE_LIMIT; lane++) {
+    history *store = ((shared_intake *)context)->store;
+    buffer states[LANE_LIMIT] = {0};
+    history_get_lanes(store, vehicle, epoch, states);
+    for (buffer *state = states; state < states + LANE_LIMIT; state++) {
         lane_mark seen = {0};
-        if (history_get_lane(store, &(lane_name){vehicle, lane, epoch}, &state))
-            lane_state_read(buffer_bytes(&state), &seen, NULL);
+        if (state->size > 0)
+            lane_state_read(buffer_bytes(state), &seen, NULL);
         mark_append(&seen, saved);
         mark_free(&seen);
+        buffer_free(state);
     }
-    bool is_loaded = store && history_check(store, &ignored);
-    history_close(store);
-    buffer_free(&state);
-    return is_loaded;
+    return history_check(store, &(error){0}); /* else the record is deferred, and comes again */
 }
 
 static void drop_marks(void *context, uint32_t vehicle, uint64_t epoch, bytes saved, bool is_new)
@@ -44,8 +43,11 @@ static void drop_marks(void *context, uint32_t vehicle, uint64_t epoch, bytes sa
 
 intake *shared_intake_open(journal *source, error *err)
 {
-    (void)err;
+    history *store = history_open(((shared_journal *)source)->links->url, err);
+    if (!store)
+        return NULL;
     shared_intake *self = memory_new(1, sizeof *self);
+    self->store = store;
     self->base =
         (intake){source->backend, mark_table_new((mark_storage){self, load_marks, drop_marks})};
     self->journal = (shared_journal *)source;
@@ -54,6 +56,7 @@ intake *shared_intake_open(journal *source, error *err)
 
 void shared_intake_close(intake *opened)
 {
+    history_close(((shared_intake *)opened)->store);
     mark_table_free(opened->marks);
     free(opened);
 }
