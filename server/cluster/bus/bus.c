@@ -144,8 +144,8 @@ void bus_close(bus *self)
     natsConnection_Destroy(self->connection);
     while (self->connection && sem_wait(&self->closed) != 0) /* the last of its callbacks */
         continue;
-    nats_CloseAndWait(CONNECT_MS);
     sem_destroy(&self->closed);
+    /* No nats_Close: after TLS, the library would free at exit what OpenSSL frees again. */
     free(self);
 }
 
