@@ -9,6 +9,7 @@
 static const struct {
     const char *sqlite, *postgres;
 } WORDS[] = {
+    {"AS TEXT", "AS text"},
     {"TEXT COLLATE NOCASE", "citext COLLATE \"C\""},
     {"TEXT", "text COLLATE \"C\""},
     {"INTEGER", "bigint"},
