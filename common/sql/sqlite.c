@@ -161,7 +161,7 @@ static int64_t changes(sql *self, bool in_total)
 static void begin(sql *self, bool is_read_only)
 {
     sql_run(self, is_read_only ? "BEGIN" : "BEGIN IMMEDIATE");
-    connection_of(self)->has_begun |= !self->failed;
+    connection_of(self)->has_begun = true; /* also on failure, or what follows would run outside */
 }
 
 static void commit(sql *self)

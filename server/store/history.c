@@ -156,8 +156,9 @@ bool history_has_failed(history *self)
 
 void history_report_damage(history *self, const char *what)
 {
-    if (!take_failure(self))
-        error_format(&self->failure, "%s: %s is damaged", self->name, what);
+    if (history_has_failed(self)) /* a failed read looks like damage, and must go on sticking */
+        return;
+    error_format(&self->failure, "%s: %s is damaged", self->name, what);
     self->failed = true;
 }
 

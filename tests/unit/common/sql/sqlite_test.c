@@ -35,5 +35,25 @@ TEST(nothing_of_a_transaction_is_kept_once_a_full_disk_has_undone_its_start)
     sql_close(db);
 }
 
-RUN_TESTS(cmocka_unit_test_teardown(
-    nothing_of_a_transaction_is_kept_once_a_full_disk_has_undone_its_start, scratch_clear))
+TEST(no_statement_commits_alone_after_its_transaction_has_failed_to_begin)
+{
+    sql *db = open_small_file(), *writer = open_small_file();
+    sqlite3_busy_timeout(sql_handle(db), 0);
+    error err;
+    sql_begin(writer);
+    sql_begin(db);
+    assert_false(sql_check(db, &err));
+    sql_close(writer);
+
+    sql_run(db, "INSERT INTO t VALUES('half')");
+    assert_false(sql_commit(db, &err));
+    assert_int_equal(sql_run(db, "SELECT count(*) FROM t"), 0);
+    assert_true(sql_check(db, &err));
+    sql_close(db);
+}
+
+RUN_TESTS(
+    cmocka_unit_test_teardown(no_statement_commits_alone_after_its_transaction_has_failed_to_begin,
+                              scratch_clear),
+    cmocka_unit_test_teardown(
+        nothing_of_a_transaction_is_kept_once_a_full_disk_has_undone_its_start, scratch_clear))
