@@ -3,10 +3,13 @@
 #include "common/backup/restoration.h"
 #include "common/base/file.h"
 #include "common/base/log.h"
+#include "common/sql/settle.h"
 #include "server/store/registry/tokens.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -26,6 +29,26 @@ static bool take_lock(int descriptor, const char *folder, error *err)
     return error_set(err, "%s is in use by another caravan-server", folder);
 }
 
+static int is_database(const struct dirent *entry)
+{
+    return fnmatch("*.db", entry->d_name, 0) == 0;
+}
+
+static bool settle_databases(const char *folder, error *err)
+{
+    struct dirent **found = NULL;
+    int count = scandir(folder, &found, is_database, alphasort);
+    bool ok = count >= 0 || error_errno(err, "%s", folder);
+    for (int i = 0; i < count; i++) {
+        char *path = text_format("%s/%s", folder, found[i]->d_name);
+        ok = ok && sql_settle(path, err);
+        free(path);
+        free(found[i]);
+    }
+    free(found);
+    return ok;
+}
+
 bool data_folder_claim(const char *folder, error *err)
 {
     if (!folder_create(folder, err))
@@ -34,7 +57,7 @@ bool data_folder_claim(const char *folder, error *err)
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600); /* open to the end */
     bool ok = descriptor >= 0 ? take_lock(descriptor, folder, err) : error_errno(err, "%s", path);
     free(path);
-    return ok;
+    return ok && settle_databases(folder, err);
 }
 
 bool data_folder_note_cluster(const char *folder, bool is_in_cluster, error *err)

@@ -3,7 +3,8 @@
 
 #include "server/store/registry.h"
 
-/* Creates it if need be, and keeps other servers out of it until this process ends. */
+/* Creates it if need be, and keeps other servers out of it until this process ends. Then
+ * settles what the last one left of its databases: see common/sql/settle.h. */
 bool data_folder_claim(const char *folder, error *err);
 
 /* Tells "caravan backup" whether the stores are here, or in a cluster's PostgreSQL. */
