@@ -120,7 +120,7 @@ void core_tick(core *self, int64_t now_us)
 {
     self->now_us = now_us;
     if (!self->has_started)
-        report_start(self);
+        report_last_run(self);
     self->has_started = true;
     if (timekeeper_needs_server(&self->time, now_us))
         exchange_want_time(self->exchange);

@@ -90,5 +90,7 @@ void core_connected(core *self);
 /* `refused`: the server answered the handshake, and did not finish it. */
 void core_disconnected(core *self, bool refused);
 exchange_outcome core_receive(core *self, int64_t now_us, uint8_t token, const Wire__Reply *reply);
+/* An error in place of a reply. `code` is 400 for 4.00. */
+void core_refused(core *self, int64_t now_us, uint8_t token, unsigned code, bytes why);
 /* IP bytes since the last call. */
 void core_count_bytes(core *self, uint64_t sent, uint64_t received);

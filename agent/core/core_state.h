@@ -84,6 +84,7 @@ struct core {
 
     unsigned link_version;
     int64_t presumed_up_until_us;
+    int64_t next_refusal_report_us;
 
     timekeeper time;
     int64_t system_offset_us;
@@ -92,6 +93,7 @@ struct core {
     bus_watch buses[MAX_BUSES];
     int64_t health_us; /* on the input clock */
     bool has_started, has_reported, finished;
+    bool has_recalled; /* what the last run left in the spool */
 
     intake_state intake;
     order_state orders;
@@ -118,7 +120,8 @@ bool core_records_as_live(const core *self);
 time_base core_own_time_base(const core *self);
 void core_hear_time(core *self, time_source source, int64_t utc_us, int64_t at_us);
 void add_decoder_counts(Wire__Counters *counters, const decoder_counts *decoded);
-void report_start(core *self);
+/* Takes over from the last run, once the spool can be read. Gives whether that is done. */
+bool report_last_run(core *self);
 void report_incidents(core *self);
 /* Stages a health record if one is due, or if `last`. */
 void report_health(core *self, int64_t input_us, bool last);

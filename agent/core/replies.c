@@ -5,8 +5,12 @@
 #include "common/base/log.h"
 #include "common/record/message.h"
 
+#include <ctype.h>
+
 /* The server's time is off by up to half the round trip. */
 #define MAX_TIME_ROUND_TRIP_US (3 * SECOND_US)
+
+enum { REFUSAL_MAX_LENGTH = 200 };
 
 link_wish core_link_wish(const core *self)
 {
@@ -178,4 +182,21 @@ exchange_outcome core_receive(core *self, int64_t now_us, uint8_t token, const W
     self->queries.has_heard |= outcome.running_answered;
     queries_take_reply(self, reply);
     return outcome;
+}
+
+void core_refused(core *self, int64_t now_us, uint8_t token, unsigned code, bytes why)
+{
+    self->now_us = now_us;
+    exchange_refused(self->exchange, now_us, token);
+    if (now_us < self->next_refusal_report_us) /* the report may be refused in turn */
+        return;
+    self->next_refusal_report_us = now_us + HOUR_US;
+    buffer detail = {0};
+    buffer_printf(&detail, "%u.%02u%s", code / 100, code % 100, why.size ? " " : "");
+    for (size_t i = 0; i < MIN(why.size, REFUSAL_MAX_LENGTH); i++)
+        buffer_printf(&detail, "%c", isprint(why.data[i]) ? why.data[i] : '?');
+    log_warning("the server refuses a request: %s; the spool keeps the data meanwhile",
+                buffer_text(&detail));
+    core_report(self, "request_refused", (event_field[]){{"detail", buffer_text(&detail)}, {0}});
+    buffer_free(&detail);
 }

@@ -29,15 +29,24 @@ void core_report(core *self, const char *type, const event_field *fields)
     self->intake.urgent = true;
 }
 
+static int64_t boot_offset_us(const core *self)
+{
+    return time_floor(self->time.offset_us, self->plan->config->tick_us);
+}
+
 void core_hear_time(core *self, time_source source, int64_t utc_us, int64_t at_us)
 {
     bool was_known = self->time.source;
     int64_t step_us = timekeeper_hear(&self->time, source, utc_us, at_us);
     if (!was_known && self->time.source) {
-        if (self->has_started) /* what is staged may count from the boot */
+        /* What is staged may count from the boot. Until the notes are known, none may be written.
+         */
+        if (self->has_recalled) {
             boots_note(self->spool, self->boot, self->now_us, 0);
-        boots_map(self->spool, self->boot,
-                  time_floor(self->time.offset_us, self->plan->config->tick_us));
+            boots_map(self->spool, self->boot, boot_offset_us(self));
+        } else if (self->has_started) {
+            notice_clock(self->spool, self->boot, boot_offset_us(self), false);
+        }
         self->intake.urgent = true;
     }
     if (step_us) {
@@ -108,9 +117,8 @@ static void note_unreported(core *self, const spool_status *store)
     buffer_free(&note);
 }
 
-void report_start(core *self)
+static void report_gap(core *self)
 {
-    inherit_unreported(self);
     int64_t last_us = spool_read_number(self->spool, RUNNING_NOTE);
     if (!last_us)
         return;
@@ -123,8 +131,22 @@ void report_start(core *self)
     spool_set_number(self->spool, RUNNING_NOTE, 0);
 }
 
+bool report_last_run(core *self)
+{
+    if (self->has_recalled || !spool_recall(self->spool))
+        return self->has_recalled;
+    self->has_recalled = true;
+    if (self->time.source)
+        boots_map(self->spool, self->boot, boot_offset_us(self));
+    inherit_unreported(self);
+    report_gap(self);
+    return true;
+}
+
 void report_progress(core *self)
 {
+    if (!report_last_run(self))
+        return;
     if (self->finished && !self->options->replay)
         spool_set_number(self->spool, RUNNING_NOTE, 0);
     spool_status store = spool_get_status(self->spool);

@@ -28,11 +28,16 @@ static void take_reply(void *context, uint8_t token, const Wire__Reply *reply)
         self->backoff.failures = 0;
 }
 
+static void take_refusal(void *context, uint8_t token, unsigned code, bytes why)
+{
+    core_refused(((uplink *)context)->core, clock_boot_us(), token, code, why);
+}
+
 uplink *uplink_new(core *owner)
 {
     uplink *self = memory_new(1, sizeof *self);
     self->core = owner;
-    self->link = dtls_link_new((reply_sink){take_reply, self});
+    self->link = dtls_link_new((reply_sink){take_reply, self, take_refusal});
     random_secure(&self->backoff.random, sizeof self->backoff.random);
     return self;
 }

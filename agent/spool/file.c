@@ -2,6 +2,7 @@
 #include "agent/spool/spool_state.h"
 
 #include "common/base/log.h"
+#include "common/sql/settle.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -82,7 +83,9 @@ static bool is_damage(int status)
 
 static bool open_database(spool *self, int *status, error *err)
 {
-    self->db = sql_open(self->settings.path, &FORMAT, status, err);
+    *status = SQLITE_IOERR;
+    if (sql_settle(self->settings.path, err))
+        self->db = sql_open(self->settings.path, &FORMAT, status, err);
     if (!self->db)
         return false;
     sqlite3_wal_autocheckpoint(sql_handle(self->db), (int)log_pages(self));
@@ -93,7 +96,8 @@ static bool open_database(spool *self, int *status, error *err)
     /* The small tables only: damage among the records shows when they are read. */
     self->catalog_bytes = (uint64_t)sql_run(self->db, "SELECT total(length(item)) FROM catalogs");
     sql_run(self->db, "SELECT (SELECT total(mark) FROM streams), (SELECT total(epoch) FROM uses),"
-                      " (SELECT total(length(value)) FROM notes), (SELECT max(id) FROM records)");
+                      " (SELECT max(id) FROM records)");
+    spool_load_notes(self);
     spool_measure(self);
     if (sql_check(self->db, err))
         return true;
@@ -119,7 +123,13 @@ static bool claim_for_vehicle(spool *self, error *err)
             set_aside(self, suffix, "spool_foreign", why, err) && open_database(self, &status, err);
         free(why);
     }
-    if (!same)
+    if (ok && !sql_check(self->db, err)) { /* it may be another's all the same */
+        sql_close(self->db);
+        self->db = NULL;
+        self->disk_refuses = true;
+        ok = false;
+    }
+    if (ok && !same)
         spool_set_note(self, "vehicle", bytes_of_text(self->settings.vehicle));
     buffer_free(&owner);
     return ok;
@@ -144,8 +154,7 @@ static bool open_file(spool *self, error *err)
             return false;
         }
     }
-    return claim_for_vehicle(self, err) &&
-           (self->db || error_set(err, "%s: cannot be made anew", self->settings.path));
+    return claim_for_vehicle(self, err);
 }
 
 static void read_streams(spool *self)

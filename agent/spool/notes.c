@@ -60,7 +60,7 @@ bool spool_read_catalog(spool *self, const content_hash *hash, buffer *item)
     return hash_equal(&found, hash);
 }
 
-static spool_note *staged_note(const spool *self, const char *name)
+static spool_note *find_note(const spool *self, const char *name)
 {
     for (size_t i = 0; i < self->notes.count; i++)
         if (strcmp(self->notes.items[i].name, name) == 0)
@@ -68,13 +68,31 @@ static spool_note *staged_note(const spool *self, const char *name)
     return NULL;
 }
 
+static spool_note *open_note(spool *self, const char *name)
+{
+    if (!find_note(self, name))
+        array_push(&self->notes, (spool_note){text_copy(name)});
+    return find_note(self, name);
+}
+
+void spool_load_notes(spool *self)
+{
+    for (size_t i = 0; i < self->notes.count; i++)
+        if (!self->notes.items[i].is_staged)
+            buffer_clear(&self->notes.items[i].value);
+    sql_row *row = sql_query(self->db, "SELECT name, value FROM notes");
+    while (sql_next(self->db, row)) {
+        spool_note *note = open_note(self, sql_column_text(row, 0));
+        bytes value = sql_column_bytes(row, 1);
+        if (!note->is_staged)
+            buffer_append(&note->value, value.data, value.size);
+    }
+}
+
 void spool_set_note(spool *self, const char *name, bytes value)
 {
-    spool_note *note = staged_note(self, name);
-    if (!note) {
-        array_push(&self->notes, (spool_note){text_copy(name)});
-        note = &self->notes.items[self->notes.count - 1];
-    }
+    spool_note *note = open_note(self, name);
+    note->is_staged = true;
     buffer_clear(&note->value);
     buffer_append(&note->value, value.data, value.size);
 }
@@ -82,13 +100,9 @@ void spool_set_note(spool *self, const char *name, bytes value)
 void spool_read_note(spool *self, const char *name, buffer *value)
 {
     buffer_clear(value);
-    const spool_note *note = staged_note(self, name);
+    const spool_note *note = find_note(self, name);
     if (note)
         buffer_append(value, note->value.data, note->value.size);
-    else if (self->db)
-        read_blob(self,
-                  sql_query(self->db, "SELECT value FROM notes WHERE name = ?", sql_text(name)),
-                  value);
 }
 
 void spool_set_number(spool *self, const char *name, int64_t value)

@@ -30,11 +30,8 @@ static void clear_staged(spool *self)
 {
     while (self->rows.count)
         buffer_free(&self->rows.items[--self->rows.count].body);
-    while (self->notes.count) {
-        spool_note *note = &self->notes.items[--self->notes.count];
-        free(note->name);
-        buffer_free(&note->value);
-    }
+    for (size_t i = 0; i < self->notes.count; i++)
+        self->notes.items[i].is_staged = false;
     self->staged_bytes = 0;
 }
 
@@ -48,6 +45,10 @@ static void spool_free(spool *self)
         continue;
     for (size_t i = 0; i < self->catalogs.count; i++)
         buffer_free(&self->catalogs.items[i].item);
+    for (size_t i = 0; i < self->notes.count; i++) {
+        free(self->notes.items[i].name);
+        buffer_free(&self->notes.items[i].value);
+    }
     free(self->told_detail);
     free(self->doubted.items);
     free(self->incidents.items);
@@ -197,6 +198,8 @@ static bool write_staged(spool *self, error *err)
         spool_insert(self, &self->rows.items[i]);
     for (size_t i = 0; i < self->notes.count; i++) {
         const spool_note *note = &self->notes.items[i];
+        if (!note->is_staged)
+            continue;
         if (note->value.size)
             sql_run(self->db, "REPLACE INTO notes VALUES (?, ?)", sql_text(note->name),
                     sql_blob(buffer_bytes(&note->value)));
@@ -257,17 +260,29 @@ static void take_failure(spool *self, const error *failure)
 
 static bool has_staged(const spool *self)
 {
-    bool any = self->rows.count || self->notes.count || self->saved_catalogs < self->catalogs.count;
+    bool any = self->rows.count || self->saved_catalogs < self->catalogs.count;
+    for (size_t i = 0; i < self->notes.count; i++)
+        any |= self->notes.items[i].is_staged;
     for (size_t i = 0; i < self->streams.count; i++)
         any |= self->streams.items[i].changed;
     return any;
 }
 
-void spool_commit(spool *self, exchange *sender)
+bool spool_recall(spool *self)
 {
     error failure;
+    if (!self->knows_streams && !self->has_tried_file && !spool_attach(self, &failure))
+        self->has_tried_file = true;
+    return self->knows_streams;
+}
+
+void spool_commit(spool *self, exchange *sender)
+{
+    error failure = {"it cannot be opened"};
+    bool may_try = !self->has_tried_file;
+    self->has_tried_file = false;
     if (has_staged(self)) {
-        if (spool_attach(self, &failure) && write_staged(self, &failure))
+        if (may_try && spool_attach(self, &failure) && write_staged(self, &failure))
             take_success(self);
         else
             take_failure(self, &failure);

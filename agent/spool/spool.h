@@ -39,6 +39,10 @@ typedef ARRAY(content_hash) hash_list;
 void spool_list_catalogs(spool *self, hash_list *hashes);
 bool spool_read_catalog(spool *self, const content_hash *hash, buffer *item);
 
+/* Whether the notes that earlier runs left are known. If not, it tries the file; and if that fails,
+ * the next commit does not, so that nothing is written over them unseen. */
+bool spool_recall(spool *self);
+
 /* Named values that commit with the records. Empty is absent. */
 void spool_set_note(spool *self, const char *name, bytes value);
 void spool_read_note(spool *self, const char *name, buffer *value);

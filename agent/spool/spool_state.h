@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     char *name;
     buffer value;
+    bool is_staged;
 } spool_note;
 
 typedef struct {
@@ -56,9 +57,9 @@ struct spool {
     spool_settings settings;
     sql *db; /* NULL while it cannot be opened */
     int lock;
-    ARRAY(spool_stream) streams; /* oldest first; this epoch's lanes are the last */
-    ARRAY(spool_row) rows;       /* staged, in order of number within a stream */
-    ARRAY(spool_note) notes;
+    ARRAY(spool_stream) streams;    /* oldest first; this epoch's lanes are the last */
+    ARRAY(spool_row) rows;          /* staged, in order of number within a stream */
+    ARRAY(spool_note) notes;        /* all, so that reading one cannot fail */
     ARRAY(staged_catalog) catalogs; /* all that this epoch uses */
     size_t saved_catalogs;
     ARRAY(incident) incidents;
@@ -70,8 +71,9 @@ struct spool {
     uint64_t disk_limit; /* what a full disk left room for, or 0 */
     unsigned commits_since_full;
     bool failing;
-    bool knows_streams; /* those of earlier epochs */
-    bool disk_refuses;  /* the disk is why the file could not be opened */
+    bool knows_streams;  /* those of earlier epochs */
+    bool has_tried_file; /* in vain, since the last commit */
+    bool disk_refuses;   /* the disk is why the file could not be opened */
 };
 
 static inline int64_t row_id(int64_t key, uint64_t number)
@@ -104,6 +106,9 @@ void spool_measure(spool *self);
 /* The number that was doubted of a stream, or 0. */
 uint64_t spool_doubted_through(const spool *self, stream_id id);
 void spool_settle_doubt(spool *self, stream_id id, uint64_t mark);
+
+/* Replaces the notes that are not staged with the file's. */
+void spool_load_notes(spool *self);
 
 /* Within a transaction. */
 void spool_date_delivered(spool *self);

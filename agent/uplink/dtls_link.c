@@ -26,14 +26,21 @@ static coap_response_t take_response(coap_session_t *session, const coap_pdu_t *
 {
     (void)sent, (void)id;
     const dtls_link *self = coap_session_get_app_data(session);
-    if (!self || coap_pdu_get_code(received) != COAP_RESPONSE_CODE_CHANGED)
+    if (!self || !self->replies.take)
         return COAP_RESPONSE_OK;
     bytes payload = {0};
     coap_get_data(received, &payload.size, &payload.data);
-    coap_bin_const_t token = coap_pdu_get_token(received);
+    coap_bin_const_t token_bytes = coap_pdu_get_token(received);
+    uint8_t token = token_bytes.length == 1 ? token_bytes.s[0] : 0;
+    unsigned code = coap_pdu_get_code(received);
+    if (code != COAP_RESPONSE_CODE_CHANGED) {
+        self->replies.take_refusal(self->replies.context, token, (code >> 5) * 100 + (code & 31),
+                                   payload);
+        return COAP_RESPONSE_OK;
+    }
     Wire__Reply *reply = wire__reply__unpack(NULL, payload.size, payload.data);
     if (reply) {
-        self->replies.take(self->replies.context, token.length == 1 ? token.s[0] : 0, reply);
+        self->replies.take(self->replies.context, token, reply);
         wire__reply__free_unpacked(reply, NULL);
     }
     return COAP_RESPONSE_OK;

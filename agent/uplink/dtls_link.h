@@ -20,6 +20,8 @@ typedef struct {
     /* For each 2.04, from within dtls_link_wait. It must not call the link. */
     void (*take)(void *context, uint8_t token, const Wire__Reply *reply);
     void *context;
+    /* The same for each error, with its code (400 for 4.00) and the server's text. */
+    void (*take_refusal)(void *context, uint8_t token, unsigned code, bytes why);
 } reply_sink;
 
 dtls_link *dtls_link_new(reply_sink replies);

@@ -7,6 +7,7 @@
 /* With a fifth of datagrams lost each way, 8 asks in a row fail once in 3,500 times. */
 enum { MAX_FAILED_TRIES = 8 };
 #define MIN_SILENCE_US (8 * SECOND_US)
+#define REFUSED_RETRY_US MINUTE_US
 
 exchange *exchange_new(uint64_t epoch, record_store store)
 {
@@ -38,7 +39,7 @@ void exchange_disconnect(exchange *self)
 {
     self->connected = self->welcomed = self->waiting = self->hold_all = false;
     self->answered_version = self->failed_tries = 0;
-    self->control_due_us = 0;
+    self->control_due_us = self->quiet_until_us = 0;
     self->pacing = (exchange_limits){0};
     memset(self->asks, 0, sizeof self->asks);
     flights_reset(&self->flights);
@@ -157,6 +158,21 @@ exchange_outcome exchange_receive(exchange *self, int64_t now_us, uint8_t token,
             outcome.progressed |= take_mark(self, item, reply->marks[i], ask.sent);
     }
     return outcome;
+}
+
+void exchange_refused(exchange *self, int64_t now_us, uint8_t token)
+{
+    pending_ask *ask = &self->asks[token % REMEMBERED_ASKS];
+    if (!token || ask->token != token)
+        return;
+    self->waiting = false;
+    self->failed_tries = 0;
+    stream *item = exchange_find_stream(self, ask->records);
+    if (item)
+        item->repair_us = now_us + REFUSED_RETRY_US;
+    else if (!ask->records.epoch)
+        self->quiet_until_us = now_us + REFUSED_RETRY_US;
+    *ask = (pending_ask){0};
 }
 
 bool exchange_is_dead(const exchange *self, int64_t now_us)

@@ -7,6 +7,7 @@
  *     exchange_offer(x, stream, mark, last);        after each commit
  *     while (exchange_next(x, now, &post)) send     and again at exchange_due_us
  *     exchange_receive(x, now, token, reply);       for each 2.04
+ *     exchange_refused(x, now, token);              for each error
  *     if (exchange_is_dead(x, now)) hang up, exchange_disconnect(x), and back off
  */
 #pragma once
@@ -72,6 +73,10 @@ typedef struct {
 /* Takes the marks and the pacing. The time and the orders are the caller's. */
 exchange_outcome exchange_receive(exchange *self, int64_t now_us, uint8_t token,
                                   const Wire__Reply *reply);
+
+/* The server is there, but will not take that request. Nothing is dropped for it: it goes again in
+ * a minute, and meanwhile all else does. */
+void exchange_refused(exchange *self, int64_t now_us, uint8_t token);
 
 /* Too many asks in a row went unanswered. */
 bool exchange_is_dead(const exchange *self, int64_t now_us);

@@ -70,13 +70,12 @@ static int64_t pause_ends_us(const exchange *self, Wire__Lane lane)
 static int64_t stream_due_us(const exchange *self, const stream *item)
 {
     int64_t free_us = MAX(item->retry_us, pause_ends_us(self, item->id.lane));
-    if (lost_flight(self, item->id))
-        return free_us;
+    int64_t repair_us = lost_flight(self, item->id) ? item->repair_us : INT64_MAX;
     if (item->cursor > item->last)
-        return INT64_MAX;
+        return MAX(free_us, repair_us);
     int64_t interval_us = MAX(self->limits.min_interval_us, self->pacing.min_interval_us);
     bool paced = item->id.lane == WIRE__LANE__LIVE && interval_us && !self->hurry;
-    return MAX(free_us, paced ? self->last_live_us + interval_us : 0);
+    return MAX(free_us, MIN(repair_us, paced ? self->last_live_us + interval_us : 0));
 }
 
 /* The first stream, by priority, that may send at `now_us`; else when one may. */
@@ -115,12 +114,13 @@ static int64_t bare_ask_due_us(const exchange *self, uint64_t *epoch)
             *epoch = item->stream.epoch;
         }
     }
-    return due_us;
+    return MAX(due_us, self->quiet_until_us);
 }
 
 static int64_t control_due_us(const exchange *self)
 {
-    return !running_is_answered(self) || self->fetching ? self->control_due_us : INT64_MAX;
+    bool is_wanted = !running_is_answered(self) || self->fetching;
+    return is_wanted ? MAX(self->control_due_us, self->quiet_until_us) : INT64_MAX;
 }
 
 int64_t exchange_due_us(const exchange *self)
@@ -230,7 +230,7 @@ static bool should_ask(const exchange *self, int64_t now_us, const stream *item,
 
 static bool write_records(exchange *self, int64_t now_us, stream *item, exchange_post *post)
 {
-    flight *lost = lost_flight(self, item->id);
+    flight *lost = now_us >= item->repair_us ? lost_flight(self, item->id) : NULL;
     uint64_t first = lost ? lost->first : item->cursor;
     record_batch batch;
     batch.data = (buffer){0};
@@ -257,6 +257,8 @@ static bool write_records(exchange *self, int64_t now_us, stream *item, exchange
     upload.n_records = batch.count;
     finish(self, now_us, &upload, item->id.epoch, should_ask(self, now_us, item, lost != NULL),
            post);
+    if (post->token)
+        self->asks[post->token % REMEMBERED_ASKS].records = item->id;
     buffer_free(&batch.data);
     return true;
 }

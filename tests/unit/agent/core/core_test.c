@@ -2,10 +2,22 @@
 #include "tests/support/model_drive.h"
 #include "tests/support/unit.h"
 
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static model_drive *drive;
 static model_samples samples;
+
+static bool sync_fails;
+
+/* Stands in front of the C library's, for the spool. */
+int fdatasync(int descriptor)
+{
+    (void)descriptor;
+    errno = EIO;
+    return sync_fails ? -1 : 0;
+}
 
 static int stop(void **state)
 {
@@ -143,6 +155,39 @@ TEST(what_was_counted_on_short_drives_that_end_in_a_power_cut_is_reported_once)
     assert_int_equal(reported_counters().frames_dropped_by_kernel, 15);
 }
 
+TEST(a_cut_is_reported_in_full_though_the_next_start_cannot_read_the_spool_at_first)
+{
+    drive = model_drive_new("[signal Test.Noise]\nrate = off\n");
+    model_drive_run(drive, 31 * SECOND_US);
+    sync_fails = true;
+    model_drive_cut_power(drive, HOUR_US);
+    drive->online = true;
+    model_drive_run(drive, 10 * SECOND_US);
+    sync_fails = false;
+    park_and_drain();
+    assert_non_null(model_drive_event(drive, "spool_recovered"));
+    assert_non_null(model_drive_event(drive, "gap"));
+    assert_int_equal(samples.count, 40);
+    assert_true(samples.items[0].estimated);
+    model_drive_run(drive, HOUR_US + MINUTE_US); /* to its next health report */
+    assert_int_equal(reported_counters().samples_chosen, 40);
+}
+
+TEST(the_servers_refusals_are_reported_with_their_text_once_an_hour)
+{
+    drive = model_drive_new("");
+    drive->online = true;
+    const char *const texts[] = {"no\nUpload", "another"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        model_drive_run(drive, 10 * SECOND_US);
+        core_refused(drive->core, drive->true_us - drive->boot_us, 0, 400, bytes_of_text(texts[i]));
+    }
+    park_and_drain();
+    const model_record *last = model_drive_event(drive, "request_refused");
+    assert_non_null(last);
+    assert_string_equal(last->record->event->fields[0]->value, "4.00 no?Upload");
+}
+
 TEST(a_lossy_link_loses_nothing_and_repairs_within_seconds)
 {
     drive = model_drive_new("");
@@ -229,19 +274,21 @@ TEST(a_budget_lowers_the_rates_and_holds_across_power_cuts)
     assert_int_equal(core_plan(drive->core)->slowdown, 1);
 }
 
-RUN_TESTS(cmocka_unit_test_teardown(samples_from_before_the_time_is_known_get_their_true_time,
-                                    stop),
-          cmocka_unit_test_teardown(
-              a_boot_that_never_learned_the_time_is_placed_before_the_next_and_flagged, stop),
-          cmocka_unit_test_teardown(steps_of_the_system_clock_disturb_nothing, stop),
-          cmocka_unit_test_teardown(
-              a_trusted_clock_that_steps_is_followed_and_reported_and_no_sample_is_lost, stop),
-          cmocka_unit_test_teardown(a_power_cut_costs_at_most_one_flush_and_is_reported, stop),
-          cmocka_unit_test_teardown(
-              what_was_counted_on_short_drives_that_end_in_a_power_cut_is_reported_once, stop),
-          cmocka_unit_test_teardown(a_lossy_link_loses_nothing_and_repairs_within_seconds, stop),
-          cmocka_unit_test_teardown(after_an_outage_events_and_live_data_go_first_on_a_slow_link,
-                                    stop),
-          cmocka_unit_test_teardown(a_backlog_costs_less_than_live_data, stop),
-          cmocka_unit_test_teardown(a_parked_vehicle_only_checks_in_and_spares_its_flash, stop),
-          cmocka_unit_test_teardown(a_budget_lowers_the_rates_and_holds_across_power_cuts, stop))
+RUN_TESTS(
+    cmocka_unit_test_teardown(the_servers_refusals_are_reported_with_their_text_once_an_hour, stop),
+    cmocka_unit_test_teardown(
+        a_cut_is_reported_in_full_though_the_next_start_cannot_read_the_spool_at_first, stop),
+    cmocka_unit_test_teardown(samples_from_before_the_time_is_known_get_their_true_time, stop),
+    cmocka_unit_test_teardown(
+        a_boot_that_never_learned_the_time_is_placed_before_the_next_and_flagged, stop),
+    cmocka_unit_test_teardown(steps_of_the_system_clock_disturb_nothing, stop),
+    cmocka_unit_test_teardown(
+        a_trusted_clock_that_steps_is_followed_and_reported_and_no_sample_is_lost, stop),
+    cmocka_unit_test_teardown(a_power_cut_costs_at_most_one_flush_and_is_reported, stop),
+    cmocka_unit_test_teardown(
+        what_was_counted_on_short_drives_that_end_in_a_power_cut_is_reported_once, stop),
+    cmocka_unit_test_teardown(a_lossy_link_loses_nothing_and_repairs_within_seconds, stop),
+    cmocka_unit_test_teardown(after_an_outage_events_and_live_data_go_first_on_a_slow_link, stop),
+    cmocka_unit_test_teardown(a_backlog_costs_less_than_live_data, stop),
+    cmocka_unit_test_teardown(a_parked_vehicle_only_checks_in_and_spares_its_flash, stop),
+    cmocka_unit_test_teardown(a_budget_lowers_the_rates_and_holds_across_power_cuts, stop))

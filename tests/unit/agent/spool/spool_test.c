@@ -282,6 +282,33 @@ TEST(a_disk_that_refuses_writes_at_the_start_costs_neither_new_records_nor_old_o
     spool_close(store);
 }
 
+TEST(a_spool_that_could_not_be_read_at_the_start_is_not_written_before_its_notes_are_seen)
+{
+    spool *store = open_spool(1, LARGE);
+    spool_set_number(store, "running", 7);
+    spool_close(store);
+    char *earlier = text_copy(scratch_path("earlier"));
+    assert_int_equal(rename(scratch_path("spool"), earlier), 0);
+
+    limit_files(0);
+    store = open_as("van", 2, LARGE, &(error){0});
+    bool has_recalled = store && spool_recall(store);
+    limit_files(RLIM_INFINITY);
+    assert_non_null(store);
+    assert_false(has_recalled);
+    assert_int_equal(rename(earlier, scratch_path("spool")), 0);
+    free(earlier);
+    add(store, LIVE, 1);
+    spool_commit(store, NULL);
+    assert_true(spool_get_status(store).failing);
+
+    assert_true(spool_recall(store));
+    assert_int_equal(spool_read_number(store, "running"), 7);
+    spool_commit(store, NULL);
+    assert_false(spool_get_status(store).failing);
+    spool_close(store);
+}
+
 TEST(memory_stays_bounded_while_the_disk_fails_and_the_loss_is_counted)
 {
     spool *store = open_spool(1, LARGE);
@@ -395,6 +422,10 @@ TEST(another_vehicles_records_are_not_sent_under_this_one)
 }
 
 RUN_TESTS(
+    cmocka_unit_test_teardown(
+        a_spool_that_could_not_be_read_at_the_start_is_not_written_before_its_notes_are_seen,
+        scratch_clear),
+
     cmocka_unit_test_teardown(what_was_committed_survives_a_crash_under_its_own_name,
                               scratch_clear),
     cmocka_unit_test_teardown(only_whole_chains_under_the_mark_are_deleted, scratch_clear),

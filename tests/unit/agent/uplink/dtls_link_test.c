@@ -54,14 +54,32 @@ static void serve(void)
     }
 }
 
-static dtls_link *connect_link(void)
+static void take_reply(void *context, uint8_t token, const Wire__Reply *reply)
 {
+    (void)reply;
+    buffer_printf(context, "%u: a reply", token);
+}
+
+static void take_refusal(void *context, uint8_t token, unsigned code, bytes why)
+{
+    buffer_printf(context, "%u: %u %.*s", token, code, (int)why.size, why.data);
+}
+
+static dtls_link *connect_link(buffer *heard)
+{
+    static fake_fleet keys;
+    static fleet_hooks fleet;
+    static ingest_counters counters;
+    fleet = fake_fleet_hooks(&keys);
+    far.server = dtls_server_new(&fleet, (dtls_hooks){opened, received}, (datagram_sink){send_down},
+                                 &counters);
+    open_port();
     server_address address = {.size = sizeof far.own};
     memcpy(&address.address, &far.own, sizeof far.own);
     link_key known = fake_key(1, 1);
     vehicle_key key = {1, known.size};
     memcpy(key.secret, known.secret, known.size);
-    dtls_link *link = dtls_link_new((reply_sink){0});
+    dtls_link *link = dtls_link_new((reply_sink){take_reply, heard, take_refusal});
     dtls_link_open(link, &address, "v1", &key, false);
     for (int i = 0; i < 100 && dtls_link_news(link).phase != LINK_UP; i++) {
         serve();
@@ -76,14 +94,17 @@ static void post(dtls_link *link, const char *text)
     dtls_link_post(link, &(exchange_post){.payload = bytes_of_text(text)});
 }
 
+static void disconnect_link(dtls_link *link)
+{
+    dtls_link_free(link);
+    dtls_server_close(far.server, far.connection, false);
+    dtls_server_free(far.server);
+    close(far.socket);
+}
+
 TEST(a_post_that_the_kernel_refuses_does_not_take_the_place_of_the_next)
 {
-    fleet_hooks fleet = fake_fleet_hooks(&(fake_fleet){0});
-    far.server = dtls_server_new(&fleet, (dtls_hooks){opened, received}, (datagram_sink){send_down},
-                                 &(ingest_counters){0});
-    open_port();
-    dtls_link *link = connect_link();
-
+    dtls_link *link = connect_link(NULL);
     close(far.socket);
     post(link, "1"); /* draws an ICMP error, */
     post(link, "2"); /* which fails this send */
@@ -91,11 +112,19 @@ TEST(a_post_that_the_kernel_refuses_does_not_take_the_place_of_the_next)
     post(link, "3");
     serve();
     assert_int_equal(far.last_byte, '3');
-
-    dtls_link_free(link);
-    dtls_server_close(far.server, far.connection, false);
-    dtls_server_free(far.server);
-    close(far.socket);
+    disconnect_link(link);
 }
 
-RUN_TESTS(cmocka_unit_test(a_post_that_the_kernel_refuses_does_not_take_the_place_of_the_next))
+TEST(an_error_is_handed_on_with_its_token_code_and_text)
+{
+    buffer heard = {0};
+    dtls_link *link = connect_link(&heard);
+    dtls_server_send(far.server, far.connection, bytes_of_text("\x51\x80id\x09\xFFno Upload"));
+    dtls_link_wait(link, 10 * SECOND_US, -1);
+    assert_string_equal(buffer_text(&heard), "9: 400 no Upload");
+    buffer_free(&heard);
+    disconnect_link(link);
+}
+
+RUN_TESTS(cmocka_unit_test(a_post_that_the_kernel_refuses_does_not_take_the_place_of_the_next),
+          cmocka_unit_test(an_error_is_handed_on_with_its_token_code_and_text))
