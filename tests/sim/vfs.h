@@ -1,0 +1,4 @@
+/* Makes SQLite keep every database on the running machine's disk. */
+#pragma once
+
+void vfs_install(void);
