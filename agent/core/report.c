@@ -136,6 +136,8 @@ bool report_last_run(core *self)
     if (self->has_recalled || !spool_recall(self->spool))
         return self->has_recalled;
     self->has_recalled = true;
+    if (self->time.source && self->has_started) /* so that a restore gets its Clock again */
+        boots_note(self->spool, self->boot, self->now_us, 0);
     if (self->time.source)
         boots_map(self->spool, self->boot, boot_offset_us(self));
     inherit_unreported(self);
