@@ -1,8 +1,8 @@
 /* Shows and changes the settings of vehicles, groups and the fleet. */
 #include "common/config/suggest.h"
+#include "server/api/fleet/target.h"
 #include "server/api/people/changes.h"
 #include "server/api/routes.h"
-#include "server/api/target.h"
 #include "server/people/directory.h"
 #include "server/stream/recompute.h"
 #include "server/text/json_values.h"

@@ -1,4 +1,4 @@
-#include "server/api/details_json.h"
+#include "server/api/fleet/details_json.h"
 
 #include <string.h>
 

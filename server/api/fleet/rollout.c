@@ -1,4 +1,4 @@
-#include "server/api/rollout.h"
+#include "server/api/fleet/rollout.h"
 
 #include "server/text/json_values.h"
 

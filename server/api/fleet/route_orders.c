@@ -1,8 +1,8 @@
 /* Orders key rotations and raw captures. */
 #include "common/agent_config/id_filter.h"
+#include "server/api/fleet/target.h"
+#include "server/api/fleet/vehicle_json.h"
 #include "server/api/routes.h"
-#include "server/api/target.h"
-#include "server/api/vehicle_json.h"
 #include "server/news.h"
 #include "server/store/registry/keys.h"
 #include "server/store/registry/orders.h"

@@ -1,6 +1,6 @@
 /* The server's state, for people. */
 #include "common/version.h"
-#include "server/api/config_state.h"
+#include "server/api/fleet/config_state.h"
 #include "server/api/routes.h"
 #include "server/cluster/calls/survey.h"
 #include "server/monitor/monitor.h"

@@ -1,7 +1,7 @@
 /* How far each config version has come across the fleet. */
 #pragma once
 
-#include "server/api/config_state.h"
+#include "server/api/fleet/config_state.h"
 #include "server/store/registry/configs.h"
 
 #include <jansson.h>

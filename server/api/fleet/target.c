@@ -1,4 +1,4 @@
-#include "server/api/target.h"
+#include "server/api/fleet/target.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Lists, creates and revokes tokens. */
 #include "common/config/quantity.h"
 #include "common/signal/text.h"
+#include "server/api/access/token_json.h"
 #include "server/api/routes.h"
-#include "server/api/token_json.h"
 #include "server/text/json_values.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Lists, shows, promotes and reverts config versions. */
 #include "common/record/item.h"
 #include "proto/exchange.pb-c.h"
-#include "server/api/rollout.h"
+#include "server/api/fleet/rollout.h"
+#include "server/api/fleet/target.h"
 #include "server/api/routes.h"
-#include "server/api/target.h"
 #include "server/news.h"
 #include "server/text/json_values.h"
 

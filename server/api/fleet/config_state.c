@@ -1,4 +1,4 @@
-#include "server/api/config_state.h"
+#include "server/api/fleet/config_state.h"
 
 #include "server/fleet/empty_config.h"
 #include "server/store/registry/configs.h"

@@ -1,8 +1,8 @@
 /* Gives vehicles their keys, and takes them away. */
-#include "server/api/details_json.h"
+#include "server/api/fleet/details_json.h"
+#include "server/api/fleet/vehicle_json.h"
 #include "server/api/people/changes.h"
 #include "server/api/routes.h"
-#include "server/api/vehicle_json.h"
 #include "server/news.h"
 #include "server/store/registry/keys.h"
 #include "server/text/json_values.h"

@@ -1,6 +1,6 @@
-#include "server/api/vehicle_json.h"
+#include "server/api/fleet/vehicle_json.h"
 
-#include "server/api/config_state.h"
+#include "server/api/fleet/config_state.h"
 #include "server/cluster/calls/survey.h"
 #include "server/text/health_json.h"
 #include "server/text/json_values.h"

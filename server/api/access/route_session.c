@@ -1,8 +1,8 @@
 /* Signs a browser in and out, and tells it who it is. */
+#include "server/api/access/token_json.h"
 #include "server/api/credentials.h"
 #include "server/api/request_state.h"
 #include "server/api/routes.h"
-#include "server/api/token_json.h"
 #include "server/store/registry/sessions.h"
 #include "server/text/json_values.h"
 

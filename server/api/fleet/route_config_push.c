@@ -1,8 +1,8 @@
 /* Takes a new config version, and chooses the vehicles that get it first. */
 #include "common/base/base64.h"
 #include "common/base/random.h"
+#include "server/api/fleet/target.h"
 #include "server/api/routes.h"
-#include "server/api/target.h"
 #include "server/cluster/calls/survey.h"
 #include "server/fleet/config_bundle.h"
 #include "server/news.h"
