@@ -126,7 +126,7 @@ static bool open_applications(services *parts, const server_config *config, erro
         demand_board_share(parts->demand, orders = cluster_order_news(parts->cluster));
     parts->apps.directory = directory_for_apps(parts->people);
     app_environment_share(&parts->apps, &ORDERS_APP, orders);
-    app_environment_share(&parts->apps, &TRACKING_APP, parts->fleet);
+    app_environment_share(&parts->apps, &TRACKING_APP, fleet_table_taker(parts->fleet));
     app_environment_share(&parts->apps, &FENCES_APP, fence_book_shelf(parts->fences));
     app_environment_share(&parts->apps, &LEARNING_APP, learners_feed(parts->learners));
     return true;

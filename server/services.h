@@ -1,10 +1,10 @@
 /* The parts of the server that routes, sinks and the monitor work with. They outlive those. */
 #pragma once
 
+#include "server/console_settings.h"
 #include "server/ingest/ingest.h"
 #include "server/store/registry.h"
 #include "server/stream/stream.h"
-#include "server/web/settings.h"
 
 typedef struct cluster cluster;
 typedef struct sink_office sink_office;

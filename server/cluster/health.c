@@ -1,8 +1,8 @@
 #include "server/cluster/health.h"
 
 #include "server/cluster/state.h"
-#include "server/monitor/metrics.h"
 #include "server/text/json_values.h"
+#include "server/text/metric_text.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/cluster/cluster.h"
-#include "server/monitor/observation.h"
+#include "server/cluster/reading.h"
 
 #include <jansson.h>
 

@@ -1,19 +1,9 @@
 #include "server/monitor/metrics.h"
 
 #include "server/monitor/picture.h"
+#include "server/text/metric_text.h"
 
 #include <math.h>
-
-static void put_heading(buffer *out, const char *name, const char *type, const char *help)
-{
-    buffer_printf(out, "# HELP caravan_%s %s.\n# TYPE caravan_%s %s\n", name, help, name, type);
-}
-
-void metrics_put(buffer *out, const char *name, const char *type, const char *help, double value)
-{
-    put_heading(out, name, type, help);
-    buffer_printf(out, isinf(value) ? "caravan_%s +Inf\n" : "caravan_%s %.16g\n", name, value);
-}
 
 static void put_host(const assessment *seen, buffer *out)
 {
@@ -62,7 +52,7 @@ static void put_stages(const assessment *seen, buffer *out)
 {
     const stage_table *stages = &seen->stages;
 #define PUT_STAGES(name, type, help, value)                                                        \
-    put_heading(out, name, type, help);                                                            \
+    metrics_put_heading(out, name, type, help);                                                    \
     for (const stage_view *at = stages->items; at < stages->items + stages->count; at++)           \
         put_stage(out, name, &at->last, value);
     STAGE_METRICS(PUT_STAGES)
@@ -77,7 +67,7 @@ static void put_figure(buffer *out, const char *name, const char *figure, double
 static void put_figures(const assessment *seen, buffer *out)
 {
 #define PUT_FIGURES(name, help, value)                                                             \
-    put_heading(out, name, "gauge", help);                                                         \
+    metrics_put_heading(out, name, "gauge", help);                                                 \
     for (const threshold *at = seen->limits; at < seen->limits + FIGURE_COUNT; at++)               \
         put_figure(out, name, FIGURE_NAMES[at - seen->limits], value);
     FIGURE_METRICS(PUT_FIGURES)
@@ -87,7 +77,7 @@ static void put_alerts(const server_alerts *alerts, buffer *out)
 {
     metrics_put(out, "alerts_raised_total", "counter", "Alerts raised, without their repeats",
                 (double)alerts->raised);
-    put_heading(out, "alert_open", "gauge", "1 for each alert that is open");
+    metrics_put_heading(out, "alert_open", "gauge", "1 for each alert that is open");
     for (const server_alert *at = alerts->items; at < alerts->items + alerts->count; at++)
         if (at->until_us == 0)
             buffer_printf(out, "caravan_alert_open{kind=\"%s\",subject=\"%s\"} 1\n",

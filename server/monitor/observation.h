@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/clock.h"
+#include "server/cluster/reading.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,14 +37,6 @@ typedef struct {
     double process_cpu_s;
     int64_t memory_bytes, memory_available_bytes, resident_bytes; /* 0 where unknown */
 } host_reading;
-
-/* Times are steady ones. */
-typedef struct {
-    bool is_node;             /* else all is zero */
-    int64_t store_us, bus_us; /* when PostgreSQL last answered, and JetStream last worked */
-    char bus_trouble[120];
-    unsigned unheld_partitions;
-} cluster_reading;
 
 typedef struct {
     moment time;

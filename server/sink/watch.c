@@ -1,7 +1,9 @@
 #include "server/sink/watch.h"
 
 #include "server/sink/office.h"
+#include "server/text/metric_text.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const struct {
@@ -28,11 +30,12 @@ static bool is_in_state(const json_t *status, const char *state)
 void sinks_put_metrics(sink_office *self, buffer *out)
 {
     for (sink_family family = FAMILY_SINK; family <= FAMILY_NOTIFICATION; family++) {
-        const char *stem = family == FAMILY_SINK ? "caravan_sink" : "caravan_notification";
+        const char *stem = family == FAMILY_SINK ? "sink" : "notification";
         json_t *list = sink_office_list_own(self, family);
         for (size_t m = 0; json_array_size(list) > 0 && m < COUNT_OF(METRICS); m++) {
-            buffer_printf(out, "# HELP %s_%s %s.\n# TYPE %s_%s %s\n", stem, METRICS[m].name,
-                          METRICS[m].help, stem, METRICS[m].name, METRICS[m].type);
+            char name[64];
+            snprintf(name, sizeof name, "%s_%s", stem, METRICS[m].name);
+            metrics_put_heading(out, name, METRICS[m].type, METRICS[m].help);
             for (size_t i = 0; i < json_array_size(list); i++) {
                 const json_t *each = json_array_get(list, i);
                 const json_t *status = json_object_get(each, "status");
@@ -40,8 +43,8 @@ void sinks_put_metrics(sink_office *self, buffer *out)
                     METRICS[m].member
                         ? json_integer_value(json_object_get(status, METRICS[m].member))
                         : !is_in_state(status, "retrying") && !is_in_state(status, "paused");
-                buffer_printf(out, "%s_%s{name=\"%s\"} %lld\n", stem, METRICS[m].name,
-                              text_in(each, "name"), value);
+                buffer_printf(out, "caravan_%s{name=\"%s\"} %lld\n", name, text_in(each, "name"),
+                              value);
             }
         }
         json_decref(list);

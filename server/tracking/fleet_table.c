@@ -12,6 +12,7 @@ const char *const FLEET_STATUS_NAMES[] = {"moving", "idle", "parked", "silent", 
 #define HELD_WITHIN_M 50.0
 
 struct fleet_table {
+    view_taker taker;
     int64_t silent_after_us;
     pthread_mutex_t lock;
     whereabouts_list rows;           /* by vehicle, each as of its own time */
@@ -22,9 +23,15 @@ struct fleet_table {
     void *context;
 };
 
+static void take_view(void *self, uint32_t vehicle, const vehicle_view *view)
+{
+    fleet_table_put(self, vehicle, view);
+}
+
 fleet_table *fleet_table_new(int64_t silent_after_us)
 {
     fleet_table *self = memory_new(1, sizeof *self);
+    self->taker = (view_taker){take_view, self};
     self->silent_after_us = silent_after_us;
     pthread_mutex_init(&self->lock, NULL);
     return self;
@@ -33,6 +40,11 @@ fleet_table *fleet_table_new(int64_t silent_after_us)
 fleet_table *fleet_table_new_like(const fleet_table *model)
 {
     return fleet_table_new(model->silent_after_us);
+}
+
+view_taker *fleet_table_taker(fleet_table *self)
+{
+    return &self->taker;
 }
 
 void fleet_table_free(fleet_table *self)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "server/apps/view.h"
+#include "server/apps/tracking.h"
 #include "server/journal/partition.h"
 
 typedef enum {
@@ -49,6 +49,8 @@ fleet_table *fleet_table_new(int64_t silent_after_us);
 fleet_table *fleet_table_new_like(const fleet_table *model);
 void fleet_table_free(fleet_table *self);
 
+/* For TRACKING_APP to share. */
+view_taker *fleet_table_taker(fleet_table *self);
 void fleet_table_put(fleet_table *self, uint32_t vehicle, const vehicle_view *view);
 void fleet_table_forget(fleet_table *self, uint32_t vehicle);
 void fleet_table_copy(fleet_table *self, fleet_table *source, uint32_t vehicle);

@@ -55,7 +55,7 @@ fleet_table *past_read(const past_source *source, const uint32_t *vehicles, size
     if (!is_exact)
         *time_us = time_floor(*time_us, BUCKET_US);
     reading self = {source, fleet_table_new_like(source->present), {*source->directory}, *time_us};
-    app_environment_share(&self.environment, &TRACKING_APP, self.table);
+    app_environment_share(&self.environment, &TRACKING_APP, fleet_table_taker(self.table));
     for (size_t i = 0; i < count && !history_has_failed(source->store); i++)
         if (is_exact || !look_up_at_slice_start(&self, vehicles[i]))
             play_up_to_the_time(&self, vehicles[i]);

@@ -6,6 +6,7 @@
 #include "server/monitor/metrics.h"
 #include "server/monitor/monitor.h"
 #include "server/sink/watch.h"
+#include "server/text/metric_text.h"
 
 #include <math.h>
 

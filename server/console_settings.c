@@ -1,4 +1,4 @@
-#include "server/web/settings.h"
+#include "server/console_settings.h"
 
 #include <stdio.h>
 #include <string.h>

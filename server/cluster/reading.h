@@ -1,0 +1,13 @@
+/* What a node's monitor reads of the cluster. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Times are steady ones. */
+typedef struct {
+    bool is_node;             /* else all is zero */
+    int64_t store_us, bus_us; /* when PostgreSQL last answered, and JetStream last worked */
+    char bus_trouble[120];
+    unsigned unheld_partitions;
+} cluster_reading;
