@@ -2,35 +2,53 @@
 
 #include "server/stream/quality/coding.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, FIRST_SLOTS = 64 };
 
 #define BIT(minute) (UINT64_C(1) << (minute))
 
 void sheet_free(sheet *self)
 {
     free(self->rows.items);
+    free(self->slots);
     *self = (sheet){0};
+}
+
+/* The row's slot, or the empty one where it belongs. Keys are hashes already. */
+static uint32_t *slot_of(const sheet *self, uint64_t key)
+{
+    for (uint64_t place = key;; place++) {
+        uint32_t *slot = &self->slots[place & (self->slot_count - 1)];
+        if (!*slot || self->rows.items[*slot - 1].key == key)
+            return slot;
+    }
+}
+
+static void index_rows(sheet *self, size_t slot_count)
+{
+    free(self->slots);
+    self->slots = memory_new(slot_count, sizeof *self->slots);
+    self->slot_count = slot_count;
+    for (size_t i = 0; i < self->rows.count; i++)
+        *slot_of(self, self->rows.items[i].key) = (uint32_t)i + 1;
 }
 
 static sheet_row *add_row(sheet *self, uint64_t key)
 {
+    if (2 * self->rows.count >= self->slot_count)
+        index_rows(self, MAX(2 * self->slot_count, FIRST_SLOTS));
     array_reserve(&self->rows, self->rows.count + 1);
     sheet_row *row = &self->rows.items[self->rows.count++];
     row->key = key;
     row->usual = 0;
     row->usual_minutes = row->own_minutes = 0;
+    *slot_of(self, key) = (uint32_t)self->rows.count;
     return row;
 }
 
-/* Signals are mostly asked for in the order in which they stand. */
 sheet_row *sheet_row_of(sheet *self, uint64_t key)
 {
-    for (size_t tries = self->rows.count; tries > 0; tries--, self->last_row++) {
-        self->last_row = self->last_row < self->rows.count ? self->last_row : 0;
-        if (self->rows.items[self->last_row].key == key)
-            return &self->rows.items[self->last_row];
-    }
-    return add_row(self, key);
+    uint32_t number = self->slots ? *slot_of(self, key) : 0;
+    return number ? &self->rows.items[number - 1] : add_row(self, key);
 }
 
 quality_counts sheet_get(const sheet_row *row, int minute)
@@ -91,7 +109,8 @@ static bool read_row(sheet *self, bytes *rest, uint64_t *minutes)
 bool sheet_read(sheet *self, bytes content)
 {
     memset(self->cohorts, 0, sizeof self->cohorts);
-    self->rows.count = self->last_row = 0;
+    self->rows.count = 0;
+    index_rows(self, FIRST_SLOTS);
     uint64_t version, minutes = 0;
     bool is_whole =
         content.size == 0 || (bytes_take_varint(&content, &version) && version == FORMAT_VERSION &&

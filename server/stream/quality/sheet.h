@@ -26,7 +26,8 @@ typedef struct {
 typedef struct {
     uint64_t cohorts[SPAN_HOUR];
     ARRAY(sheet_row) rows;
-    size_t last_row;
+    uint32_t *slots; /* a hash table of row numbers, plus one */
+    size_t slot_count;
 } sheet;
 
 void sheet_free(sheet *self);

@@ -11,7 +11,7 @@
 #define PICK_BLOCK_US (10 * SECOND_US)
 #define UNKNOWN_US UINT32_MAX
 
-enum { FORMAT_VERSION = 1, MAX_TALLY_TRACKS = UINT16_MAX - 1, FIRST_SLOTS = 64 };
+enum { FORMAT_VERSION = 1, MAX_TALLY_TRACKS = UINT16_MAX - 1, FIRST_SLOTS = 64, MANY_TRACKS = 256 };
 
 void tally_clear(tally *self)
 {
@@ -272,19 +272,32 @@ void tally_take(tally *self, const tally_input *next)
         note(self, track, minute_of(item->time_us), fault, 1);
 }
 
-/* Both kinds of note start with their minute. */
-static int by_minute(const void *a, const void *b)
+/* How both kinds of note start. */
+typedef struct {
+    int32_t minute;
+    uint16_t track;
+} note_head;
+
+/* Many tracks also go by key, since a roll-up moves its rows for each that comes out of turn. */
+static int compare_notes(const void *a, const void *b, void *context)
 {
-    int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;
-    return (left > right) - (left < right);
+    const tally *self = context;
+    note_head left, right;
+    memcpy(&left, a, sizeof left);
+    memcpy(&right, b, sizeof right);
+    if (left.minute != right.minute || self->tracks.count < MANY_TRACKS)
+        return (left.minute > right.minute) - (left.minute < right.minute);
+    const tally_track *tracks = self->tracks.items;
+    return (tracks[left.track].key > tracks[right.track].key) -
+           (tracks[left.track].key < tracks[right.track].key);
 }
 
-static void sort_notes(void *notes, size_t count, size_t size)
+static void sort_notes(tally *self, void *notes, size_t count, size_t size)
 {
     const char *at = notes;
     for (size_t i = 1; i < count; i++, at += size) {
-        if (by_minute(at, at + size) > 0) {
-            qsort(notes, count, size, by_minute);
+        if (compare_notes(at, at + size, self) > 0) {
+            qsort_r(notes, count, size, compare_notes, self);
             return;
         }
     }
@@ -293,8 +306,8 @@ static void sort_notes(void *notes, size_t count, size_t size)
 void tally_close(tally *self)
 {
     catch_up(self);
-    sort_notes(self->counts.items, self->counts.count, sizeof(count_note));
-    sort_notes(self->picks.items, self->picks.count, sizeof(sketch_note));
+    sort_notes(self, self->counts.items, self->counts.count, sizeof(count_note));
+    sort_notes(self, self->picks.items, self->picks.count, sizeof(sketch_note));
 }
 
 void tally_drop_counts(tally *self, int32_t minute)
