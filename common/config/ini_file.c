@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "common/base/memory.h"
 #include "common/base/secrets.h"
+#include "common/base/spaces.h"
 #include "common/config/suggest.h"
 
 #include <ctype.h>
@@ -129,27 +130,12 @@ static int take_pair(void *user, const char *section, const char *name, const ch
     return 1;
 }
 
-/* Text that is pasted from a web page brings no-break spaces along. Free it. */
-static char *with_plain_spaces(const char *text)
-{
-    char *plain = text_copy(text), *to = plain;
-    for (; *text; text++) {
-        if (text[0] == '\xC2' && text[1] == '\xA0') {
-            *to++ = ' ';
-            text++;
-        } else {
-            *to++ = *text;
-        }
-    }
-    *to = '\0';
-    return plain;
-}
-
 bool ini_read_text(const char *file, const char *text, const ini_section *sections, void *context,
                    error *err)
 {
     static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
-    char *plain = with_plain_spaces(text);
+    char *plain = text_copy(text);
+    plain[spaces_make_plain(plain, strlen(plain))] = '\0';
     parser self = {.rest = plain + (strncmp(plain, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0),
                    .sections = sections,
                    .context = context,

@@ -160,6 +160,8 @@ SAME_AS_CLEAN = {
         '1700000000100000;"1AB";FALSE;0;2;20;3\r\n'
         "1700000000200000;18FEF100;TRUE;1;8;1;2;3;4;5;6;7;8\r\n",
 }
+SAME_AS_CLEAN |= {f"{name}-pasted": SAME_AS_CLEAN[name].replace(" ", "\N{NO-BREAK SPACE}")
+                  for name in ("screen", "asc", "trc")}
 
 
 @pytest.mark.parametrize("name", SAME_AS_CLEAN)

@@ -1,6 +1,7 @@
 #include "tools/caravan/csv_file.h"
 
 #include "common/base/memory.h"
+#include "common/base/spaces.h"
 #include "tools/caravan/text_file.h"
 
 #include <csv.h>
@@ -22,23 +23,11 @@ typedef struct {
     error *err;
 } splitter;
 
-/* Text that was copied from a page has no-break spaces, which would make a name another. */
-static size_t make_spaces_plain(char *cell, size_t size)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < size; i++) {
-        if (i + 1 < size && memcmp(cell + i, "\u00a0", 2) == 0)
-            cell[++i] = ' ';
-        cell[kept++] = cell[i];
-    }
-    return kept;
-}
-
 static void end_cell(void *data, size_t size, void *context)
 {
     splitter *self = context;
     const char *cell = data;
-    size = make_spaces_plain(data, size);
+    size = spaces_make_plain(data, size);
     for (; size && isspace((unsigned char)*cell); size--)
         cell++;
     while (size && isspace((unsigned char)cell[size - 1]))

@@ -107,6 +107,7 @@ static bool read_text(const char *path, const char *encoding, buffer *text, erro
         ok = text->size <= FILE_MAX_SIZE ||
              error_set(err, "%s: larger than the limit of %d MiB", path, FILE_MAX_SIZE >> 20);
     }
+    ok = ok && (text->size > 0 || error_set(err, "%s: the file is empty", path));
     buffer_free(&block);
     if (file)
         text_file_close(file);

@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/base/memory.h"
+#include "common/base/spaces.h"
 #include "common/can/log/decompressor.h"
 
 #include <fcntl.h>
@@ -25,7 +26,7 @@ struct log_input {
     uint64_t broken_count;
 
     place now, mark;
-    bool is_marked, has_cr;
+    bool is_marked, has_cr, may_have_no_break_space;
     size_t end;
     char line[LOG_MAX_LINE_LENGTH + 1];
     char data[LOG_LOOKAHEAD_SIZE + 1]; /* with a NUL at `end` */
@@ -68,6 +69,7 @@ static bool read_more(log_input *self)
                                       LOG_LOOKAHEAD_SIZE - self->end, &size, &self->failure);
     self->at_end = self->failed || !size;
     self->has_cr = self->has_cr || memchr(self->data + self->end, '\r', size);
+    self->may_have_no_break_space |= memchr(self->data + self->end, '\xC2', size) != NULL;
     self->end += size;
     self->data[self->end] = '\0';
     return size > 0;
@@ -130,6 +132,8 @@ const char *log_input_line(log_input *self)
             log_input_report(self, had_nul ? "the line has NUL bytes" : "the line is too long");
             continue;
         }
+        if (self->may_have_no_break_space)
+            length = spaces_make_plain(self->line, length);
         self->line[length] = '\0';
         bool has_bom = *self->line == '\xEF' && strncmp(self->line, "\xEF\xBB\xBF", 3) == 0;
         return self->line + (has_bom ? 3 : 0);
