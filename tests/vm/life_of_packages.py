@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from harness import run, wait_for
+import harness
+from machine import TIMEOUT_S
 from paths import RELEASE, ROOT
 
 SETTINGS = """[server]
@@ -22,6 +23,10 @@ export CARAVAN_TOKEN=$(cat /var/lib/caravan-server/admin.token)
 """
 DPKG = "dpkg --log=/dev/null --force-depends"
 DRIVE = "--dbc examples/drive.dbc"
+
+
+def wait_for(condition, what):
+    harness.wait_for(condition, what, deadline_s=TIMEOUT_S)
 
 
 def later_release(package, to):
@@ -60,7 +65,7 @@ def guest(machine):
         echo 127.0.0.1 localhost >/etc/hosts
         mkdir -p /var/lib/systemd""")
     yield machine
-    print(machine.run("journalctl -n 80"))
+    print(machine.run("journalctl -n 60 -u 'caravan*'"))
 
 
 def test_data_outlasts_upgrade_rollback_restore_and_purge(guest):
@@ -84,7 +89,9 @@ def test_data_outlasts_upgrade_rollback_restore_and_purge(guest):
             "journalctl _PID=$(systemctl show -P MainPID caravan-agent)"), "the agent")
 
     guest.run(f"""{DPKG} --install server.deb agent.deb
-        install -m 640 -g caravan-server fullchain.pem privkey.pem /etc/caravan
+        cp fullchain.pem privkey.pem /etc/caravan
+        chown root:caravan-server /etc/caravan/*.pem
+        chmod 640 /etc/caravan/*.pem
         printf '{SETTINGS}' >/etc/caravan/server.conf
         until test -s /var/lib/caravan-server/admin.token; do sleep 1; done
         systemctl restart caravan-server""")
@@ -95,8 +102,8 @@ def test_data_outlasts_upgrade_rollback_restore_and_purge(guest):
         caravan-agent --config /tmp/van.conf --spool /tmp/spool {DRIVE} --lossless \\
             --replay /tmp/drive.log
         cp /tmp/drive.log /host""")
-    rows = run("caravan", "decode", *DRIVE.split(), guest.shared / "drive.log", build=RELEASE,
-               cwd=ROOT).stdout.count("\n")
+    rows = harness.run("caravan", "decode", *DRIVE.split(), guest.shared / "drive.log",
+                       build=RELEASE, cwd=ROOT).stdout.count("\n")
     assert_whole()
     guest.run(steps_in("backup.md", "## With the package"))
     assert "caravan-backup.service" in guest.run("systemctl list-timers")
