@@ -20,7 +20,12 @@ typedef enum {
     FORM_RANKED,     /* a column of the distinct values, and one of each row's place in that */
 } column_form;
 
-enum { MEDIAN_SAMPLES = 31, RANKED_MIN_ROWS = 16, RANKED_MIN_BITS_A_ROW = 6 };
+enum {
+    MEDIAN_SAMPLES = 31,
+    RANKED_MIN_ROWS = 16,
+    RANKED_MIN_BITS_A_ROW = 6,
+    MAX_PROBES_A_ROW = 32
+};
 
 /* A value is `base` + `unit` * a number of `bits` bits. Sums on those numbers wrap, as counters do.
  */
@@ -81,14 +86,15 @@ static column_scale scale_down(const uint64_t *values, size_t count, uint64_t *n
 /* The highest that at most half lie below. Counting is faster than sorting so few. */
 static int64_t median_of(const int64_t values[MEDIAN_SAMPLES])
 {
-    int64_t median = INT64_MIN;
+    int64_t median = INT64_MIN, too_high = INT64_MAX;
     for (size_t i = 0; i < MEDIAN_SAMPLES; i++) {
-        if (values[i] <= median)
+        if (values[i] <= median || values[i] > too_high)
             continue;
         unsigned below = 0;
         for (size_t other = 0; other < MEDIAN_SAMPLES; other++)
             below += values[other] < values[i];
         median = below <= MEDIAN_SAMPLES / 2 ? values[i] : median;
+        too_high = below <= MEDIAN_SAMPLES / 2 ? too_high : values[i] - 1;
     }
     return median;
 }
@@ -122,15 +128,15 @@ static inline uint64_t guess_step(column_form form, const column_scale *scale, u
     }
 }
 
-/* For all rows but the first. Sets the scale's drift. */
-static void find_misses(column_form form, column_scale *scale, const uint64_t *numbers,
-                        size_t count, uint64_t *misses)
+/* For all rows but the first. */
+static inline __attribute__((always_inline)) void find_misses(column_form form, column_scale scale,
+                                                              const uint64_t *numbers, size_t count,
+                                                              uint64_t *misses)
 {
-    scale->drift = find_drift(form, scale->bits, numbers, count);
     uint64_t step = 0;
     for (size_t i = 1; i < count; i++) {
-        uint64_t guess = guess_step(form, scale, numbers[i - 1], step);
-        int64_t miss = sign_extend(numbers[i] - numbers[i - 1] - guess, scale->bits);
+        uint64_t guess = guess_step(form, &scale, numbers[i - 1], step);
+        int64_t miss = sign_extend(numbers[i] - numbers[i - 1] - guess, scale.bits);
         misses[i - 1] = zigzag(miss);
         step = guess + (uint64_t)miss;
     }
@@ -138,17 +144,26 @@ static void find_misses(column_form form, column_scale *scale, const uint64_t *n
 
 static void encode_guessed(const uint64_t *values, size_t count, buffer *coded)
 {
-    uint64_t *numbers = memory_resize(NULL, 2 * count, sizeof *numbers), *misses = numbers + count;
+    uint64_t *numbers = memory_resize(NULL, 3 * count, sizeof *numbers);
+    uint64_t *misses = numbers + count, *tried = misses + count;
     column_scale scale = scale_down(values, count, numbers);
     column_form best = FORM_LEVEL;
     uint64_t best_cost = UINT64_MAX;
+#pragma GCC unroll 4
     for (column_form form = FORM_LEVEL; form <= FORM_HALF_SLOPE; form++) {
-        find_misses(form, &scale, numbers, count, misses);
-        uint64_t cost = misses_cost(misses, count - 1);
-        best = cost < best_cost ? form : best;
-        best_cost = MIN(cost, best_cost);
+        column_scale trial = scale;
+        trial.drift = find_drift(form, scale.bits, numbers, count);
+        find_misses(form, trial, numbers, count, tried);
+        uint64_t cost = misses_cost(tried, count - 1);
+        if (cost >= best_cost)
+            continue;
+        uint64_t *beaten = misses;
+        misses = tried;
+        tried = beaten;
+        scale = trial;
+        best = form;
+        best_cost = cost;
     }
-    find_misses(best, &scale, numbers, count, misses);
     append_form(coded, best);
     append_signed(coded, scale.base);
     buffer_append_varint(coded, scale.unit);
@@ -193,18 +208,36 @@ static void encode_unranked(const uint64_t *values, size_t count, buffer *coded)
     }
 }
 
+/* Stops at `most`, and gives how many. */
+static size_t list_distinct(const uint64_t *values, size_t count, size_t most, uint64_t *distinct)
+{
+    unsigned slot_bits = bit_length(most) + 1;
+    uint32_t *slots = memory_new((size_t)1 << slot_bits, sizeof *slots); /* an index, plus one */
+    size_t kinds = 0, mask = ((size_t)1 << slot_bits) - 1, probes = 0;
+    for (size_t i = 0; i < count && kinds < most; i++) {
+        size_t at = (size_t)(values[i] * UINT64_C(0x9E3779B97F4A7C15) >> (64 - slot_bits));
+        for (; slots[at] && distinct[slots[at] - 1] != values[i]; probes++)
+            at = (at + 1) & mask;
+        if (!slots[at]) {
+            distinct[kinds++] = values[i];
+            slots[at] = (uint32_t)kinds;
+        }
+        if (probes > MAX_PROBES_A_ROW * count) /* values chosen to collide go unranked */
+            kinds = most;
+    }
+    free(slots);
+    return kinds;
+}
+
 /* For values that recur but are unevenly spaced, as floats' bits are. Appends nothing where most
  * values are distinct. */
 static bool encode_ranked(const uint64_t *values, size_t count, buffer *coded)
 {
-    uint64_t *distinct = memory_copy(values, count * sizeof *values);
-    qsort(distinct, count, sizeof *distinct, compare_signed);
-    size_t kinds = 1;
-    for (size_t i = 1; i < count; i++)
-        if (distinct[i] != distinct[kinds - 1])
-            distinct[kinds++] = distinct[i];
+    uint64_t *distinct = memory_resize(NULL, count / 2 + 1, sizeof *distinct);
+    size_t kinds = list_distinct(values, count, count / 2 + 1, distinct);
     bool worthwhile = kinds <= count / 2;
     if (worthwhile) {
+        qsort(distinct, kinds, sizeof *distinct, compare_signed);
         uint64_t *ranks = memory_resize(NULL, count, sizeof *ranks);
         for (size_t i = 0; i < count; i++) {
             uint64_t *found = bsearch(&values[i], distinct, kinds, sizeof *found, compare_signed);

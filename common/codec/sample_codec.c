@@ -300,6 +300,23 @@ static void merge_sort(sample *samples, size_t count, sample *spare)
     }
 }
 
+/* Sorts as merge_sort would where all tracks have the same `rows` rising times, as is usual. Else
+ * it changes nothing. `spare` has room for all. */
+static bool interleave(sample *samples, size_t count, size_t rows, sample *spare)
+{
+    bool is_regular = rows > 0 && count % rows == 0;
+    for (size_t i = 1; is_regular && i < count; i++)
+        is_regular = i < rows ? samples[i].time_us > samples[i - 1].time_us
+                              : samples[i].time_us == samples[i - rows].time_us;
+    if (!is_regular)
+        return false;
+    memcpy(spare, samples, count * sizeof *samples);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t i = row; i < count; i += rows)
+            *samples++ = spare[i];
+    return true;
+}
+
 /* The samples by track, with times in ticks. The caller frees them. */
 static sample *arrange_by_track(const sample_model *self, const sample *samples, size_t count)
 {
@@ -349,9 +366,10 @@ bool samples_decode(sample_model *self, bytes coded, sample_list *samples)
     if (!code_new_tracks(&job, NULL, 0) || !code_tracks(&job) || !range_read_all(&job.coder))
         return false;
     size_t count = job.next - first;
-    array_reserve(samples, job.next + count / 2);
+    array_reserve(samples, job.next + count);
     sample *added = samples->items + first;
-    merge_sort(added, count, added + count);
+    if (!interleave(added, count, job.leader_count, added + count))
+        merge_sort(added, count, added + count);
     for (size_t i = 0; i < count; i++)
         added[i].time_us = self->origin_us + added[i].time_us * self->tick_us;
     samples->count = job.next;

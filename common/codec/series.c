@@ -1,5 +1,7 @@
 #include "common/codec/series.h"
 
+#include <limits.h>
+
 enum { TIME_MISS_BITS = 30, NEW_SERIES = 1 /* a history that holds only its end mark */ };
 
 /* The last two outcomes, and how many of the six before them were misses: none, some or most. */
@@ -132,8 +134,8 @@ bool value_series_fits(const value_series *self, uint64_t raw)
     return fitted(self, raw) == raw;
 }
 
-static uint64_t code_first_value(range_coder *coder, value_odds *model, value_series *self,
-                                 uint64_t raw)
+__attribute__((noinline)) static uint64_t code_first_value(range_coder *coder, value_odds *model,
+                                                           value_series *self, uint64_t raw)
 {
     uint64_t number = self->is_signed ? zigzag((int64_t)raw) : raw;
     number = code_number(coder, &model->first, MIN(self->bits - 1u, 24), self->bits, number);
@@ -148,8 +150,8 @@ static int64_t difference(const value_series *self, uint64_t a, uint64_t b)
     return sign_extend(a - b, self->bits);
 }
 
-static int64_t code_miss(range_coder *coder, value_odds *model, const value_series *self,
-                         int64_t guess, int64_t miss)
+ALWAYS_INLINE int64_t code_miss(range_coder *coder, value_odds *model, const value_series *self,
+                                int64_t guess, int64_t miss)
 {
     const miss_record *misses = &self->misses;
     if (self->bits == 1)
@@ -172,19 +174,22 @@ static int64_t code_miss(range_coder *coder, value_odds *model, const value_seri
 }
 
 /* The predictor whose misses have been shortest of late makes the next guess. */
-static void judge_predictors(value_series *self, const int64_t guesses[], int64_t step)
+ALWAYS_INLINE void judge_predictors(value_series *self, const int64_t guesses[], int64_t step)
 {
-    unsigned best = 0;
+    unsigned best = UINT_MAX; /* its cost, then its number */
+#pragma GCC unroll 5
     for (unsigned i = 0; i < PREDICTOR_COUNT; i++) {
         int64_t miss = difference(self, (uint64_t)step, (uint64_t)guesses[i]);
         unsigned cost = self->costs[i];
-        self->costs[i] = (uint16_t)(cost - cost / 8 + 32 * bit_length(magnitude_of(miss)));
-        best = self->costs[i] < self->costs[best] ? i : best;
+        uint64_t magnitude = magnitude_of(miss);
+        unsigned length = bit_length(magnitude | 1) - (magnitude == 0); /* with no branch */
+        self->costs[i] = (uint16_t)(cost - cost / 8 + 32 * length);
+        best = MIN(best, (unsigned)self->costs[i] << 8 | i);
     }
     self->predictor = (uint8_t)best;
 }
 
-static void note_change(value_series *self, int64_t step)
+ALWAYS_INLINE void note_change(value_series *self, int64_t step)
 {
     uint8_t zero_bits = (uint8_t)__builtin_ctzll((uint64_t)step);
     self->zero_bits = self->last_change ? MIN(self->zero_bits, zero_bits) : zero_bits;
@@ -193,11 +198,9 @@ static void note_change(value_series *self, int64_t step)
     self->last_change = step;
 }
 
-uint64_t code_value(range_coder *coder, value_odds *model, value_series *self,
-                    int64_t neighbour_step, uint64_t raw)
+ALWAYS_INLINE uint64_t code_next_value(range_coder *coder, value_odds *model, value_series *self,
+                                       int64_t neighbour_step, uint64_t raw)
 {
-    if (!self->started)
-        return code_first_value(coder, model, self, raw);
     const int64_t guesses[PREDICTOR_COUNT] = {0, self->last_step, neighbour_step,
                                               self->last_step / 2, self->last_step / -2};
     int64_t guess = (int64_t)((uint64_t)guesses[self->predictor] & UINT64_MAX << self->zero_bits);
@@ -214,4 +217,25 @@ uint64_t code_value(range_coder *coder, value_odds *model, value_series *self,
     self->last_step = step;
     self->last = fitted(self, self->last + (uint64_t)step);
     return self->last;
+}
+
+uint64_t code_value(range_coder *coder, value_odds *model, value_series *self,
+                    int64_t neighbour_step, uint64_t raw)
+{
+    if (!self->started)
+        return code_first_value(coder, model, self, raw);
+    if (!coder->reading)
+        return code_next_value(coder, model, self, neighbour_step, raw);
+    /* This copy of the code keeps the reader in registers, and has no writer in it. */
+    range_coder reader;
+    reader.range = coder->range;
+    reader.reading = true;
+    reader.code = coder->code;
+    reader.input = coder->input;
+    reader.position = coder->position;
+    raw = code_next_value(&reader, model, self, neighbour_step, 0);
+    coder->range = reader.range;
+    coder->code = reader.code;
+    coder->position = reader.position;
+    return raw;
 }

@@ -121,6 +121,14 @@ static sample *grouped(const sample *samples, size_t count, size_t key_count, bo
     return sorted;
 }
 
+static bool has_several_senders(const sample *samples, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (samples[i].sender != samples[0].sender)
+            return true;
+    return false;
+}
+
 static void join_parts(const segment_writer *self, buffer *content)
 {
     buffer_clear(content);
@@ -137,9 +145,12 @@ static void join_parts(const segment_writer *self, buffer *content)
 void segment_encode(const sample *samples, size_t count, const signal_list *signals,
                     buffer *content)
 {
-    sample *by_signal = grouped(samples, count, signals->count, false);
-    sample *tracks = grouped(by_signal, count, SENDER_NONE + 1, true);
-    free(by_signal);
+    sample *tracks = grouped(samples, count, signals->count, false);
+    if (has_several_senders(samples, count)) {
+        sample *by_signal = tracks;
+        tracks = grouped(by_signal, count, SENDER_NONE + 1, true);
+        free(by_signal);
+    }
     size_t most_rows = MIN(count, COLUMN_MAX_ROWS);
     segment_writer writer = {.numbers = memory_resize(NULL, most_rows, sizeof(uint64_t)),
                              .last_times = memory_resize(NULL, most_rows, sizeof(uint64_t))};
