@@ -29,6 +29,13 @@ void exchange_free(exchange *self)
     free(self);
 }
 
+void exchange_note_hot(const exchange *self, hot_set *hot)
+{
+    hot_set_add(hot, self, sizeof *self);
+    hot_set_add_array(hot, &self->streams);
+    hot_set_add(hot, self->flights.list.items, (self->flights.list.count + 1) * sizeof(flight));
+}
+
 void exchange_connect(exchange *self)
 {
     exchange_disconnect(self);
@@ -122,6 +129,7 @@ static void take_pacing(exchange *self, const Wire__Pacing *pacing, int64_t now_
         self->backlog_pause_ends_us = now_us + MIN(pacing->pause_ms * MILLISECOND_US, MINUTE_US);
         if (pacing->pause_live)
             self->live_pause_ends_us = self->backlog_pause_ends_us;
+        flights_pause(&self->flights, pacing->pause_live);
     }
     self->hold_all = pacing && pacing->hold_all;
     self->pacing.hold_backlog = pacing && pacing->hold_backlog;
@@ -149,7 +157,6 @@ exchange_outcome exchange_receive(exchange *self, int64_t now_us, uint8_t token,
         self->control_due_us = 0;
         outcome.running_answered = true;
     }
-    take_pacing(self, reply->pacing, now_us);
 
     uint64_t epoch = reply->epoch ? reply->epoch : self->epoch;
     for (size_t i = 0; i < reply->n_marks; i++) {
@@ -157,6 +164,7 @@ exchange_outcome exchange_receive(exchange *self, int64_t now_us, uint8_t token,
         if (item)
             outcome.progressed |= take_mark(self, item, reply->marks[i], ask.sent);
     }
+    take_pacing(self, reply->pacing, now_us);
     return outcome;
 }
 

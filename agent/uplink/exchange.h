@@ -14,6 +14,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/hash.h"
+#include "common/base/hot_set.h"
 #include "proto/exchange.pb-c.h"
 
 typedef struct exchange exchange;
@@ -46,6 +47,7 @@ typedef struct {
 
 exchange *exchange_new(uint64_t epoch, record_store store);
 void exchange_free(exchange *self);
+void exchange_note_hot(const exchange *self, hot_set *hot);
 
 void exchange_connect(exchange *self);
 void exchange_disconnect(exchange *self);

@@ -21,14 +21,9 @@ static _Thread_local uint8_t payload[PAYLOAD_MAX_SIZE];
 int64_t exchange_reply_timeout_us(const exchange *self)
 {
     /* A sleeping radio takes up to a second to wake; one that is busy does not. */
-    bool busy = self->hurry || !flights_have_room(&self->flights, false);
+    bool busy = self->hurry || !flights_have_room(&self->flights, WIRE__LANE__BACKLOG);
     int64_t least_us = busy && self->failed_tries < 3 ? 200 * MILLISECOND_US : SECOND_US;
     return CLAMP(2 * self->flights.round_trip_us, least_us, 3 * SECOND_US);
-}
-
-static bool is_urgent(Wire__Lane lane)
-{
-    return lane == WIRE__LANE__EVENTS || lane == WIRE__LANE__LIVE;
 }
 
 static bool running_is_answered(const exchange *self)
@@ -85,7 +80,7 @@ static stream *choose_stream(const exchange *self, int64_t now_us, int64_t *due_
                                           WIRE__LANE__BULK, WIRE__LANE__RAW};
     *due_us = INT64_MAX;
     for (const Wire__Lane *lane = PRIORITY; lane < PRIORITY + COUNT_OF(PRIORITY); lane++) {
-        if (lane_is_held(self, *lane) || !flights_have_room(&self->flights, is_urgent(*lane)))
+        if (lane_is_held(self, *lane) || !flights_have_room(&self->flights, *lane))
             continue;
         for (size_t i = 0; i < self->streams.count; i++) {
             stream *item = &self->streams.items[i];
@@ -225,7 +220,7 @@ static bool should_ask(const exchange *self, int64_t now_us, const stream *item,
     return repair || self->ask_with_next || now_us - self->last_ask_us >= EARLY_ASK_US ||
            (ends_stream && (!routine || self->hurry)) ||
            flights_unasked(&self->flights) >= (ends_stream ? ASK_EVERY_DATAGRAMS : stride) ||
-           !flights_have_room(&self->flights, is_urgent(item->id.lane));
+           !flights_have_room(&self->flights, item->id.lane);
 }
 
 static bool write_records(exchange *self, int64_t now_us, stream *item, exchange_post *post)

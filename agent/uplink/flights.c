@@ -15,6 +15,7 @@ void flights_reset(flights *self)
 {
     self->list.count = 0;
     self->window = FIRST_WINDOW;
+    self->is_live_restrained = false;
     self->round_trip_us = self->min_round_trip_us = 0;
 }
 
@@ -36,8 +37,10 @@ void flights_forget(flights *self, stream_id stream)
             flights_remove(self, i);
 }
 
-bool flights_have_room(const flights *self, bool urgent)
+bool flights_have_room(const flights *self, Wire__Lane lane)
 {
+    bool urgent =
+        lane == WIRE__LANE__EVENTS || (lane == WIRE__LANE__LIVE && !self->is_live_restrained);
     size_t flying = 0;
     for (size_t i = 0; i < self->list.count; i++)
         flying += !self->list.items[i].lost;
@@ -79,6 +82,7 @@ static bool mark_covers(const Wire__Mark *mark, const flight *item)
 static void resize_window(flights *self, size_t window)
 {
     self->window = CLAMP(window, MIN_WINDOW, MAX_WINDOW);
+    self->is_live_restrained &= self->window < FIRST_WINDOW;
 }
 
 void flights_settle(flights *self, stream_id stream, const Wire__Mark *mark, arrival ask)
@@ -119,6 +123,12 @@ void flights_measure(flights *self, int64_t round_trip_us)
         resize_window(self, self->window * 3 / 4);
     else if (self->list.count >= self->window)
         resize_window(self, self->window + 1 + self->window / 8);
+}
+
+void flights_pause(flights *self, bool is_for_live)
+{
+    self->window = 1;
+    self->is_live_restrained |= is_for_live;
 }
 
 void flights_timed_out(flights *self)

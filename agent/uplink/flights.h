@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     ARRAY(flight) list;
     size_t window;
+    bool is_live_restrained; /* since a pause, and until the window has grown again */
     int64_t round_trip_us, min_round_trip_us; /* 0 until measured */
 } flights;
 
@@ -37,7 +38,7 @@ void flights_remove(flights *self, size_t index);
 void flights_forget(flights *self, stream_id stream);
 
 /* Events and live records may pass the window by a little. */
-bool flights_have_room(const flights *self, bool urgent);
+bool flights_have_room(const flights *self, Wire__Lane lane);
 size_t flights_unasked(const flights *self);
 
 /* Notes an ask about one epoch, and gives the bits of the lanes that it should name. */
@@ -49,3 +50,5 @@ void flights_settle(flights *self, stream_id stream, const Wire__Mark *mark, arr
 
 void flights_measure(flights *self, int64_t round_trip_us);
 void flights_timed_out(flights *self);
+/* The server has no room just now, so the lanes that it paused start again with one datagram. */
+void flights_pause(flights *self, bool is_for_live);
