@@ -1,13 +1,14 @@
 """A rush hour at its worst: 250 vehicles, then 80 times as many at once, with every application.
 
 Each newcomer brings five minutes of samples and sends them as fast as it may, so the offered load
-is far above what the server can process. The probes drive on throughout.
+is far above what the server can process. The newcomers send the records of 1,000 drives. The probes
+drive on throughout.
 """
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from fleet_load import Fleet, add_fences, load, metrics, percentile, settings
+from fleet_load import SHARED_DRIVES, Fleet, add_fences, load, metrics, percentile, settings
 from report import Result, peak_resident_bytes, server
 
 NIGHT = 250
@@ -24,7 +25,7 @@ def run(work: Path) -> list[Result]:
         time.sleep(QUIET_S)
         rush_s = time.time()
         rush = Fleet(stack, target, "rush", RUSH - NIGHT, "--seed", 3, "--past", f"{PAST_S}s",
-                     "--duration", f"{PAST_S + 30}s")
+                     "--duration", f"{PAST_S + 30}s", *SHARED_DRIVES)
         taken = rush.samples_taken()
         over_s = time.time()
         counts = metrics(target)

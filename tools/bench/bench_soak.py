@@ -1,16 +1,17 @@
 """30,000 vehicles with every application and 1,000 fences for ten minutes, and then a kill -9.
 
-The delay is from a probe's sending to its subscriber. After the kill, the times count from the new
-process's start: until it has stored a record, and until every vehicle is connected again. Lost is
-what the vehicles took in the whole run, less what their stored totals say.
+The vehicles send the records of 1,000 drives, and the probes their own. The delay is from a probe's
+sending to its subscriber. After the kill, the times count from the new process's start: until it
+has stored a record, and until every vehicle is connected again. Lost is what the vehicles took in
+the whole run, less what their stored totals say.
 """
 import os
 import signal
 import time
 from pathlib import Path
 
-from fleet_load import (WARM_UP_S, add_fences, await_connections, load, metrics, percentile,
-                        settings, watch)
+from fleet_load import (SHARED_DRIVES, WARM_UP_S, add_fences, await_connections, load, metrics,
+                        percentile, settings, watch)
 from report import Result, peak_resident_bytes, server, wait_until
 
 VEHICLES = 30_000
@@ -22,7 +23,7 @@ def run(work: Path) -> list[Result]:
     options = settings(work, is_full=True)
     with server(work / "data", *options) as first:
         add_fences(first)
-        with load(first, VEHICLES) as traffic:
+        with load(first, VEHICLES, FLUSH_S, *SHARED_DRIVES) as traffic:
             time.sleep(WARM_UP_S)
             soak = watch(first, VEHICLES, FLUSH_S, SOAK_S)
             peak_bytes = peak_resident_bytes(first.pid)

@@ -21,6 +21,8 @@ from report import CARAVAN, DIRECT, Server, cpu_seconds, wait_until
 
 PROBES = 100
 FENCES = 1000
+# The simulator's own model and encoder would take a third of the cores from the largest fleets.
+SHARED_DRIVES = ("--drives", 1000)
 # Checkpoints come each minute. Compaction comes each hour by default, which would take a run of
 # two; at this period it costs more for each sample, not less.
 CYCLE_S = 120
@@ -141,13 +143,13 @@ def await_connections(target: Server, count: int) -> None:
 
 
 @contextmanager
-def load(target: Server, vehicles: int, flush_s: int = 2) -> Iterator[Load]:
-    """Returns once all are connected."""
+def load(target: Server, vehicles: int, flush_s: int = 2, *options: object) -> Iterator[Load]:
+    """Returns once all are connected. The options are the simulator's, for all but the probes."""
     with ExitStack() as stack:
         flush = ["--flush", f"{flush_s}s"]
         fleets = [Fleet(stack, target, "probe", PROBES, "--seed", 2, *flush),
                   Fleet(stack, target, "van", vehicles - PROBES, "--fault", "out-of-order=10%",
-                        *flush)]
+                        *flush, *options)]
         await_connections(target, vehicles)
         Subscriber(stack, target, "--kind", "event")
         probes = Subscriber(stack, target, "--group", "probe", "--kind", "sample")

@@ -19,7 +19,7 @@ enum { MAX_VEHICLES = 1000000, MAX_MODELS = 1000 };
 
 typedef struct {
     const char *duration, *seed, *start, *truth;
-    const char *vehicles, *server, *speed, *past, *flush, *prefix, *timeout;
+    const char *vehicles, *drives, *server, *speed, *past, *flush, *prefix, *timeout;
     const char *log, *dbc;
     bool taxi;
     incident_script script;
@@ -106,6 +106,25 @@ static bool read_fleet(const sim_flags *flags, fleet_settings *fleet, error *err
             error_set(err, "--past: expected at most the duration, got \"%s\"", flags->past));
 }
 
+/* Twins send the same bytes, so nothing can be told or done about one of them alone. */
+static bool read_drives(const sim_flags *flags, fleet_settings *fleet, error *err)
+{
+    int64_t count = 0;
+    if (!flags->drives)
+        return true;
+    if (!parse_integer(flags->drives, 1, fleet->vehicle_count, &count, err))
+        return error_prefix(err, "--drives");
+    fleet->drive_count = (uint32_t)count;
+    bool has_sample_faults = flags->faults.update;
+    for (size_t i = 0; i < flags->faults.faults.count; i++)
+        has_sample_faults |= strncasecmp(flags->faults.faults.items[i], "out-of-order", 12) != 0;
+    if (flags->taxi || flags->truth || flags->script.plan.by_chance ||
+        flags->script.stages.count > 0 || has_sample_faults)
+        return error_set(err, "--drives cannot go with --taxi, --truth, --incidents, --stage, "
+                              "--update or a --fault other than out-of-order");
+    return true;
+}
+
 static int exit_code(bool done, const error *err)
 {
     if (!done)
@@ -121,7 +140,8 @@ static int drive_into_server(const command_spec *spec, sim_flags *flags)
     if (flags->models && !parse_integer(flags->models, 1, MAX_MODELS, &models, &err))
         return options_refuse(spec, "--models: %s", err.text);
     if (!read_fleet(flags, &fleet, &err) || !fault_script_read(&flags->faults, &err) ||
-        !incident_script_read(&flags->script, fleet.vehicle_count, &err))
+        !incident_script_read(&flags->script, fleet.vehicle_count, &err) ||
+        !read_drives(flags, &fleet, &err))
         return options_refuse(spec, "%s", err.text);
 
     const char *prefix = flags->prefix ? flags->prefix : "sim";
@@ -159,8 +179,9 @@ static int drive_into_files(const command_spec *spec, sim_flags *flags)
         return options_refuse(spec, "--log and --dbc write one vehicle's files, and cannot go with "
                                     "--vehicles, --server, --speed, --past, --prefix, --timeout or "
                                     "--taxi");
-    if (flags->models || !fault_script_is_empty(&flags->faults))
-        return options_refuse(spec, "--models, --fault and --update are for a fleet of --vehicles");
+    if (flags->models || flags->drives || !fault_script_is_empty(&flags->faults))
+        return options_refuse(
+            spec, "--models, --drives, --fault and --update are for a fleet of --vehicles");
     if (!read_plan(flags, &plan, &err) || !incident_script_read(&flags->script, 1, &err))
         return options_refuse(spec, "%s", err.text);
     drive_files files = {plan.seed,  plan.start_us, plan.duration_us,   flags->log,
@@ -176,6 +197,8 @@ int command_sim(int argc, char **argv)
     sim_flags flags = {0};
     const option_spec options[] = {
         {"vehicles", "N", "how many to enrol and drive", .text = &flags.vehicles},
+        {"drives", "N", "encode only N drives, which the vehicles share: a cheaper load",
+         .text = &flags.drives},
         {"duration", "D", "how long to drive, such as 90s or 2h", .text = &flags.duration},
         {"server", "URL", "coaps://HOST:PORT; else the server's public address",
          .text = &flags.server},

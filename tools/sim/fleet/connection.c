@@ -132,6 +132,15 @@ connection_state connection_get_state(const connection *self)
     return self->state;
 }
 
+/* The two private fields serve only as addresses to fetch. */
+void connection_note_hot(const connection *self, hot_set *hot)
+{
+    enum { LIKELY_BYTES = 4 * CACHE_LINE_BYTES };
+    hot_set_add(hot, self, sizeof *self);
+    hot_set_add(hot, self->tls.MBEDTLS_PRIVATE(out_buf), LIKELY_BYTES);
+    hot_set_add(hot, self->tls.MBEDTLS_PRIVATE(transform_out), LIKELY_BYTES);
+}
+
 void connection_write(connection *self, bytes message)
 {
     if (mbedtls_ssl_write(&self->tls, message.data, message.size) < 0)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/base/buffer.h"
+#include "common/base/hot_set.h"
 #include "common/record/limits.h"
 
 typedef struct {
@@ -35,6 +36,8 @@ void connection_step(connection *self, int64_t now_us, bytes datagram);
 /* When a flight of the handshake is to be repeated; else INT64_MAX. */
 int64_t connection_due_us(const connection *self);
 connection_state connection_get_state(const connection *self);
+
+void connection_note_hot(const connection *self, hot_set *hot);
 
 /* Only while it is open. */
 void connection_write(connection *self, bytes message);

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #define FIRST_CONNECTION_GAP_US 250 /* so that a run does not open with a storm of handshakes */
+#define SETTING_OFF_GAP_US 600
 #define MAX_BACKOFF_US (30 * SECOND_US)
 #define SILENCE_WARNING_US (5 * SECOND_US)
 #define LONGEST_WAIT_US (200 * MILLISECOND_US)
@@ -22,6 +23,7 @@ typedef struct {
     drive_plan plan;
     member_commons commons;
     member *members;
+    ARRAY(gateway *) originals;
     stage *stages;
     uint32_t in_stage[STAGE_COUNT];
     wheel *timers;
@@ -68,12 +70,65 @@ static void serve(fleet *self, uint32_t index)
     wheel_set(self->timers, index, MIN(send_us, flush_us));
 }
 
+static void foresee(void *context, uint32_t index)
+{
+    hot_set_prefetch(&((fleet *)context)->members[index].hot);
+}
+
+static void serve_due(fleet *self)
+{
+    uint32_t due[MAX_TIMERS_IN_A_ROW];
+    size_t count = 0;
+    while (count < COUNT_OF(due) && wheel_pop(self->timers, self->commons.now_us, &due[count]))
+        prefetch_block(&self->members[due[count++]], sizeof(member));
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 < count)
+            foresee(self, due[i + 1]);
+        serve(self, due[i]);
+    }
+}
+
 static void take_datagram(void *context, uint32_t index, bytes datagram)
 {
     fleet *self = context;
     self->commons.now_us = clock_boot_us();
     member_receive(&self->members[index], datagram);
     serve(self, index);
+}
+
+/* In a live run, the twins of one drive after another connect and set off, so that a large fleet
+ * does not begin with a backlog. Neighbours by number are no twins, which would flatter a server.
+ */
+static bool sets_off_in_turn(const fleet_settings *settings)
+{
+    return settings->drive_count > 0 && settings->past_us == 0 && settings->speed == 1;
+}
+
+/* From the start of the run. */
+static int64_t first_connection_us(const fleet_settings *settings, uint32_t index)
+{
+    if (!sets_off_in_turn(settings))
+        return (int64_t)index * FIRST_CONNECTION_GAP_US;
+    uint32_t drives = settings->drive_count, twins = (settings->vehicle_count - 1) / drives + 1;
+    return ((int64_t)(index % drives) * twins + index / drives) * SETTING_OFF_GAP_US;
+}
+
+static gateway *new_gateway(fleet *self, uint32_t index, uint64_t epoch)
+{
+    uint32_t drive_count = self->settings->drive_count;
+    if (drive_count == 0)
+        return gateway_new(&self->plan, index, epoch);
+    uint32_t drive = index % drive_count;
+    int64_t delay_us =
+        sets_off_in_turn(self->settings) ? first_connection_us(self->settings, drive) : 0;
+    delay_us = MIN(delay_us, self->plan.duration_us / 2);
+    if (index == drive) {
+        array_push(&self->originals, gateway_new(&self->plan, index, epoch));
+        gateway_set_off_later(self->originals.items[drive], delay_us);
+    }
+    gateway *twin = gateway_new_twin(self->originals.items[drive], index, epoch);
+    gateway_set_off_later(twin, delay_us);
+    return twin;
 }
 
 static void add_members(fleet *self)
@@ -90,8 +145,8 @@ static void add_members(fleet *self)
             .commons = &self->commons,
             .who = &self->settings->vehicles[i],
             .index = i,
-            .gateway = gateway_new(&self->plan, i, prng_next(&random) | 1),
-            .connect_us = self->began_us + (int64_t)i * FIRST_CONNECTION_GAP_US,
+            .gateway = new_gateway(self, i, prng_next(&random) | 1),
+            .connect_us = self->began_us + first_connection_us(self->settings, i),
             .retry = {.random = {prng_next(&random)}, .max_us = MAX_BACKOFF_US},
         };
         wheel_set(self->timers, i, self->began_us);
@@ -137,14 +192,12 @@ static bool run_until_done(fleet *self, error *err)
 {
     while (self->in_stage[DONE] < self->settings->vehicle_count) {
         int64_t wait_us = wheel_due_us(self->timers) - clock_boot_us();
-        ports_receive(self->commons.network, MIN(wait_us, LONGEST_WAIT_US), take_datagram, self);
+        ports_receive(self->commons.network, MIN(wait_us, LONGEST_WAIT_US),
+                      (datagram_reader){foresee, take_datagram, self});
         self->commons.now_us = clock_boot_us();
         if (*self->settings->stop)
             self->plan.duration_us = 0;
-        uint32_t index = 0;
-        for (int i = 0;
-             i < MAX_TIMERS_IN_A_ROW && wheel_pop(self->timers, self->commons.now_us, &index); i++)
-            serve(self, index);
+        serve_due(self);
         show_state(self);
         if (!check_patience(self, err))
             return false;
@@ -164,6 +217,10 @@ static void dismiss_members(fleet *self, fleet_summary *summary)
         member_hang_up(vehicle);
         gateway_free(vehicle->gateway);
     }
+    for (size_t i = 0; i < self->originals.count; i++)
+        gateway_free(self->originals.items[i]);
+    free(self->originals.items);
+    ports_flush(self->commons.network);
     summary->network = ports_count(self->commons.network);
     summary->overtaken = self->commons.overtaken;
     summary->handshakes = self->commons.handshakes;
@@ -181,6 +238,7 @@ bool fleet_run(const fleet_settings *settings, fleet_summary *summary, error *er
     if (!self.commons.network)
         return false;
     self.commons.out_of_order_rate = self.plan.faults ? self.plan.faults->out_of_order_rate : 0;
+    self.plan.faults = settings->drive_count ? NULL : self.plan.faults;
     self.commons.random.state = self.plan.seed;
     coap_startup();
     self.commons.parsed = coap_pdu_init(0, 0, 0, 0);

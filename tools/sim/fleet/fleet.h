@@ -13,6 +13,9 @@ typedef struct {
     endpoint server;
     const credentials *vehicles;
     uint32_t vehicle_count;
+    /* Where not 0, only so many drives are modelled and encoded, and the vehicles are their twins.
+     * Of the plan's faults, only the one on the order of datagrams then counts. */
+    uint32_t drive_count;
     double speed;    /* seconds of the drive in each real one; may be infinite */
     int64_t past_us; /* so much of the drive is due at once */
     /* Gives up once vehicles have stood waiting this long with no mark moving. */

@@ -9,17 +9,22 @@
 
 struct gateway {
     const drive_plan *plan;
-    uint32_t index;
     uint64_t epoch, samples;
-    int64_t next_reading_us, next_flush_us;
+    int64_t next_flush_us;
+    bool has_ended;
+    gateway *original; /* NULL unless this is a twin */
+    exchange *exchange;
+    injector *faults; /* NULL without any */
+    outbox live, events;
+    uint64_t last_piece; /* of the catalog, in the events lane */
+
+    /* A twin uses none of these. */
+    uint32_t index, twin_count;
+    int64_t next_reading_us;
     sim_vehicle vehicle;
     sim_sensors sensors;
     sim_taxi taxi;
-    chain_writer *writer; /* NULL once the drive has ended */
-    outbox live, events;
-    uint64_t last_piece; /* of the catalog, in the events lane */
-    injector *faults;    /* NULL without any */
-    exchange *exchange;
+    chain_writer *writer;
 };
 
 catalog *gateway_catalog_new(error *err)
@@ -78,12 +83,22 @@ static void work_as_taxi(gateway *self)
         sim_taxi_step(&self->taxi, &self->vehicle, now_us, (event_sink){send_event, self});
 }
 
-gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch)
+static gateway *new_sender(const drive_plan *plan, uint64_t epoch)
 {
     gateway *self = memory_new(1, sizeof *self);
     self->plan = plan;
-    self->index = vehicle;
     self->epoch = epoch;
+    self->live.lane = WIRE__LANE__LIVE;
+    self->events.lane = WIRE__LANE__EVENTS;
+    self->exchange = exchange_new(epoch, (record_store){load_record, note_mark, self});
+    announce_catalog(self);
+    return self;
+}
+
+gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch)
+{
+    gateway *self = new_sender(plan, epoch);
+    self->index = vehicle;
     self->vehicle = sim_vehicle_start(plan->seed, vehicle);
     sim_incidents_start(&self->vehicle, plan->incidents, vehicle);
     self->sensors = sim_sensors_start(&self->vehicle);
@@ -96,15 +111,29 @@ gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch)
 
     self->writer = chain_writer_new(
         &(chain_settings){WIRE__LANE__LIVE, plan->catalog, (uint32_t)GATEWAY_TICK_US});
-    self->live.lane = WIRE__LANE__LIVE;
-    self->events.lane = WIRE__LANE__EVENTS;
-    self->exchange = exchange_new(epoch, (record_store){load_record, note_mark, self});
     if (plan->faults)
         self->faults = injector_new(plan, vehicle, epoch, &self->live, &self->events);
-    announce_catalog(self);
     self->taxi = sim_taxi_start(&self->vehicle, plan->taxi_fleet, vehicle);
     work_as_taxi(self);
     return self;
+}
+
+gateway *gateway_new_twin(gateway *original, uint32_t vehicle, uint64_t epoch)
+{
+    const drive_plan *plan = original->plan;
+    gateway *self = new_sender(plan, epoch);
+    self->original = original;
+    original->twin_count++;
+    prng random = {prng_next(&(prng){plan->seed}) ^ prng_next(&(prng){vehicle})};
+    self->next_flush_us = prng_between(&random, 0, drive_flush_us(plan) - 1);
+    return self;
+}
+
+void gateway_set_off_later(gateway *self, int64_t delay_us)
+{
+    delay_us = time_floor(delay_us, drive_flush_us(self->plan));
+    self->next_flush_us += delay_us;
+    self->next_reading_us += delay_us;
 }
 
 void gateway_free(gateway *self)
@@ -124,6 +153,13 @@ exchange *gateway_exchange(const gateway *self)
     return self->exchange;
 }
 
+void gateway_note_hot(const gateway *self, hot_set *hot)
+{
+    hot_set_add(hot, self, self->original ? offsetof(gateway, index) : sizeof *self);
+    exchange_note_hot(self->exchange, hot);
+    hot_set_add_end(hot, &self->live.entries);
+}
+
 static void take_reading(gateway *self, sample samples[SIM_SIGNAL_COUNT])
 {
     uint64_t raw[SIM_SIGNAL_COUNT];
@@ -139,6 +175,17 @@ static void take_reading(gateway *self, sample samples[SIM_SIGNAL_COUNT])
 static bool has_readings_left(const gateway *self)
 {
     return self->next_reading_us < self->plan->duration_us;
+}
+
+/* A record without a body tells the server that the last chain is whole. */
+static void end_drive(gateway *self)
+{
+    chain_writer_free(self->writer);
+    self->writer = NULL;
+    self->has_ended = true;
+    Wire__Record empty = WIRE__RECORD__INIT;
+    if (self->samples > 0)
+        outbox_add(&self->live, empty);
 }
 
 static void flush(gateway *self)
@@ -157,40 +204,41 @@ static void flush(gateway *self)
 
     uint64_t number = outbox_last(&self->live) + 1;
     chain_write_samples(self->writer, samples, count, &number, outbox_sink(&self->live));
+    if (!has_readings_left(self))
+        end_drive(self);
 }
 
-/* A record without a body tells the server that the last chain is whole. */
-static void end_drive(gateway *self)
+static void flush_twin(gateway *self)
 {
-    chain_writer_free(self->writer);
-    self->writer = NULL;
-    Wire__Record empty = WIRE__RECORD__INIT;
-    if (self->samples > 0)
-        outbox_add(&self->live, empty);
+    gateway *original = self->original;
+    bool is_last = self->next_flush_us >= self->plan->duration_us;
+    while (!original->has_ended && (is_last || original->next_flush_us <= self->next_flush_us))
+        flush(original);
+    outbox_copy(&self->live, &original->live, original->twin_count);
+    self->samples = original->samples;
+    self->has_ended = original->has_ended;
+    self->next_flush_us += drive_flush_us(self->plan);
 }
 
 int64_t gateway_due_us(const gateway *self)
 {
     bool waits = outbox_last(&self->live) - self->live.mark >= GATEWAY_MAX_PENDING;
-    return !self->writer || waits ? INT64_MAX : self->next_flush_us;
+    return self->has_ended || waits ? INT64_MAX : self->next_flush_us;
 }
 
 void gateway_drive(gateway *self, int64_t elapsed_us)
 {
-    while (gateway_due_us(self) != INT64_MAX && self->next_flush_us <= elapsed_us) {
-        flush(self);
-        if (!has_readings_left(self))
-            end_drive(self);
-    }
+    while (gateway_due_us(self) != INT64_MAX && self->next_flush_us <= elapsed_us)
+        (self->original ? flush_twin : flush)(self);
     offer(self, &self->live);
     if (self->faults)
-        injector_offer(self->faults, self->exchange, !self->writer);
+        injector_offer(self->faults, self->exchange, self->has_ended);
     exchange_set_hurry(self->exchange, gateway_due_us(self) == INT64_MAX);
 }
 
 bool gateway_is_done(const gateway *self)
 {
-    return !self->writer && exchange_is_drained(self->exchange) &&
+    return self->has_ended && exchange_is_drained(self->exchange) &&
            (!self->faults || injector_is_empty(self->faults));
 }
 

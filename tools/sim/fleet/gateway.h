@@ -8,6 +8,7 @@
 
 #include "agent/uplink/exchange.h"
 #include "common/base/clock.h"
+#include "common/base/hot_set.h"
 #include "common/record/catalog.h"
 #include "tools/sim/fleet/faults.h"
 #include "tools/sim/model/incidents.h"
@@ -46,9 +47,16 @@ typedef struct gateway gateway;
 
 /* Borrows `plan`. */
 gateway *gateway_new(const drive_plan *plan, uint32_t vehicle, uint64_t epoch);
+/* One that sends the records of `original` as its own, each at its next flush, and so costs no
+ * model and no encoder. Borrows `original`, which only its twins may drive, and whose plan has no
+ * witness, taxis or faults. Make all twins before driving any. */
+gateway *gateway_new_twin(gateway *original, uint32_t vehicle, uint64_t epoch);
+/* Before it is driven: it takes no readings in the whole flush periods of `delay_us`. */
+void gateway_set_off_later(gateway *self, int64_t delay_us);
 void gateway_free(gateway *self);
 
 exchange *gateway_exchange(const gateway *self);
+void gateway_note_hot(const gateway *self, hot_set *hot);
 
 /* Writes each flush that is due by `elapsed_us`, and ends the drive after its last one. */
 void gateway_drive(gateway *self, int64_t elapsed_us);

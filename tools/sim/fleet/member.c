@@ -125,5 +125,8 @@ int64_t member_send(member *self)
         back_off(self);
         return self->connect_us;
     }
+    self->hot.count = 0;
+    gateway_note_hot(self->gateway, &self->hot);
+    connection_note_hot(self->link, &self->hot);
     return MIN(connection_due_us(self->link), exchange_due_us(talk));
 }

@@ -39,6 +39,7 @@ typedef struct {
     uint16_t message_id;
     bool is_connected;
     buffer held; /* a datagram that the next is to overtake */
+    hot_set hot;
 } member;
 
 void member_receive(member *self, bytes datagram);

@@ -47,9 +47,21 @@ void outbox_add_event(outbox *self, const vehicle_event *event)
     buffer_free(&encoded);
 }
 
-static const outbox_entry *entry_of(const outbox *self, uint64_t number)
+static outbox_entry *entry_of(const outbox *self, uint64_t number)
 {
     return &self->entries.items[number - self->deleted - 1];
+}
+
+void outbox_copy(outbox *self, outbox *source, uint32_t takers)
+{
+    for (uint64_t number = outbox_last(self) + 1; number <= outbox_last(source); number++) {
+        outbox_entry *next = entry_of(source, number);
+        take(self, &(written_record){.chain = next->chain,
+                                     .items = next->items,
+                                     .encoded = {next->encoded, next->size}});
+        if (++next->copies == takers)
+            outbox_mark(source, number);
+    }
 }
 
 uint64_t outbox_load(const outbox *self, uint64_t number, buffer *record)

@@ -8,6 +8,7 @@ typedef struct {
     uint8_t *encoded;
     uint64_t chain;
     uint32_t size, items;
+    uint32_t copies; /* that outbox_copy has made */
 } outbox_entry;
 
 /* Starts zeroed, but for `lane`. */
@@ -30,6 +31,9 @@ record_sink outbox_sink(outbox *self);
 /* Gives the lane's next number to a record that is a chain of one. */
 void outbox_add(outbox *self, Wire__Record record);
 void outbox_add_event(outbox *self, const vehicle_event *event);
+
+/* Adds what `source` has beyond this one's last. `source` keeps a record for so many `takers`. */
+void outbox_copy(outbox *self, outbox *source, uint32_t takers);
 
 /* As record_store's `load` and `marked`. */
 uint64_t outbox_load(const outbox *self, uint64_t number, buffer *record);

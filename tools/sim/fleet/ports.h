@@ -1,6 +1,6 @@
 /* Gives each vehicle a UDP address of its own, towards one server.
  *
- * On IPv4 loopback, 256 vehicles share a socket, each with its own source address from 127.1.0.0
+ * On IPv4 loopback, vehicles share sockets, each with its own source address from 127.1.0.0
  * on. Any other server takes a socket, and so an open file, for each vehicle.
  */
 #pragma once
@@ -14,13 +14,19 @@ typedef struct ports ports;
 ports *ports_open(const endpoint *server, uint32_t vehicle_count, error *err);
 void ports_close(ports *self);
 
-/* Never blocks. A datagram that the system refuses is counted, and lost. */
+/* Never blocks. A datagram leaves at the next flush, wait or close, if not before. One that the
+ * system refuses is counted, and lost. */
 void ports_send(ports *self, uint32_t vehicle, bytes datagram);
+void ports_flush(ports *self);
 
-typedef void datagram_reader(void *context, uint32_t vehicle, bytes datagram);
+typedef struct {
+    void (*foresee)(void *context, uint32_t vehicle); /* for a whole batch, before it is read */
+    void (*read)(void *context, uint32_t vehicle, bytes datagram);
+    void *context;
+} datagram_reader;
 
 /* Hands on what has come, after waiting up to `wait_us` for something, or for a signal. */
-void ports_receive(ports *self, int64_t wait_us, datagram_reader *read, void *context);
+void ports_receive(ports *self, int64_t wait_us, datagram_reader reader);
 
 typedef struct {
     uint64_t datagrams_sent, datagrams_refused;

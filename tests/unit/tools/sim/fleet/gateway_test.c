@@ -101,6 +101,54 @@ TEST(a_vehicle_waits_for_a_slow_server_and_is_done_once_all_is_marked)
     finish(&run, vehicle);
 }
 
-RUN_TESTS(cmocka_unit_test(every_vehicle_reads_each_signal_once_a_second_and_flushes_every_two),
+TEST(twins_send_all_of_their_drive_and_none_of_it_early_however_far_one_lags)
+{
+    drive run;
+    gateway *original = start(&run, 0, 2 * MINUTE_US);
+    gateway *prompt = gateway_new_twin(original, 0, 5), *slow = gateway_new_twin(original, 1, 7);
+    assert_int_not_equal(gateway_due_us(prompt), gateway_due_us(slow));
+    for (int64_t now_us = 0; now_us <= 2 * MINUTE_US + GATEWAY_FLUSH_US; now_us += SECOND_US) {
+        gateway_drive(prompt, now_us);
+        assert_true(gateway_count(prompt).samples <=
+                    (uint64_t)(now_us / SECOND_US + 1) * SIM_SIGNAL_COUNT);
+    }
+    gateway_drive(slow, HOUR_US);
+    gateway *twins[] = {prompt, slow};
+    for (size_t i = 0; i < COUNT_OF(twins); i++) {
+        mark(twins[i], gateway_count(twins[i]).records);
+        assert_true(gateway_is_done(twins[i]));
+        assert_int_equal(gateway_count(twins[i]).durable_samples, 120 * SIM_SIGNAL_COUNT);
+        gateway_free(twins[i]);
+    }
+    assert_int_equal(run.seen.count, 120 * SIM_SIGNAL_COUNT);
+    finish(&run, original);
+}
+
+TEST(after_a_pause_a_vehicle_that_is_behind_sends_one_datagram_and_asks)
+{
+    drive run;
+    gateway *vehicle = start(&run, 0, HOUR_US);
+    exchange *talk = gateway_exchange(vehicle);
+    exchange_post post;
+    exchange_connect(talk);
+    assert_true(exchange_next(talk, 0, &post));
+    Wire__Welcome welcome = WIRE__WELCOME__INIT;
+    Wire__Pacing pause = WIRE__PACING__INIT;
+    pause.pause_ms = 1;
+    pause.pause_live = true;
+    Wire__Reply reply = WIRE__REPLY__INIT;
+    reply.welcome = &welcome;
+    reply.pacing = &pause;
+    gateway_receive(vehicle, SECOND_US, post.token, &reply);
+    gateway_drive(vehicle, 4 * MINUTE_US);
+    assert_true(exchange_next(talk, 2 * SECOND_US, &post));
+    assert_int_not_equal(post.token, 0);
+    assert_false(exchange_next(talk, 2 * SECOND_US, &post));
+    finish(&run, vehicle);
+}
+
+RUN_TESTS(cmocka_unit_test(twins_send_all_of_their_drive_and_none_of_it_early_however_far_one_lags),
+          cmocka_unit_test(after_a_pause_a_vehicle_that_is_behind_sends_one_datagram_and_asks),
+          cmocka_unit_test(every_vehicle_reads_each_signal_once_a_second_and_flushes_every_two),
           cmocka_unit_test(a_pause_holds_live_records_for_its_time_whatever_later_replies_say),
           cmocka_unit_test(a_vehicle_waits_for_a_slow_server_and_is_done_once_all_is_marked))
