@@ -18,6 +18,7 @@
     ROW(handshakes, "Handshakes completed") \
     ROW(handshakes_refused, "Handshakes refused for their identity, key or cipher suites") \
     ROW(handshakes_abandoned, "Handshakes that timed out, or made way for newer ones") \
+    ROW(hellos_put_off, "Openings of a handshake left to come again, as ingest was behind") \
     ROW(connections_expired, "Connections dropped for being idle") \
     ROW(connections_replaced, "Connections dropped for a newer one of the same vehicle") \
     ROW(connections_revoked, "Connections dropped because their key is no longer valid") \

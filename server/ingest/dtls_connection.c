@@ -43,11 +43,6 @@ void dtls_begin_call(dtls_server *server, bytes input, const datagram_path *repl
     server->call.sent_ip_size = 0;
 }
 
-static dtls_connection **place_of(const dtls_server *server, uint32_t id)
-{
-    return &server->by_id[id & (server->id_places - 1)];
-}
-
 /* Ids that differ in their low bits still do with one bit more. */
 static void double_places(dtls_server *server)
 {
@@ -57,7 +52,7 @@ static void double_places(dtls_server *server)
     server->by_id = memory_new(server->id_places, sizeof *server->by_id);
     for (size_t i = 0; i < old_places; i++)
         if (old[i])
-            *place_of(server, old[i]->id) = old[i];
+            *dtls_place_of(server, old[i]->id) = old[i];
     free(old);
 }
 
@@ -66,9 +61,9 @@ dtls_connection *dtls_connection_new(dtls_server *server)
     dtls_connection *self = memory_new(1, sizeof *self);
     if (++server->id_count > server->id_places / 2)
         double_places(server);
-    while (self->id == 0 || *place_of(server, self->id))
+    while (self->id == 0 || *dtls_place_of(server, self->id))
         random_secure(&self->id, sizeof self->id);
-    *place_of(server, self->id) = self;
+    *dtls_place_of(server, self->id) = self;
 
     mbedtls_ssl_init(&self->ssl);
     if (mbedtls_ssl_setup(&self->ssl, &server->config) != 0) {
@@ -84,7 +79,7 @@ dtls_connection *dtls_connection_new(dtls_server *server)
 void dtls_connection_free(dtls_server *server, dtls_connection *self)
 {
     dtls_connection_list(self, NULL);
-    *place_of(server, self->id) = NULL;
+    *dtls_place_of(server, self->id) = NULL;
     server->id_count--;
     mbedtls_ssl_free(&self->ssl);
     free(self);
@@ -92,7 +87,7 @@ void dtls_connection_free(dtls_server *server, dtls_connection *self)
 
 dtls_connection *dtls_connection_by_id(const dtls_server *server, uint32_t id)
 {
-    dtls_connection *found = *place_of(server, id);
+    dtls_connection *found = *dtls_place_of(server, id);
     return found && found->id == id && found != server->greeter ? found : NULL;
 }
 

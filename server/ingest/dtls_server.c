@@ -1,5 +1,6 @@
 #include "server/ingest/dtls_state.h"
 
+#include "common/base/hot_set.h"
 #include "common/base/memory.h"
 
 /* What became of a record. A datagram counts as the best of its records. */
@@ -90,7 +91,10 @@ static record_fate take_record(dtls_server *self, const datagram_path *path,
                                const dtls_record *record, bytes rest)
 {
     if (record->is_client_hello) {
-        handshake_take_hello(self, path, record);
+        if (self->puts_off_hellos)
+            self->counters->hellos_put_off++;
+        else
+            handshake_take_hello(self, path, record);
         return FATE_USED;
     }
     dtls_connection *connection = find_connection(self, &path->peer, record, rest);
@@ -100,6 +104,34 @@ static record_fate take_record(dtls_server *self, const datagram_path *path,
         return read_record(self, connection, path, record);
     handshake_continue(self, connection, path, record);
     return FATE_USED;
+}
+
+/* The two private fields serve only as addresses to fetch. */
+size_t dtls_server_foresee(const dtls_server *self, const bytes *datagrams, size_t count,
+                           void *owners[DTLS_MAX_FORESEEN])
+{
+    enum { LIKELY_BYTES = 4 * CACHE_LINE_BYTES };
+    dtls_connection *const *places[DTLS_MAX_FORESEEN];
+    size_t place_count = 0, owner_count = 0;
+    for (size_t i = 0; i < MIN(count, DTLS_MAX_FORESEEN); i++) {
+        dtls_record record;
+        if (!dtls_record_take(&(bytes){datagrams[i].data, datagrams[i].size}, &record))
+            continue;
+        places[place_count] = dtls_place_of(self, record.connection_id);
+        __builtin_prefetch(places[place_count++]);
+    }
+    for (size_t i = 0; i < place_count; i++)
+        if (*places[i])
+            prefetch_block(*places[i], offsetof(dtls_connection, vehicle));
+    for (size_t i = 0; i < place_count; i++) {
+        const dtls_connection *next = *places[i];
+        if (!next || !next->owner)
+            continue;
+        prefetch_block(next->ssl.MBEDTLS_PRIVATE(in_buf), LIKELY_BYTES);
+        prefetch_block(next->ssl.MBEDTLS_PRIVATE(transform_in), LIKELY_BYTES);
+        owners[owner_count++] = next->owner;
+    }
+    return owner_count;
 }
 
 void dtls_server_receive(dtls_server *self, const datagram_path *path, bytes datagram,
@@ -118,6 +150,11 @@ void dtls_server_receive(dtls_server *self, const datagram_path *path, bytes dat
     self->counters->datagrams_junk += best == FATE_JUNK;
     self->counters->datagrams_stray += best == FATE_STRAY;
     self->counters->datagrams_rejected += best == FATE_REJECTED;
+}
+
+void dtls_server_put_off_hellos(dtls_server *self, bool puts_off)
+{
+    self->puts_off_hellos = puts_off;
 }
 
 size_t dtls_server_send(dtls_server *self, dtls_connection *connection, bytes data)

@@ -43,8 +43,16 @@ dtls_server *dtls_server_new(const fleet_hooks *fleet, dtls_hooks hooks, datagra
 /* Close the connections first. */
 void dtls_server_free(dtls_server *self);
 
+enum { DTLS_MAX_FORESEEN = 64 };
+
+/* Fetches the connections of the first datagrams into the cache, and gives their owners' count. */
+size_t dtls_server_foresee(const dtls_server *self, const bytes *datagrams, size_t count,
+                           void *owners[DTLS_MAX_FORESEEN]);
 void dtls_server_receive(dtls_server *self, const datagram_path *path, bytes datagram,
                          int64_t now_us);
+/* While set, a ClientHello is counted and dropped. Handshakes that are past it go on. */
+void dtls_server_put_off_hellos(dtls_server *self, bool puts_off);
+
 /* Sends one record, and gives the IP bytes that it took. */
 size_t dtls_server_send(dtls_server *self, dtls_connection *connection, bytes data);
 void dtls_server_close(dtls_server *self, dtls_connection *connection, bool tell_peer);

@@ -46,8 +46,14 @@ struct dtls_server {
         error refusal; /* of an identity, or else the identity itself */
     } call;
 
+    bool puts_off_hellos;
     int64_t now_us, log_busy_until_us;
 };
+
+static inline dtls_connection **dtls_place_of(const dtls_server *server, uint32_t id)
+{
+    return &server->by_id[id & (server->id_places - 1)];
+}
 
 dtls_connection *dtls_connection_new(dtls_server *server);
 void dtls_connection_free(dtls_server *server, dtls_connection *self);

@@ -37,6 +37,11 @@ static size_t receive_batch(ingest *self)
     received_datagram datagrams[UDP_BATCH];
     pthread_mutex_lock(&self->lock);
     size_t count = udp_port_receive(self->port, datagrams);
+    bytes contents[UDP_BATCH];
+    for (size_t i = 0; i < count; i++)
+        contents[i] = datagrams[i].data;
+    if (count > 0)
+        uplink_server_foresee(self->server, contents, count);
     moment now = clock_now();
     for (size_t i = 0; i < count; i++)
         uplink_server_receive(self->server, &datagrams[i].path, datagrams[i].data, now);

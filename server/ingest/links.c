@@ -1,5 +1,6 @@
 #include "server/ingest/links.h"
 
+#include "common/base/hot_set.h"
 #include "common/base/log.h"
 #include "common/base/memory.h"
 #include "common/record/message.h"
@@ -41,6 +42,11 @@ links *links_new(const fleet_hooks *fleet, session_ender ender, ingest_counters 
 static vehicle_link *link_of(const links *self, const session *item)
 {
     return &self->vehicles.items[item->vehicle];
+}
+
+void links_prefetch(const links *self, const session *from)
+{
+    prefetch_block(link_of(self, from), offsetof(vehicle_link, generation));
 }
 
 void links_drop(links *self, session *gone)

@@ -10,7 +10,7 @@
 #include "proto/exchange.pb-c.h"
 #include "server/ingest/counters.h"
 #include "server/ingest/link_status.h"
-#include "server/ingest/throttle.h"
+#include "server/ingest/rush.h"
 
 enum { MAX_SESSIONS = 4 }; /* of one vehicle */
 #define SUPERSEDED_AFTER_US (10 * MINUTE_US)
@@ -31,6 +31,7 @@ typedef struct session {
     /* The responder's. */
     int64_t unasked_reply_us;
     traffic sent;
+    rush_place turn;
     uint32_t replies_due;
     uint16_t next_message_id;
 } session;
@@ -53,6 +54,7 @@ session *links_open(links *self, void *connection, uint32_t vehicle, uint32_t ge
 /* Its connection is gone. */
 void links_drop(links *self, session *gone);
 
+void links_prefetch(const links *self, const session *from);
 void links_heard(links *self, session *from, const peer_address *peer, size_t ip_size, moment now);
 void links_sent(links *self, const session *to, size_t ip_size);
 /* Fails where the session has another epoch already. */

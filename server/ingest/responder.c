@@ -26,7 +26,8 @@ struct responder {
     request_parser *parser;
     pacing pace;
     throttle throttle;
-    uint64_t queued_bytes;
+    rush rush;
+    uint64_t queued_bytes, bulk_bytes; /* the second: in the batch */
     record_batch batch;
     ARRAY(open_request) requests;
     arena questions, scratch; /* until the answers, and the next message */
@@ -92,6 +93,19 @@ void responder_pace(responder *self, pacing pace, uint64_t queued_bytes)
     self->queued_bytes = queued_bytes;
 }
 
+/* A turn in a rush takes the place of the throttle's pause. */
+static void count_bulk(responder *self, open_request *request, size_t size, size_t stored,
+                       int64_t now_us)
+{
+    uint32_t lanes = request->record_lanes & rush_bulk_lanes(size);
+    if (!lanes)
+        return;
+    self->bulk_bytes += stored;
+    pause_order turn = rush_count(&self->rush, &request->from->turn, lanes,
+                                  self->queued_bytes + self->bulk_bytes, now_us);
+    request->pause = turn.ms > 0 ? turn : request->pause;
+}
+
 /* Gives what is wrong, or NULL. */
 static const char *take_records(responder *self, open_request *request, const Wire__Upload *upload,
                                 size_t size, moment now)
@@ -105,6 +119,10 @@ static const char *take_records(responder *self, open_request *request, const Wi
     traffic *sent = &request->from->sent;
     lane_limits limits =
         throttle_judge(sent, size, self->queued_bytes + self->batch.size, now.steady_us);
+    lane_limits own = limits;
+    limits.refused |=
+        rush_judge(&self->rush, size, self->queued_bytes + self->bulk_bytes, now.steady_us);
+    size_t size_before = self->batch.size;
     for (size_t i = 0; i < upload->n_records; i++) {
         entry.payload = from_binary(upload->records[i]);
         record_outcome outcome =
@@ -117,8 +135,11 @@ static const char *take_records(responder *self, open_request *request, const Wi
             complaint = "a record does not parse, is too long, or has no valid lane and number";
     }
     request->pause =
-        throttle_count(&self->throttle, sent, size, request->record_lanes, limits, now.steady_us);
+        throttle_count(&self->throttle, sent, size, request->record_lanes, own, now.steady_us);
+    count_bulk(self, request, size, self->batch.size - size_before, now.steady_us);
     self->counters->pauses += request->pause.ms > 0;
+    if (upload->hello && request->pause.ms == 0)
+        request->pause = rush_greet(&self->rush, now.steady_us);
     return complaint;
 }
 
@@ -261,6 +282,7 @@ void responder_answer(responder *self, bool committed, moment now)
             send_reply(self, request, complaint ? bytes_of_text(complaint) : (bytes){0});
     }
     self->requests.count = 0;
+    self->bulk_bytes = 0;
     arena_clear(&self->questions);
     record_batch_clear(&self->batch);
 }

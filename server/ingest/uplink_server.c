@@ -1,10 +1,16 @@
 #include "server/ingest/uplink_server.h"
 
+#include "common/base/hot_set.h"
 #include "common/base/log.h"
 #include "server/ingest/responder.h"
 #include "server/journal/intake.h"
 
 enum { SWEEP_VEHICLES = 512 }; /* with each tending */
+
+/* A handshake costs as much as thirty uploads, and holds up all that came behind it. So a busy
+ * round begins none after this long. */
+#define HELLOS_US (12 * MILLISECOND_US)
+enum { FEW_DATAGRAMS = 128 };
 
 struct uplink_server {
     fleet_hooks fleet;
@@ -15,6 +21,10 @@ struct uplink_server {
     pacer pacer;
     moment now;
     bool committed, is_failing, is_holding;
+    struct {
+        size_t datagrams;
+        int64_t began_us;
+    } round;
 };
 
 static void *open_session(void *context, dtls_connection *connection, uint32_t vehicle,
@@ -71,10 +81,38 @@ void uplink_server_close(uplink_server *self)
     free(self);
 }
 
+static void set_pace(uplink_server *self, moment now)
+{
+    pacing pace = pacer_advice(&self->pacer, now.steady_us);
+    self->is_holding = pace.hold_all;
+    responder_pace(self->responder, pace,
+                   self->fleet.measure_load(self->fleet.context).queued_bytes);
+}
+
+/* Each pass fetches what the one before has led to, so that the misses of all datagrams overlap. */
+void uplink_server_foresee(uplink_server *self, const bytes *datagrams, size_t count)
+{
+    void *owners[DTLS_MAX_FORESEEN];
+    count = dtls_server_foresee(self->dtls, datagrams, count, owners);
+    for (size_t i = 0; i < count; i++)
+        prefetch_block(owners[i], sizeof(session));
+    const mark_table *marks = intake_marks(self->intake);
+    for (size_t i = 0; i < count; i++) {
+        links_prefetch(uplink_server_links(self), owners[i]);
+        mark_table_prefetch(marks, ((const session *)owners[i])->vehicle);
+    }
+}
+
 void uplink_server_receive(uplink_server *self, const datagram_path *path, bytes datagram,
                            moment now)
 {
     self->now = now;
+    if (self->round.datagrams++ == 0) {
+        self->round.began_us = now.steady_us;
+        set_pace(self, now); /* the pipelines have gone on since the last answers */
+    }
+    dtls_server_put_off_hellos(self->dtls, self->round.datagrams > FEW_DATAGRAMS &&
+                                               now.steady_us - self->round.began_us > HELLOS_US);
     dtls_server_receive(self->dtls, path, datagram, now.steady_us);
 }
 
@@ -93,20 +131,13 @@ size_t uplink_server_commit(uplink_server *self, moment now)
     return self->committed ? records->count : 0;
 }
 
-static void set_pace(uplink_server *self, moment now)
-{
-    pacing pace = pacer_advice(&self->pacer, now.steady_us);
-    self->is_holding = pace.hold_all;
-    responder_pace(self->responder, pace,
-                   self->fleet.measure_load(self->fleet.context).queued_bytes);
-}
-
 void uplink_server_answer(uplink_server *self, moment now)
 {
     if (!self->committed)
         pacer_commit_failed(&self->pacer, now.steady_us);
     set_pace(self, now);
     responder_answer(self->responder, self->committed, now);
+    self->round.datagrams = 0;
 }
 
 void uplink_server_tend(uplink_server *self, uint64_t received, uint64_t lost, moment now)

@@ -18,6 +18,8 @@ uplink_server *uplink_server_open(journal *target, const fleet_hooks *fleet, dat
 /* Tells every vehicle that its connection has ended. Takes NULL. */
 void uplink_server_close(uplink_server *self);
 
+/* Changes nothing, but makes it faster to receive these next. */
+void uplink_server_foresee(uplink_server *self, const bytes *datagrams, size_t count);
 void uplink_server_receive(uplink_server *self, const datagram_path *path, bytes datagram,
                            moment now);
 /* Changes nothing that the last four calls read, so those may run meanwhile. Gives how many

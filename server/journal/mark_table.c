@@ -1,5 +1,6 @@
 #include "server/journal/mark_table.h"
 
+#include "common/base/hot_set.h"
 #include "common/base/memory.h"
 
 #include <utlist.h>
@@ -116,6 +117,12 @@ const lane_mark *mark_table_find(mark_table *self, uint32_t vehicle, uint64_t ep
 {
     epoch_marks *marks = find_epoch(self, vehicle, epoch);
     return marks ? marks->lanes : NULL;
+}
+
+void mark_table_prefetch(const mark_table *self, uint32_t vehicle)
+{
+    if (vehicle < self->vehicles.count && self->vehicles.items[vehicle])
+        prefetch_block(self->vehicles.items[vehicle], sizeof(epoch_marks));
 }
 
 static void make_due(mark_table *self, epoch_marks *marks)

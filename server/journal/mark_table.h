@@ -43,3 +43,6 @@ void mark_table_save_due(mark_table *self);
 void mark_table_keep(mark_table *self);
 void mark_table_commit(mark_table *self);
 void mark_table_rollback(mark_table *self);
+
+/* Into the cache, for a vehicle whose marks will soon be wanted. */
+void mark_table_prefetch(const mark_table *self, uint32_t vehicle);

@@ -137,6 +137,18 @@ TEST(each_suite_carries_messages_both_ways_and_no_other_is_taken)
     assert_int_equal(net.counters.handshakes_refused, 1);
 }
 
+TEST(hellos_that_are_put_off_are_counted_and_data_goes_on)
+{
+    dtls_peer *van = connect_van(true, 1000);
+    dtls_server_put_off_hellos(net.server, true);
+    assert_false(dtls_peer_is_connected(carry_all(add_peer("v2:1", 2, CHACHA, true, 1001))));
+    assert_int_equal(net.counters.hellos_put_off, 1);
+    send_up(van, dtls_peer_send(van, "up"));
+    assert_string_equal(net.owners[0].heard, "up");
+    dtls_server_put_off_hellos(net.server, false);
+    assert_true(dtls_peer_is_connected(carry_all(add_peer("v2:1", 2, CHACHA, true, 1002))));
+}
+
 TEST(a_wrong_key_or_identity_opens_nothing)
 {
     net.fleet.retired_through[3] = 1;
@@ -290,6 +302,8 @@ TEST(damaged_datagrams_are_counted_and_disturb_no_connection)
 RUN_TESTS(
     cmocka_unit_test_setup_teardown(each_suite_carries_messages_both_ways_and_no_other_is_taken,
                                     rig_start, rig_stop),
+    cmocka_unit_test_setup_teardown(hellos_that_are_put_off_are_counted_and_data_goes_on, rig_start,
+                                    rig_stop),
     cmocka_unit_test_setup_teardown(a_wrong_key_or_identity_opens_nothing, rig_start, rig_stop),
     cmocka_unit_test_setup_teardown(nothing_is_kept_or_amplified_before_the_cookie_comes_back,
                                     rig_start, rig_stop),
