@@ -178,12 +178,36 @@ void history_fence(history *self, unsigned lease, int64_t generation)
     self->generation = generation;
 }
 
-void history_begin(history *self)
+static void begin(history *self)
 {
     sql_begin(self->db);
     if (self->is_fenced)
         sql_run(self->db, "SELECT FROM hold_lease(?, ?)", sql_int(self->lease),
                 sql_int(self->generation));
+}
+
+/* SQLite takes the setting when the statement is prepared, so none is kept. */
+static void skip_sync(history *self, bool skips)
+{
+    if (skips != self->skips_sync && sql_is_sqlite(self->db) &&
+        sqlite3_exec(sql_handle(self->db),
+                     skips ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = FULL", NULL,
+                     NULL, NULL) == SQLITE_OK)
+        self->skips_sync = skips;
+}
+
+void history_begin(history *self)
+{
+    skip_sync(self, false);
+    if (self->skips_sync)
+        history_report_damage(self, "the connection");
+    begin(self);
+}
+
+void history_begin_unsynced(history *self)
+{
+    skip_sync(self, true);
+    begin(self);
 }
 
 void history_begin_read(history *self)
@@ -393,9 +417,10 @@ void history_put_unknown(history *self, const lane_name *from, int kind, int64_t
             sql_blob(payload));
 }
 
+/* The log starts over only if nothing was added during the last pass, so that one must be short. */
 void history_fold_log(history *self)
 {
-    if (sql_is_sqlite(self->db))
+    for (int pass = 0; pass < 2 && sql_is_sqlite(self->db); pass++)
         sql_run(self->db, "PRAGMA wal_checkpoint(PASSIVE)");
 }
 

@@ -18,6 +18,8 @@ history *history_open(const char *location, error *err);
 void history_close(history *self);
 
 void history_begin(history *self);
+/* For what can be done again. A power cut may undo it, whole, until a later commit is synced. */
+void history_begin_unsynced(history *self);
 /* One snapshot for several reads. Keep it short: never wait for a client inside one. */
 void history_begin_read(history *self);
 /* Ends either; a write is synced. Rolls back on failure. */

@@ -10,6 +10,7 @@ struct history {
     sql *db;
     bool failed;
     error failure;
+    bool skips_sync;
     bool is_fenced;
     int64_t lease, generation;
 };

@@ -2,8 +2,15 @@
 
 #include "common/record/message.h"
 
+enum { CHAIN_GROWTH_BYTES = 448 };
+
 void chain_records_add(buffer *records, uint32_t back, bytes record)
 {
+    /* In few steps: each searches the heap, and a fleet grows thousands of chains a second. */
+    size_t needed = records->size + record.size + 2 * (size_t)VARINT_MAX_SIZE + 1;
+    if (needed > records->capacity)
+        records->data =
+            array_enlarge(records->data, &records->capacity, needed + CHAIN_GROWTH_BYTES, 1);
     buffer_append_varint(records, back);
     buffer_append_varint(records, record.size);
     buffer_append(records, record.data, record.size);

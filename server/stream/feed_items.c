@@ -18,7 +18,9 @@ void feed_write_sample(sample_run *run, const sample *item, sample_standing stan
                        buffer *payload)
 {
     bool has_sender = item->sender != SENDER_NONE;
-    uint8_t *at = buffer_extend(payload, SAMPLE_MAX_VARINTS * (size_t)VARINT_MAX_SIZE);
+    size_t room = SAMPLE_MAX_VARINTS * (size_t)VARINT_MAX_SIZE + 1;
+    payload->data = array_grow(payload->data, &payload->capacity, payload->size + room, 1);
+    uint8_t *at = payload->data + payload->size;
     at = varint_put(at, (uint64_t)item->signal << SIGNAL_SHIFT | (has_sender ? HAS_SENDER : 0) |
                             standing << STANDING_SHIFT | item->quality);
     at = varint_put(at, zigzag(item->time_us - run->time_us));
@@ -27,7 +29,8 @@ void feed_write_sample(sample_run *run, const sample *item, sample_standing stan
     if (item->quality == QUALITY_OUTLIER)
         at = varint_put(at, item->flaw);
     at = varint_put(at, zigzag((int64_t)item->raw));
-    buffer_truncate(payload, (size_t)(at - payload->data));
+    *at = 0; /* as every buffer ends */
+    payload->size = (size_t)(at - payload->data);
     run->time_us = item->time_us;
 }
 

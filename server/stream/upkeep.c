@@ -5,7 +5,9 @@
 #include "server/stream/archive/compact.h"
 #include "server/stream/archive/disk_gauge.h"
 
+#include <sys/resource.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #define REST_US (250 * MILLISECOND_US)
 #define REST_AFTER_FAILURE_US (5 * SECOND_US)
@@ -13,6 +15,10 @@
 #define FOLD_EVERY_US SECOND_US
 /* SQLite's writers poll for their turn, so the pipelines need a pause in which to get theirs. */
 #define REST_BETWEEN_STEPS_US MILLISECOND_US
+#define GROWTH_MEMORY_US (3 * SECOND_US)
+#define SHRINK_PATIENCE_US HOUR_US
+
+enum { NICENESS = 10 }; /* live data goes first where the cores are short */
 
 struct upkeep {
     const char *folder;
@@ -23,7 +29,7 @@ struct upkeep {
     history *store;
     disk_gauge gauge;
     upkeep_status working;
-    int64_t tidied_us, folded_us, expired_us, measured_us;
+    int64_t tidied_us, folded_us, expired_us, measured_us, grown_us, shrunk_us;
     pthread_t thread;
     pulse pulse;
 
@@ -55,7 +61,10 @@ static void measure(upkeep *self)
         measure_shared(self);
         return;
     }
-    status->history_bytes = history_size(self->store);
+    int64_t size = history_size(self->store);
+    if (size > status->history_bytes && status->history_bytes > 0)
+        self->grown_us = clock_boot_us();
+    status->history_bytes = size;
     disk_gauge_update(&self->gauge, clock_boot_us(), status->history_bytes,
                       status->disk_free_bytes);
     if (self->gauge.is_full && !status->disk_is_full)
@@ -88,6 +97,19 @@ static bool expire(upkeep *self, int64_t now_us, bool *has_more, error *err)
     return true;
 }
 
+/* Free pages are used again at once while history grows, and giving them back stops the pipelines'
+ * writes. So that waits for a lull, but not for ever. */
+static bool shrink(upkeep *self)
+{
+    int64_t now_us = clock_boot_us();
+    if (!self->gauge.is_full && now_us - self->grown_us < GROWTH_MEMORY_US &&
+        now_us - self->shrunk_us < SHRINK_PATIENCE_US)
+        return false;
+    bool has_more = history_shrink(self->store, self->gauge.is_full);
+    self->shrunk_us = has_more ? self->shrunk_us : now_us;
+    return has_more;
+}
+
 static bool step(upkeep *self, bool *has_more, error *err)
 {
     int64_t now_us = clock_utc_us();
@@ -107,10 +129,9 @@ static bool step(upkeep *self, bool *has_more, error *err)
                                          &self->working.samples_archived, err);
     if (result == COMPACT_FAILED)
         return false;
-    /* Free pages are used again at once while there is work, so they are given back after it. */
     *has_more |= result == COMPACT_WORKED;
     if (!*has_more || self->gauge.is_full)
-        *has_more |= history_shrink(self->store, self->gauge.is_full);
+        *has_more |= shrink(self);
     return history_check(self->store, err);
 }
 
@@ -118,6 +139,8 @@ static void *run(void *context)
 {
     upkeep *self = context;
     pthread_setname_np(pthread_self(), "upkeep");
+    id_t thread = (id_t)gettid();
+    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + NICENESS);
     for (bool stopping = false; !stopping;) {
         error err;
         pulse_begin(&self->pulse, clock_boot_us());
@@ -164,6 +187,7 @@ upkeep *upkeep_start(const char *location, const char *folder, const stream_sett
     upkeep_set_scope(self, scope);
     self->settings = settings;
     self->catalogs = catalogs;
+    self->shrunk_us = clock_boot_us();
     self->gauge.reserve_bytes = settings->disk_reserve;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->stopped, NULL);

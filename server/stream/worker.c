@@ -8,7 +8,7 @@
 
 /* The sweep commits so many at once, which live data has to wait for; or what is due after a time.
  * While records wait, it lets them go first until several slices are due. */
-enum { SLICE_VEHICLES = 48, SLICES_PUT_OFF = 4 };
+enum { SLICE_VEHICLES = 48, SLICES_PUT_OFF = 4, SAVES_PER_REREADING = 4 };
 
 #define SLICE_US SECOND_US
 #define CLOCK_PATIENCE_US DAY_US /* until a boot without a Clock gets an estimate */
@@ -17,7 +17,7 @@ enum { RECALLED_AT_START = 2000, RECALLED_PER_TURN = 200 };
 
 typedef struct {
     pipeline *pipeline;
-    bool is_watched;
+    bool is_watched, is_lagging;
     bool was_passed_over; /* by the last sweep */
     hot_set hot;
 } slot;
@@ -31,8 +31,10 @@ struct worker {
     int64_t received_us;         /* of the last entry */
     ARRAY(slot) slots;           /* by vehicle */
     vehicle_list watched;        /* those that may need something before the sweep comes */
+    vehicle_list lagging;        /* those whose applications were behind when last watched */
     uint32_t unrecalled;         /* vehicles up to this one have not been shown since the start */
     bool is_writing;
+    bool may_skip_sync; /* in a turn that releases nothing, as the journal can redo its saves */
     struct {
         journal_position end; /* of the journal at the start */
         int64_t since_us;     /* when its first entry was received; 0 while none was replayed */
@@ -130,6 +132,7 @@ void worker_close(worker *self)
     history_rollback(self->host->store);
     free(self->slots.items);
     free(self->watched.items);
+    free(self->lagging.items);
     free(self);
 }
 
@@ -160,6 +163,13 @@ static void prefetch_after(const worker *self, const journal_group *group, size_
         hot_set_prefetch(&next->hot);
 }
 
+static bool needs_tending(pipeline *taker, int64_t now_us)
+{
+    return pipeline_tick(taker, now_us) || pipeline_needs_waking(taker) ||
+           pipeline_needs_saving(taker) || pipeline_lacks_catalog(taker) ||
+           pipeline_is_behind(taker);
+}
+
 bool worker_take(worker *self, const journal_group *group, error *err)
 {
     for (const journal_entry *entry = group->entries; entry < group->entries + group->count;
@@ -171,7 +181,8 @@ bool worker_take(worker *self, const journal_group *group, error *err)
         pipeline *taker = load(self, entry->vehicle);
         pipeline_take(taker, entry, group->position);
         pipeline_note_hot(taker, &self->slots.items[entry->vehicle].hot);
-        watch(self, entry->vehicle);
+        if (needs_tending(taker, entry->received_us)) /* asked now, while it is in the cache */
+            watch(self, entry->vehicle);
         if (group->position <= self->replay.end && self->replay.since_us == 0)
             self->replay.since_us = entry->received_us;
     }
@@ -188,7 +199,7 @@ void worker_reach(worker *self, journal_position position)
 static history *start_writing(worker *self)
 {
     if (!self->is_writing)
-        history_begin(self->host->store);
+        (self->may_skip_sync ? history_begin_unsynced : history_begin)(self->host->store);
     self->is_writing = true;
     return self->host->store;
 }
@@ -233,13 +244,30 @@ static void tend_watched(worker *self, int64_t now_us)
         slot *place = &self->slots.items[self->watched.items[i]];
         if (pipeline_needs_waking(place->pipeline) || pipeline_needs_saving(place->pipeline))
             save(self, place->pipeline);
-        place->is_watched = pipeline_tick(place->pipeline, now_us) ||
-                            pipeline_lacks_catalog(place->pipeline) ||
-                            pipeline_is_behind(place->pipeline);
+        place->is_watched =
+            pipeline_tick(place->pipeline, now_us) || pipeline_lacks_catalog(place->pipeline);
+        if (!place->is_lagging && pipeline_is_behind(place->pipeline)) {
+            place->is_lagging = true;
+            array_push(&self->lagging, self->watched.items[i]);
+        }
         if (place->is_watched)
             self->watched.items[kept++] = self->watched.items[i];
     }
     self->watched.count = kept;
+}
+
+/* After an overload the whole fleet may lag, so a turn looks at no more than it has time for. */
+static void tend_lagging(worker *self)
+{
+    vehicle_list *lagging = &self->lagging;
+    for (size_t i = lagging->count; i-- > 0 && self->host->apps_allowance > 0;) {
+        slot *place = &self->slots.items[lagging->items[i]];
+        if (pipeline_is_behind(place->pipeline))
+            save(self, place->pipeline);
+        place->is_lagging = pipeline_is_behind(place->pipeline);
+        if (!place->is_lagging)
+            lagging->items[i] = lagging->items[--lagging->count];
+    }
 }
 
 /* Saving would end a wait for stragglers, so a vehicle in one is passed over, once. */
@@ -273,6 +301,14 @@ static void estimate_clocks(worker *self, int64_t now_us)
     free(estimates.items);
 }
 
+/* In plain saves. One that reads history again takes many times as long. */
+static uint64_t work_of_saves(const stream_counters *done)
+{
+    return done->checkpoints +
+           SAVES_PER_REREADING * (done->repair_restarts + done->query_reruns +
+                                  done->quality_recounts + done->application_reruns);
+}
+
 static void sweep_on(worker *self, int64_t steady_us, int64_t now_us)
 {
     int64_t period_us = MAX(self->host->settings->checkpoint_us, 1);
@@ -288,8 +324,9 @@ static void sweep_on(worker *self, int64_t steady_us, int64_t now_us)
         steady_us - self->sweep.slice_us < SLICE_US)
         return;
     self->sweep.slice_us = steady_us;
-    uint64_t enough = self->host->counters.checkpoints + SLICE_VEHICLES * 5 / 4;
-    while (self->sweep.next_vehicle < reached && self->host->counters.checkpoints < enough)
+    const stream_counters *done = &self->host->counters;
+    uint64_t enough = work_of_saves(done) + SLICE_VEHICLES * 5 / 4;
+    while (self->sweep.next_vehicle < reached && work_of_saves(done) < enough)
         sweep_vehicle(self, &self->slots.items[self->sweep.next_vehicle++], now_us);
     if (elapsed_us < period_us || self->sweep.next_vehicle < reached)
         return;
@@ -322,11 +359,15 @@ bool worker_tend(worker *self, moment now, error *err)
     int64_t now_us = is_behind ? self->received_us : now.utc_us;
     int64_t allowance = self->host->settings->late_samples_per_turn;
     self->host->apps_allowance = is_behind ? 0 : allowance; /* live data goes first */
+    self->may_skip_sync =
+        now.steady_us - self->sweep.started_us < self->host->settings->checkpoint_us;
     recall(self, RECALLED_PER_TURN);
+    tend_lagging(self);
     tend_watched(self, now_us);
     self->host->apps_allowance = is_behind ? allowance : self->host->apps_allowance;
     finish_replay(self);
     sweep_on(self, now.steady_us, now_us);
+    self->may_skip_sync = false;
     return finish_writing(self, err);
 }
 
@@ -371,10 +412,19 @@ size_t worker_count_vehicles(const worker *self)
     return self->slots.count;
 }
 
+/* Counts through the lagging, and then the watched. */
+static const pipeline *suspect_at(const worker *self, size_t index)
+{
+    size_t lagging = self->lagging.count;
+    uint32_t vehicle =
+        index < lagging ? self->lagging.items[index] : self->watched.items[index - lagging];
+    return self->slots.items[vehicle].pipeline;
+}
+
 bool worker_is_behind(const worker *self)
 {
-    for (size_t i = 0; i < self->watched.count; i++)
-        if (pipeline_is_behind(self->slots.items[self->watched.items[i]].pipeline))
+    for (size_t i = 0; i < self->lagging.count + self->watched.count; i++)
+        if (pipeline_is_behind(suspect_at(self, i)))
             return true;
     return false;
 }
@@ -382,9 +432,9 @@ bool worker_is_behind(const worker *self)
 double worker_hours_behind(const worker *self)
 {
     double hours = 0;
-    for (size_t i = 0; i < self->watched.count; i++)
-        hours += (double)pipeline_behind_us(self->slots.items[self->watched.items[i]].pipeline) /
-                 HOUR_US;
+    for (size_t i = 0; i < self->slots.count; i++)
+        if (self->slots.items[i].pipeline)
+            hours += (double)pipeline_behind_us(self->slots.items[i].pipeline) / HOUR_US;
     return hours;
 }
 

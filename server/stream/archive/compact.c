@@ -167,7 +167,7 @@ static bool swap_rows(compaction *self)
 
 static bool commit(history *store, compaction *lanes, size_t count, uint64_t *archived, error *err)
 {
-    history_begin(store);
+    history_begin_unsynced(store);
     for (size_t i = 0; i < count; i++) {
         if (!swap_rows(&lanes[i]) && !history_has_failed(store)) {
             history_rollback(store);

@@ -79,12 +79,16 @@ void apps_free(pipeline *self)
     free(apps);
 }
 
-static view_signal signal_of(vehicle_apps *self, const repaired_sample *item)
+/* For the repaired samples in their order. */
+static inline view_signal signal_of(vehicle_apps *self, const repaired_list *repaired, size_t index)
 {
-    const content_hash *hash = &item->catalog->catalog->hash;
-    if (memcmp(&self->catalog, hash, sizeof *hash) != 0)
-        self->signals.count = 0;
-    self->catalog = *hash;
+    const repaired_sample *item = &repaired->items[index];
+    if (index == 0 || item->catalog != item[-1].catalog) {
+        const content_hash *hash = &item->catalog->catalog->hash;
+        if (memcmp(&self->catalog, hash, sizeof *hash) != 0)
+            self->signals.count = 0;
+        self->catalog = *hash;
+    }
     while (self->signals.count <= item->sample.signal)
         array_push(&self->signals, 0);
     uint8_t *known = &self->signals.items[item->sample.signal];
@@ -155,7 +159,7 @@ static void keep_lookout(pipeline *self)
     for (size_t i = 0; i < repaired->count; i++) {
         const repaired_sample *item = &repaired->items[i];
         const signal_def *def = repaired_signal(item);
-        view_signal signal = signal_of(apps, item);
+        view_signal signal = signal_of(apps, repaired, i);
         fusion_input input;
         if (signal != VIEW_SIGNAL_COUNT && item->standing == SAMPLE_IN_TURN &&
             item->sample.time_us >= lookout->memory.closed_us &&
@@ -179,7 +183,7 @@ void apps_take(pipeline *self, bool is_imported)
     for (size_t i = 0; i < repaired->count; i++) {
         const repaired_sample *item = &repaired->items[i];
         int64_t time_us = item->sample.time_us;
-        view_signal signal = signal_of(apps, item);
+        view_signal signal = signal_of(apps, repaired, i);
         if (signal == VIEW_SIGNAL_COUNT)
             continue;
         if (item->standing == SAMPLE_FUTURE) {

@@ -13,11 +13,21 @@ void chain_free(chain *self)
     free(self);
 }
 
+/* A chain stays until the next save, but has no more to decode once the one after it begins. */
+static void drop_finished_decoder(lane *within, uint64_t next_first)
+{
+    chain *last = within->chains.count ? within->chains.items[within->chains.count - 1] : NULL;
+    if (last && last->info.readable == last->info.count &&
+        last->info.first + last->info.count == next_first)
+        chain_cursor_free(&last->cursor);
+}
+
 chain *chain_open(pipeline *self, lane *within, uint64_t first)
 {
     for (size_t i = within->chains.count; i-- > 0;)
         if (within->chains.items[i]->info.first == first)
             return within->chains.items[i];
+    drop_finished_decoder(within, first);
     chain *opened = memory_new(1, sizeof *opened);
     opened->info = (chain_info){.lane = within->name, .first = first};
     if (within->is_stored && first <= mark_highest(&within->seen))

@@ -42,6 +42,7 @@ typedef struct {
     sample_list decoded, filled;
     repaired_list repaired;
     buffer encoded, payload;
+    uint16_t track_hints[1024]; /* by key: where some vehicle last had that track */
 } pipeline_host;
 
 void pipeline_host_free(pipeline_host *self);

@@ -49,7 +49,6 @@ void quality_note_hot(const pipeline *self, hot_set *hot)
         return;
     hot_set_add(hot, own, sizeof *own);
     hot_set_add_array(hot, &own->counts.tracks);
-    hot_set_add(hot, own->counts.slots, own->counts.slot_count * sizeof *own->counts.slots);
     hot_set_add_end(hot, &own->counts.picks);
 }
 

@@ -41,6 +41,15 @@ static const signal_def *signal_of(const shelved *taken, const sample *item)
     return &taken->signals->items[item->signal];
 }
 
+/* In small steps, as every vehicle has this. */
+static void make_room_for_track(track_table *self)
+{
+    if (self->tracks.items && self->tracks.count < self->tracks.capacity)
+        return;
+    self->tracks.capacity += self->tracks.count / 8 + 2;
+    self->tracks.items = memory_resize(self->tracks.items, self->tracks.capacity, sizeof(track));
+}
+
 /* A new track has no catalog. NULL where there is no room for one. */
 static track *open_track(track_table *self, uint64_t key)
 {
@@ -56,7 +65,8 @@ static track *open_track(track_table *self, uint64_t key)
         return &self->tracks.items[low];
     if (count == MAX_TRACKS)
         return NULL;
-    array_reserve(&self->tracks, ++self->tracks.count);
+    make_room_for_track(self);
+    self->tracks.count++;
     track *made = &self->tracks.items[low];
     memmove(made + 1, made, (count - low) * sizeof *made);
     *made = (track){.key = key};
@@ -68,7 +78,21 @@ void tracks_restore(track_table *self, track saved)
     saved.key = key_of(saved.catalog, &saved.latest);
     int64_t seen_us = saved.repair.seen_us;
     self->newest_us = self->tracks.count ? MAX(self->newest_us, seen_us) : seen_us;
-    array_push(&self->tracks, saved);
+    make_room_for_track(self);
+    self->tracks.items[self->tracks.count++] = saved;
+}
+
+/* A search mispredicts at each step, and a signal is nearly always where it was the last time. */
+static track *open_track_of(passage *self, const shelved *taken, const sample *item)
+{
+    track_table *table = self->table;
+    uint64_t key = key_of(taken, item);
+    uint16_t *hint = &self->host->track_hints[key % COUNT_OF(self->host->track_hints)];
+    if (*hint < table->tracks.count && table->tracks.items[*hint].key == key)
+        return &table->tracks.items[*hint];
+    track *found = open_track(table, key);
+    *hint = found ? (uint16_t)(found - table->tracks.items) : 0;
+    return found;
 }
 
 static void forget(track_table *self, uint64_t source, int64_t from_us, int64_t to_us)
@@ -228,7 +252,7 @@ static void take_sample(passage *self, const batch *from, const instant *now, co
         return;
     }
     table->newest_us = table->tracks.count ? MAX(table->newest_us, item->time_us) : item->time_us;
-    track *along = open_track(table, key_of(from->catalog, item));
+    track *along = open_track_of(self, from->catalog, item);
     if (!along) {
         self->host->counters.samples_untracked++;
         publish(self, item, SAMPLE_IN_TURN);

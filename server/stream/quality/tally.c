@@ -89,6 +89,8 @@ static void note(tally *self, const tally_track *track, int32_t minute, count_ki
             return;
         }
     }
+    if (self->counts.count == self->counts.capacity)
+        array_reserve(&self->counts, self->counts.count + self->tracks.count);
     array_push(&self->counts, next);
 }
 
@@ -220,6 +222,8 @@ static void pick(tally *self, const tally_track *track, const tally_input *next)
     int64_t delay_ms = MAX(next->received_us - item->time_us, 0) / MILLISECOND_US;
     if (!next->is_imported)
         picked.delay_s = sketch_bucket_of((double)delay_ms / 1000);
+    if (self->picks.count == self->picks.capacity) /* all tracks are picked in the same second */
+        array_reserve(&self->picks, self->picks.count + 2 * self->tracks.count);
     array_push(&self->picks, picked);
 }
 
@@ -235,9 +239,14 @@ static count_kind fault_of(const signal_def *signal, const sample *item)
 
 static tally_track *open_track(tally *self, const tally_input *next)
 {
-    tally_track *track = find_track(self, next->key, next->sample->sender);
-    if (track)
+    tally_track *track = self->tracks.count ? &self->tracks.items[self->likely_track] : NULL;
+    if (track && (track->key != next->key || track->sender != next->sample->sender))
+        track = find_track(self, next->key, next->sample->sender);
+    if (track) {
+        size_t after = (size_t)(track - self->tracks.items) + 1;
+        self->likely_track = after < self->tracks.count ? (uint16_t)after : 0;
         return track;
+    }
     track = add_track(self, next->key, next->sample->sender);
     if (track)
         array_push(&self->names, (signal_name){next->key, text_copy(next->signal->name)});

@@ -57,6 +57,7 @@ typedef struct {
     ARRAY(tally_track) tracks;
     uint16_t *slots; /* a hash table of track numbers, plus one */
     uint32_t slot_count;
+    uint16_t likely_track; /* tracks take turns, so the one after the last */
     bool has_samples;
     int64_t newest_us;
     int64_t trusted_from_us; /* an earlier sample may change what was counted */
