@@ -6,8 +6,9 @@
 #include <assert.h>
 #include <string.h>
 
-void seed_column(prng *random, buffer *input)
+void seed_column(unsigned seed, buffer *input)
 {
+    prng *random = &(prng){seed};
     uint64_t values[600], value = 0;
     size_t count = (size_t)prng_between(random, 1, COUNT_OF(values));
     int64_t shift = prng_between(random, 0, 63), shape = prng_between(random, 0, 2);

@@ -5,9 +5,9 @@
 
 enum { SEED_LINES = 16, PIECE_SIZE = 97, MAX_TEXT_SIZE = 8192 };
 
-void seed_pack(prng *random, buffer *input)
+void seed_pack(unsigned seed, buffer *input)
 {
-    log_generate(random, SEED_LINES, input);
+    log_generate(&(prng){seed}, SEED_LINES, input);
 }
 
 /* Any bytes must come back. */
@@ -31,9 +31,9 @@ static void pack_some_lines(prng *random, uint32_t block_lines, buffer *packed)
     buffer_free(&text);
 }
 
-void seed_unpack(prng *random, buffer *input)
+void seed_unpack(unsigned seed, buffer *input)
 {
-    pack_some_lines(random, SEED_LINES / 2, input);
+    pack_some_lines(&(prng){seed}, SEED_LINES / 2, input);
 }
 
 bool fuzz_unpack(bytes input)
@@ -45,9 +45,9 @@ bool fuzz_unpack(bytes input)
     return whole;
 }
 
-void seed_block(prng *random, buffer *input)
+void seed_block(unsigned seed, buffer *input)
 {
-    pack_some_lines(random, SEED_LINES, input);
+    pack_some_lines(&(prng){seed}, SEED_LINES, input);
 }
 
 /* One block, with its checksums made right, so that damage reaches the model. */

@@ -2,6 +2,7 @@
  * server's late path rests on: a matcher that starts a reach before finds the same matches.
  */
 #include "common/query/matcher.h"
+#include "tests/fuzz/inputs.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/queries.h"
 
@@ -17,9 +18,9 @@ static const char *const SEEDS[] = {
     "distance(4.5, -0.1) < 5e5 and delta(lat, 3s, tumbling) >= 0 for 2s",
 };
 
-void seed_query(prng *random, buffer *input)
+void seed_query(unsigned seed, buffer *input)
 {
-    buffer_printf(input, "%s", SEEDS[prng_next(random) % COUNT_OF(SEEDS)]);
+    buffer_printf(input, "%s", SEEDS[seed % COUNT_OF(SEEDS)]);
 }
 
 typedef struct {
@@ -55,7 +56,7 @@ static uint64_t run_from(const query_group *group, int64_t start_us, int64_t fro
 
 bool fuzz_query(bytes input)
 {
-    char *text = text_copy_n(input.size ? (const char *)input.data : "", input.size);
+    char *text = input_text(input);
     Wire__Fence__Ring ring = WIRE__FENCE__RING__INIT, *rings = &ring;
     ring.steps = (int64_t[]){0, 0, 90000000, 0, 0, 90000000};
     ring.n_steps = 6;

@@ -26,8 +26,9 @@ static void append_record(void *context, const written_record *record)
     buffer_append(context, record->encoded.data, record->encoded.size);
 }
 
-void seed_samples(prng *random, buffer *input)
+void seed_samples(unsigned seed, buffer *input)
 {
+    prng *random = &(prng){seed};
     catalog *signals = test_catalog();
     chain_writer *writer = chain_writer_new(&(chain_settings){WIRE__LANE__LIVE, signals, TICK_US});
     uint64_t next_number = 1;
@@ -47,8 +48,9 @@ void seed_samples(prng *random, buffer *input)
     catalog_free(signals);
 }
 
-void seed_frames(prng *random, buffer *input)
+void seed_frames(unsigned seed, buffer *input)
 {
+    prng *random = &(prng){seed};
     frame_list frames = {0};
     traffic_shape shape = traffic_shape_at_random(random);
     shape.senders = shape.senders % 6 + 1;
@@ -133,8 +135,9 @@ bool fuzz_frames(bytes input)
 }
 
 /* The input is what a catalog's item holds, since a mutated zstd frame seldom gets further. */
-void seed_catalog(prng *random, buffer *input)
+void seed_catalog(unsigned seed, buffer *input)
 {
+    prng *random = &(prng){seed};
     signal_def shape = {.bits = (uint8_t)prng_between(random, 1, 64), .factor = 0.25};
     catalog *signals = catalog_of(&shape, 1, (size_t)prng_between(random, 1, 5));
     error err;

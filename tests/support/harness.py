@@ -7,6 +7,7 @@
 
 Whatever a test starts ends with it, and a sanitizer's report from any program fails the test.
 """
+import contextlib
 import csv
 import http.client
 import io
@@ -20,7 +21,7 @@ from pathlib import Path
 
 import pytest
 
-from paths import SANITIZED
+from paths import FLAVOR, SANITIZED
 
 DEADLINE_S = 60
 SANITIZER_MARKS = ("Sanitizer", "runtime error:")
@@ -137,7 +138,11 @@ class Server:
         self.process.kill()
 
     def close(self):
-        for process in self.processes:
+        for process in reversed(self.processes):
+            if FLAVOR != "asan":  # a stop has races of its own, and writes the counts of lines
+                process.popen.terminate()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.popen.wait(DEADLINE_S / 3)
             process.kill()
         for process in self.processes:
             print(f"--- {process.log_path}\n{process.log[-3000:]}")  # shown if the test failed

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char folder[] = "/tmp/caravan-test-XXXXXX";
+static char folder[PATH_MAX];
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
@@ -26,6 +26,8 @@ const char *scratch_path(const char *name)
 {
     static char path[PATH_MAX];
     if (!*path) {
+        const char *parent = getenv("TMPDIR");
+        snprintf(folder, sizeof folder, "%s/caravan-test-XXXXXX", parent ? parent : "/tmp");
         assert_non_null(mkdtemp(folder));
         atexit(remove_folder);
     }

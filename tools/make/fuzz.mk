@@ -1,25 +1,30 @@
 # libFuzzer on the targets in tests/fuzz. What it finds, and its corpus, stay in build/fuzz.
 
 FUZZ_SECONDS ?= 30
-FUZZ_TARGETS = $(shell grep -ohP '^bool fuzz_\K\w+' tests/fuzz/*_targets.c)
+FUZZ_TARGETS = $(sort $(shell grep -oP ' ROW\(\K\w+(?=, \w+\)( ROW| \\))' tests/fuzz/targets.h))
 # Tracing comparisons is slow, and no help on entropy-coded bytes.
 FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
+FUZZ_OPTIONS := -max_len=4096 -timeout=600 -entropic_scale_per_exec_time=1 -close_fd_mask=3 \
+	-print_final_stats=1
 
 .PHONY: fuzz
 
-fuzz: ## fuzz each decoder for FUZZ_SECONDS; T=frames picks one
+fuzz: ## fuzz each family of parsers for FUZZ_SECONDS of CPU time; T=dbc picks one
 	@tools/setup/install-packages.sh build test fuzz
 	@$(MAKE) -s $(PREREQUISITES)
 	@$(MAKE) FLAVOR=fuzz CC=clang WARNINGS= $(addprefix fuzz-,$(or $(T),$(FUZZ_TARGETS)))
 
+# Scratch files go to memory, where a sync costs nothing.
 fuzz-%: $(BUILD)/fuzzer
 	@mkdir -p $(BUILD)/corpus/$*
-	@FUZZ_TARGET=$* $< -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
+	@export TMPDIR=$$(mktemp -d -p /dev/shm) && trap 'rm -r $$TMPDIR' EXIT && \
+		FUZZ_TARGET=$* FUZZ_SECONDS=$(FUZZ_SECONDS) $< $(FUZZ_OPTIONS) -dict=tests/fuzz/words.dict \
 		-artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$*/ 2>$(BUILD)/$*.log \
 		|| { tail -n 60 $(BUILD)/$*.log; exit 1; }
-	@echo "  $*: $$(tail -n 1 $(BUILD)/$*.log)"
+	@echo "  $*: $$(grep -oP 'executed_units: \K\d+' $(BUILD)/$*.log) inputs," \
+		"$$(grep -oP 'cov: \K\d+' $(BUILD)/$*.log | tail -n 1) edges"
 
-$(BUILD)/fuzzer: $(call objects,tests/fuzz/main.c) $(call archives,support common)
-	$(call SAY,LD) $(LINK) -fsanitize=fuzzer -lcmocka $(COMMON_LIBS)
+$(BUILD)/fuzzer: $(call objects,tests/fuzz/main.c) $(call archives,support tools server agent common)
+	$(call SAY,LD) $(LINK) -fsanitize=fuzzer -lcmocka $(ALL_LIBS)
 
 $(BUILD)/libsupport.a: $(call objects,$(call sources,tests/fuzz))

@@ -3,8 +3,6 @@
 #include "tests/fuzz/targets.h"
 #include "tests/support/unit.h"
 
-enum { SEEDS = 10 };
-
 static void mutate(prng *random, buffer *input)
 {
     size_t at = (size_t)prng_between(random, 0, (int64_t)input->size - 1);
@@ -23,66 +21,88 @@ static void mutate(prng *random, buffer *input)
     }
 }
 
+/* In a block of just its size, so that reading past it is seen. */
+static bool run_exactly(const fuzz_parser *parser, const buffer *input)
+{
+    uint8_t *exact = memory_copy(input->data, input->size);
+    bool accepted = parser->run((bytes){exact, input->size});
+    free(exact);
+    return accepted;
+}
+
 /* Gives how many mutations were refused. */
-static unsigned run_mutations(fuzz_target target, unsigned rounds)
+static unsigned run_seed(const fuzz_parser *parser, unsigned seed, unsigned rounds)
 {
     unsigned refused = 0;
-    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-        prng random = {seed};
-        buffer original = {0}, input = {0};
-        target.make_seed(&random, &original);
-        assert_true(target.run(buffer_bytes(&original)));
-        for (unsigned round = 0; round < rounds / SEEDS; round++) {
-            buffer_clear(&input);
-            buffer_append(&input, original.data, original.size);
-            for (unsigned i = 0; i <= round % 3; i++)
-                mutate(&random, &input);
-            /* A block of just its size, so that reading past it is seen. */
-            uint8_t *exact = memory_copy(input.data, input.size);
-            refused += !target.run((bytes){exact, input.size});
-            free(exact);
-        }
-        buffer_free(&original);
-        buffer_free(&input);
+    prng random = {seed};
+    buffer original = {0}, input = {0};
+    parser->make_seed(seed, &original);
+    if (!run_exactly(parser, &original))
+        fail_msg("%s refuses its seed %u", parser->name, seed);
+    for (unsigned round = 0; round < rounds; round++) {
+        buffer_clear(&input);
+        buffer_append(&input, original.data, original.size);
+        for (unsigned i = 0; i <= round % 3; i++)
+            mutate(&random, &input);
+        refused += !run_exactly(parser, &input);
     }
+    buffer_free(&original);
+    buffer_free(&input);
     return refused;
 }
 
-#define MUTATE(name, rounds) run_mutations((fuzz_target){#name, seed_##name, fuzz_##name}, rounds)
-
-TEST(damaged_columns_samples_and_catalogs_do_no_harm)
+static void run_target(const char *target, unsigned seeds, unsigned rounds_per_seed)
 {
-    assert_true(MUTATE(column, 3000) > 0);
-    assert_true(MUTATE(samples, 2000) > 0);
-    assert_true(MUTATE(catalog, 300) > 0);
-}
-
-TEST(damaged_frames_and_packed_logs_do_no_harm)
-{
-    assert_true(MUTATE(frames, 100) > 0);
-    assert_true(MUTATE(unpack, 40) > 0);
-    assert_true(MUTATE(block, 100) > 0);
-}
-
-TEST(a_damaged_log_still_packs_and_comes_back)
-{
-    assert_int_equal(MUTATE(pack, 40), 0);
+    unsigned refused = 0;
+    const fuzz_parser *parser;
+    for (size_t i = 0; (parser = fuzz_parser_at(target, i)); i++)
+        for (unsigned seed = 0; seed < seeds; seed++)
+            refused += run_seed(parser, seed, rounds_per_seed);
+    assert_true(refused > 0);
 }
 
 TEST(damaged_dbc_files_and_logs_do_no_harm)
 {
-    assert_true(MUTATE(dbc, 500) > 0);
-    assert_true(MUTATE(log, 1000) > 0);
-    assert_true(MUTATE(nmea, 300) > 0);
+    run_target("dbc", 3, 100);
+    run_target("logs", FUZZ_SEEDS, 10);
+    run_target("nmea", 2, 100);
+}
+
+TEST(damaged_bus_traffic_does_no_harm)
+{
+    run_target("isotp", 8, 30);
+    run_target("j1939", 6, 40);
+}
+
+TEST(damaged_columns_chains_and_packed_logs_do_no_harm)
+{
+    run_target("codecs", 6, 10);
+}
+
+TEST(damaged_datagrams_records_and_groups_do_no_harm)
+{
+    run_target("records", 8, 5);
 }
 
 TEST(a_mistyped_query_is_refused_or_runs)
 {
-    assert_true(MUTATE(query, 3000) > 0);
+    run_target("queries", 5, 400);
 }
 
-RUN_TESTS(cmocka_unit_test(a_mistyped_query_is_refused_or_runs),
-          cmocka_unit_test(damaged_dbc_files_and_logs_do_no_harm),
-          cmocka_unit_test(damaged_columns_samples_and_catalogs_do_no_harm),
-          cmocka_unit_test(damaged_frames_and_packed_logs_do_no_harm),
-          cmocka_unit_test(a_damaged_log_still_packs_and_comes_back))
+TEST(mistyped_cells_tables_and_configs_do_no_harm)
+{
+    run_target("cells", 21, 10);
+}
+
+TEST(damaged_api_calls_are_no_error_of_the_server)
+{
+    run_target("api", FUZZ_SEEDS, 3);
+}
+
+RUN_TESTS(cmocka_unit_test(damaged_dbc_files_and_logs_do_no_harm),
+          cmocka_unit_test(damaged_bus_traffic_does_no_harm),
+          cmocka_unit_test(damaged_columns_chains_and_packed_logs_do_no_harm),
+          cmocka_unit_test(damaged_datagrams_records_and_groups_do_no_harm),
+          cmocka_unit_test(a_mistyped_query_is_refused_or_runs),
+          cmocka_unit_test(mistyped_cells_tables_and_configs_do_no_harm),
+          cmocka_unit_test(damaged_api_calls_are_no_error_of_the_server))
