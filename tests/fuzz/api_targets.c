@@ -1,7 +1,8 @@
 /* Queries and bodies, through the routes of a running server.
  *
  * The input is a byte that picks a row of CALLS, the query, a line end, and the body. Paths are
- * fixed, and none adds a sink or a notification rule, so no input makes the server connect anywhere.
+ * fixed, and none adds a sink or a notification rule, so no input makes the server connect
+ * anywhere.
  */
 #include "common/base/log.h"
 #include "common/base/memory.h"

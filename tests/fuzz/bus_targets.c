@@ -10,7 +10,10 @@
 
 #include <assert.h>
 
-#define LITERAL(text) {(const uint8_t *)(text), sizeof(text) - 1}
+#define LITERAL(text)                                                                              \
+    {                                                                                              \
+        (const uint8_t *)(text), sizeof(text) - 1                                                  \
+    }
 
 enum { PACKET_SIZE = 7, J1939_MAX_SIZE = 255 * PACKET_SIZE, FRAME_HEAD_SIZE = 5 };
 
@@ -36,7 +39,9 @@ static void bus_open(bus *self, bool is_j1939)
         {"charge", 0x7E0, 0x7E8, 0x0101, 1, 2, true, 0.5, 0, "%"},
         {"cells", 0x18DA10F1, 0x18DAF110, 0x0102, 20, 8, false, 1, 0, ""},
     };
-    decoder_options options = {.obd = !is_j1939, .j1939 = is_j1939, .uds = UDS,
+    decoder_options options = {.obd = !is_j1939,
+                               .j1939 = is_j1939,
+                               .uds = UDS,
                                .uds_count = is_j1939 ? 0 : COUNT_OF(UDS),
                                .events = {count_event, self}};
     *self = (bus){decoder_new(&options, &(error){0})};
@@ -49,7 +54,8 @@ static bool bus_close(bus *self)
     return accepted;
 }
 
-/* A frame in a script: the pause before it (odd for a second interface), its identifier, its data. */
+/* A frame in a script: the pause before it (odd for a second interface), its identifier, its data.
+ */
 static void send_frame(bus *self, uint8_t pause, uint32_t id, bytes data)
 {
     if (self->script) {
@@ -106,9 +112,14 @@ static void send_j1939(bus *self, bytes message)
         send_frame(self, 0, 0x18000000 | pgn << 8 | source, message);
         return;
     }
-    uint8_t opening[] = {head.data[1] == 0xFF ? 32 : 16, (uint8_t)message.size,
-                         (uint8_t)(message.size >> 8), (uint8_t)howmany(message.size, PACKET_SIZE),
-                         0xFF, head.data[3], head.data[2], 0};
+    uint8_t opening[] = {head.data[1] == 0xFF ? 32 : 16,
+                         (uint8_t)message.size,
+                         (uint8_t)(message.size >> 8),
+                         (uint8_t)howmany(message.size, PACKET_SIZE),
+                         0xFF,
+                         head.data[3],
+                         head.data[2],
+                         0};
     send_frame(self, 0, 0x1CEC0000 | route, (bytes){opening, sizeof opening});
     for (uint8_t number = 1; message.size; number++)
         send_packet(self, 0x1CEB0000 | route, (bytes){&number, 1}, &message);
@@ -137,10 +148,13 @@ static const bytes REPLIES[] = {
     LITERAL("\0\x41\x0C\x1A\xF8\x0D\x32\x05\x7B\x2F\x80"),
     LITERAL("\0\x43\2\1\x33\xC1\0"),
     LITERAL("\1\x47\1\3\1"),
-    LITERAL("\0\x49\2\1" "1FUJGLDR0CLBP8834"),
+    LITERAL("\0\x49\2\1"
+            "1FUJGLDR0CLBP8834"),
     LITERAL("\0\x62\1\1\0\xFF\x10"),
-    LITERAL("\x10\x62\1\2" "0123456789012345678901234567"),
-    LITERAL("\x10\x62\xF1\x90" "1FUJGLDR0CLBP8834"),
+    LITERAL("\x10\x62\1\2"
+            "0123456789012345678901234567"),
+    LITERAL("\x10\x62\xF1\x90"
+            "1FUJGLDR0CLBP8834"),
     LITERAL("\0\x62\xF4\x0D\x32"),
 };
 
@@ -148,7 +162,8 @@ static const bytes J1939_MESSAGES[] = {
     LITERAL("\0\xFF\xFE\xF1\xFF\0\x32\xFF\xFF\xFF\xFF\xFF"),
     LITERAL("\0\xFF\xF0\4\xF0\x7D\x7D\x40\x1F\0\xF0\x7D"),
     LITERAL("\0\xFF\xFE\xCA\4\xFF\x64\0\1\1\x6E\0\0\1"),
-    LITERAL("\0\xF9\xFE\xEC" "1FUJGLDR0CLBP8834*"),
+    LITERAL("\0\xF9\xFE\xEC"
+            "1FUJGLDR0CLBP8834*"),
     LITERAL("\x1C\xFF\xFE\xF3\0\x75\x2B\x80\0\x75\x2B\x7E"),
     LITERAL("\0\xFF\xFE\xE9\1\0\0\0\2\0\0\0"),
 };

@@ -91,7 +91,8 @@ static void write_notes(unsigned seed, rig_lane *lane)
     absent.count = absent.items = counters.frames = counters.samples_chosen = 1 + seed;
     health.counters = &counters;
     write_event(lane, 3, (const char *[]){"pickup", "harsh_braking", "vin"}[seed % 3]);
-    write_record(lane, (Wire__Record){.body_case = WIRE__RECORD__BODY_HEALTH, .health = &health,
+    write_record(lane, (Wire__Record){.body_case = WIRE__RECORD__BODY_HEALTH,
+                                      .health = &health,
                                       .time_us = RIG_START_US});
     write_record(lane, (Wire__Record){.body_case = WIRE__RECORD__BODY_CLOCK, .clock = &clock});
     write_record(lane, (Wire__Record){.body_case = WIRE__RECORD__BODY_ABSENT, .absent = &absent});

@@ -28,7 +28,8 @@ static const char *const DBCS[] = {
     "BA_ \"GenMsgCycleTime\" BO_ 256 20;\nBA_ \"ProtocolType\" \"J1939\";\n"
     "BA_ \"SystemMessageLongSymbol\" BO_ 256 \"WideOne\";\nSIG_VALTYPE_ 256 Real : 2;\n",
     "BO_ 257 Body: 8 Ecu\r\n SG_ Door : 0|1@1+ (1,0) [0|1] \"\" Gw\r\n"
-    " SG_ Crc : 56|8@1+ (1,0) [0|255] \"\" Gw\r\n SG_ Speed : 15|12@0+ (0.1,0) [0|409] \"km/h\" Gw\r\n"
+    " SG_ Crc : 56|8@1+ (1,0) [0|255] \"\" Gw\r\n SG_ Speed : 15|12@0+ (0.1,0) [0|409] \"km/h\" "
+    "Gw\r\n"
     "EV_ Lamp: 0 [0|1] \"\" 0 1 DUMMY_NODE_VECTOR0 Gw;\r\nCM_ \"a \\\"b\\\"\";\r\n"
     "VAL_ 257 Speed 4095 \"SNA\" 4094 \"Error\";\r\nSIG_GROUP_ 257 All 1 : Door Crc;\r\n",
 };
@@ -76,8 +77,12 @@ static bool decode_with_dbc(bytes input, char *encoding)
         return false;
     for (unsigned i = 0; i < 5 * COUNT_OF(IDS); i++) {
         uint32_t id = IDS[i % COUNT_OF(IDS)];
-        bus_frame frame = {0, id, id > STANDARD_ID_MAX ? FRAME_EXTENDED : 0,
-                           (uint8_t[]){0, 3, 8, 12, 64}[i % 5], "can0", {1, 0x20, 0xFF, 0xFF, 0x7F}};
+        bus_frame frame = {0,
+                           id,
+                           id > STANDARD_ID_MAX ? FRAME_EXTENDED : 0,
+                           (uint8_t[]){0, 3, 8, 12, 64}[i % 5],
+                           "can0",
+                           {1, 0x20, 0xFF, 0xFF, 0x7F}};
         decode_checked(decoding, &(reading){READING_FRAME, .frame = frame});
     }
     decoder_free(decoding);

@@ -40,6 +40,6 @@ enum { FUZZ_SEEDS = 40 };
 const fuzz_parser *fuzz_parser_at(const char *target, size_t index);
 
 #define DECLARE_PARSER(target, name)                                                               \
-    void seed_##name(unsigned seed, buffer *input);                               \
+    void seed_##name(unsigned seed, buffer *input);                                                \
     bool fuzz_##name(bytes input);
 FUZZ_PARSERS(DECLARE_PARSER)

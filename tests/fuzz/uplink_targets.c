@@ -1,4 +1,5 @@
-/* The layers between a datagram and the journal, and the way back. Each input is a list of parts. */
+/* The layers between a datagram and the journal, and the way back. Each input is a list of parts.
+ */
 #include "agent/uplink/exchange.h"
 #include "common/record/message.h"
 #include "server/ingest/dtls_record.h"
@@ -98,7 +99,7 @@ bool fuzz_requests(bytes input)
     static const uint8_t ITEM[3000];
     rig_start(NULL);
     rig.fleet.item = (bytes){ITEM, sizeof ITEM};
-    session *from = rig_open(1, 1);
+    session *from = rig_session(1, 1);
     for (bytes part; !rig.hang_ups && take_part(&input, &part);) {
         rig_receive(from, part);
         if (part.size % 2 == 0 || input.size == 0)

@@ -58,14 +58,14 @@ int rig_stop(void **state)
     return 0;
 }
 
-session *rig_open(uint32_t vehicle, uint32_t generation)
+session *rig_session(uint32_t vehicle, uint32_t generation)
 {
     return links_open(responder_links(rig.responder), NULL, vehicle, generation, &PEER, rig.now);
 }
 
 session *rig_connect(uint32_t vehicle, uint64_t epoch)
 {
-    session *opened = rig_open(vehicle, 1);
+    session *opened = rig_session(vehicle, 1);
     Wire__Hello hello = WIRE__HELLO__INIT;
     hello.protocol = PROTOCOL_VERSION;
     hello.epoch = epoch;

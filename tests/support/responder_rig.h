@@ -28,7 +28,7 @@ extern responder_rig rig;
 int rig_start(void **state);
 int rig_stop(void **state);
 
-session *rig_open(uint32_t vehicle, uint32_t generation);
+session *rig_session(uint32_t vehicle, uint32_t generation);
 /* Also says hello, with an empty Running. */
 session *rig_connect(uint32_t vehicle, uint64_t epoch);
 

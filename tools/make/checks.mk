@@ -1,6 +1,6 @@
 # The tests again, on builds that watch for races and count lines.
 
-FLAGS_threads := -O1 -g -fsanitize=thread
+FLAGS_threads := -O1 -g1 -fsanitize=thread
 FLAGS_coverage := -O0 --coverage -fprofile-update=atomic
 COVERED := agent common server
 # Those that start no server gain nothing from a look at its threads.
@@ -8,10 +8,11 @@ THREAD_TESTS = $(shell grep -lE '\b(make_)?server\b' tests/system/test_*.py)
 
 .PHONY: test-threads coverage
 
-test-threads: ## run the system tests under ThreadSanitizer; T=sinks picks by name
+test-threads: ## run the system tests on a server under ThreadSanitizer; T=sinks picks by name
 	@tools/setup/install-packages.sh build test
 	@$(MAKE) programs
-	@$(MAKE) FLAVOR=threads programs test-rigs
+	@$(MAKE) FLAVOR=threads build/threads/caravan-server test-rigs
+	@ln -sf ../caravan ../caravan-agent build/threads
 	@TEST_FLAVOR=threads TSAN_OPTIONS="suppressions=$(CURDIR)/tests/support/threads.supp" \
 		$(PYTHON) -m pytest $(THREAD_TESTS) $(if $(T),-k '$(T)')
 

@@ -4,8 +4,12 @@ FUZZ_SECONDS ?= 30
 FUZZ_TARGETS = $(sort $(shell grep -oP ' ROW\(\K\w+(?=, \w+\)( ROW| \\))' tests/fuzz/targets.h))
 # Tracing comparisons is slow, and no help on entropy-coded bytes.
 FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
+# clang would stop at the end of each empty array, NULL + 0, which both compilers define.
+FLAGS_fuzz += -fno-sanitize=pointer-overflow
 FUZZ_OPTIONS := -max_len=4096 -timeout=600 -entropic_scale_per_exec_time=1 -close_fd_mask=3 \
-	-print_final_stats=1
+	-print_funcs=0 -print_final_stats=1
+# These keep a server's state between inputs. Their unit tests look for leaks, at the end.
+fuzz-api fuzz-records: FUZZ_OPTIONS += -detect_leaks=0
 
 .PHONY: fuzz
 

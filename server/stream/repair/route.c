@@ -4,6 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+#ifndef CMPLX /* glibc keeps it from clang */
+#define CMPLX(real, imaginary) __builtin_complex(real, imaginary)
+#endif
+
 /* A reading belongs to a fix from so long before it to so long after. */
 #define COURSE_BEFORE_US (750 * MILLISECOND_US)
 #define COURSE_AFTER_US (250 * MILLISECOND_US)

@@ -51,7 +51,7 @@ static void begin(uint64_t seed, double loss, double failed_commits)
     world.loss = loss;
     world.failed_commits = failed_commits;
     world.vehicle = exchange_new(RIG_EPOCH, (record_store){load, marked});
-    world.session = rig_open(1, 1);
+    world.session = rig_session(1, 1);
     exchange_connect(world.vehicle);
 }
 

@@ -70,10 +70,10 @@ TEST(a_new_key_is_sent_until_it_is_used_and_then_the_old_one_ends)
     const Wire__Key *key = report(rig_connect(1, RIG_EPOCH), &running)->next_key;
     assert_true(key->generation == 2 && key->secret.len == KEY_MIN_SIZE &&
                 key->secret.data[0] == 3);
-    assert_null(report(rig_open(1, 2), &running)->next_key);
+    assert_null(report(rig_session(1, 2), &running)->next_key);
     assert_int_equal(rig.counters.connections_revoked, 1);
     assert_int_equal(status_of(1).generation, 2);
-    assert_null(rig_open(1, 1));
+    assert_null(rig_session(1, 1));
 }
 
 TEST(a_refresh_ends_only_the_sessions_of_withdrawn_keys)
@@ -112,7 +112,7 @@ TEST(a_restart_a_reconnection_and_a_stock_client_are_no_second_unit)
     rig_commit(true);
     session *reconnected = rig_connect(1, 22);
     assert_int_equal(rig.counters.connections_replaced, 1);
-    rig_open(1, 1);
+    rig_session(1, 1);
     rig.now.steady_us += MINUTE_US;
     rig_post_record(reconnected, 0, 1, 0);
     rig_commit(true);

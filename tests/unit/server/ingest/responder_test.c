@@ -61,7 +61,7 @@ TEST(a_hello_gets_the_common_protocol_the_time_and_the_catalogs_that_are_lacked)
     Wire__Upload upload = WIRE__UPLOAD__INIT;
     upload.hello = &hello;
     upload.running = &running;
-    session *van = rig_open(1, 1);
+    session *van = rig_session(1, 1);
     rig_post(van, &upload);
     const Wire__Reply *reply = rig_reply();
     assert_int_equal(reply->welcome->protocol, PROTOCOL_VERSION);
@@ -213,7 +213,7 @@ TEST(an_item_comes_in_pieces_and_an_unknown_one_has_no_size)
 
 TEST(a_confirmable_message_is_always_answered_under_its_id_and_token)
 {
-    session *van = rig_open(1, 1);
+    session *van = rig_session(1, 1);
     rig_receive(van, LITERAL("\x42\x02\x12\x34tk"));
     assert_sent(LITERAL("\x62\x44\x12\x34tk"));
     rig_receive(van, LITERAL("\x40\x00\x12\x35")); /* a ping */
