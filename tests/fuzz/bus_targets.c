@@ -44,7 +44,7 @@ static void bus_open(bus *self, bool is_j1939)
                                .uds = UDS,
                                .uds_count = is_j1939 ? 0 : COUNT_OF(UDS),
                                .events = {count_event, self}};
-    *self = (bus){decoder_new(&options, &(error){0})};
+    *self = (bus){.decoding = decoder_new(&options, &(error){""})};
 }
 
 static bool bus_close(bus *self)

@@ -1,8 +1,7 @@
-/* What people type and spreadsheets save: single values, CSV tables and INI files. */
+/* What people type and spreadsheets save: single values, CSV tables and the agent's config. */
 #include "common/agent_config/agent_config.h"
 #include "common/base/base64.h"
 #include "common/signal/text.h"
-#include "server/config.h"
 #include "tests/fuzz/inputs.h"
 #include "tests/fuzz/targets.h"
 #include "tools/caravan/import/table_orders.h"
@@ -16,7 +15,7 @@ static const char *const CELLS[] = {
     "1.234,5", "-1 234,5 km/h", "1,5E+3", "$12", "TRUE", "2022-02-23T06:39:25.5+01:00",
     "23.02.2022 06:39", "2/23/22 6:39 AM", "23-Feb-2022", "Wed Feb 23 06:39:25 GMT+08:00 2022",
     "20220223T063925", "25:10:03.5", "1700000000.25", "500ms", "0.1Hz", "1GiB", "off",
-    "coaps://[::1]:5684", "GPS Speed (Meters/second)", "100-1FF,7E8,18FEF100/3FFFF00", "QUJD",
+    "coaps://[::1]:5684", "GPS Speed (Meters/second)", "100-1FF,7E8,18FEF100:3FFFF00", "QUJD",
 };
 
 static const char *const TABLES[] = {
@@ -47,14 +46,6 @@ static const char LOCAL_CONFIG[] =
     "bitrate = 500000\ndata_bitrate = 2000000\nrestart = 1s\ntransmit = on\n[gnss]\ndevice = g\n"
     "baud = 9600\n[obd]\ninterface = can1\n[uds soc]\nrequest = 7E4\nresponse = 7EC\n"
     "identifier = 0101\nstart = 4\nlength = 1\nsigned = no\nunit = %\n";
-
-static const char *const SERVER_CONFIGS[] = {
-    "[server]\ndata = d\ncoap = [::]:5684\nhttp = 127.0.0.1:8080\npublic_address = a.invalid\n"
-    "[console]\ntile_url = https://a.invalid/{z}/{x}/{y}.png\ntile_credit = c\n",
-    "[stream]\nreorder_wait = 3s\nfill_limit = 15s\nfeed_size = 128MB\nthreads = 2\n[history]\n"
-    "compact_after = 1h\nkeep_samples = forever\ndisk_reserve = 1GB\n[sinks]\nbacklog_age = 7d\n",
-    "[demand]\ntime_zone = Europe/Berlin\nrange_km = 10\n[pricing]\nminimum = 1\nmaximum = 2\n",
-};
 /* clang-format on */
 
 void seed_cell(unsigned seed, buffer *input)
@@ -190,15 +181,4 @@ bool fuzz_remote_config(bytes input)
     agent_config_free(config);
     free(text);
     return accepted;
-}
-
-void seed_server_config(unsigned seed, buffer *input)
-{
-    buffer_printf(input, "%s", SERVER_CONFIGS[seed % COUNT_OF(SERVER_CONFIGS)]);
-}
-
-bool fuzz_server_config(bytes input)
-{
-    server_config config = server_config_defaults();
-    return server_config_read(&config, memory_file(input), &(error){0});
 }

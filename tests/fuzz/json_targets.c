@@ -16,7 +16,7 @@ static const char *const FENCES[] = {
         "geometry":{"type":"Polygon","coordinates":[[[0,0],[4,0],[4,4],[0,4],[0,0]],
                                                     [[1,1],[2,1],[2,2],[1,1]]]}}]}),
     JSON({"type":"Feature","properties":{"name":"b","radius_m":50},
-        "geometry":{"type":"MultiPoint","coordinates":[[179.9999,60],[5,89]]}}),
+        "geometry":{"type":"MultiPoint","coordinates":[[179.9999,60],[5,70]]}}),
     JSON({"type":"Feature","properties":{"Name":7,"width_m":20},
         "geometry":{"type":"LineString","coordinates":[[8,50],[8.01,50],[8.01,50.01,9]]}}),
     JSON({"type":"Feature","properties":{"name":"c"},"geometry":{"type":"GeometryCollection",

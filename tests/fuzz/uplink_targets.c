@@ -115,20 +115,20 @@ bool fuzz_requests(bytes input)
 void seed_replies(unsigned seed, buffer *input)
 {
     Wire__Welcome welcome = WIRE__WELCOME__INIT;
-    Wire__Pacing pacing = WIRE__PACING__INIT;
+    Wire__Pacing pace = WIRE__PACING__INIT;
     Wire__Mark mark = WIRE__MARK__INIT;
     Wire__Reply reply = WIRE__REPLY__INIT;
     welcome.protocol = PROTOCOL_VERSION;
     reply.welcome = &welcome;
     append_message(input, (bytes){0}, &reply.base);
-    pacing.min_flush_ms = pacing.pause_ms = seed * 100;
+    pace.min_flush_ms = pace.pause_ms = seed * 100;
     mark.through = 1 + seed;
     mark.lane = seed % 3;
     mark.runs = (uint64_t[]){2, 3, 1, 1};
     mark.n_runs = 4;
     reply.marks = &(Wire__Mark *){&mark};
     reply.n_marks = 1;
-    reply.pacing = seed % 2 ? &pacing : NULL;
+    reply.pacing = seed % 2 ? &pace : NULL;
     append_message(input, (bytes){0}, &reply.base);
 }
 
