@@ -49,15 +49,19 @@ static bool settle_databases(const char *folder, error *err)
     return ok;
 }
 
-bool data_folder_claim(const char *folder, error *err)
+bool data_folder_lock(const char *folder, error *err)
 {
-    if (!folder_create(folder, err))
-        return false;
     char *path = text_format("%s/lock", folder);
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600); /* open to the end */
     bool ok = descriptor >= 0 ? take_lock(descriptor, folder, err) : error_errno(err, "%s", path);
     free(path);
-    return ok && settle_databases(folder, err);
+    return ok;
+}
+
+bool data_folder_claim(const char *folder, error *err)
+{
+    return folder_create(folder, err) && data_folder_lock(folder, err) &&
+           settle_databases(folder, err);
 }
 
 bool data_folder_note_cluster(const char *folder, bool is_in_cluster, error *err)

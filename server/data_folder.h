@@ -6,6 +6,8 @@
 /* Creates it if need be, and keeps other servers out of it until this process ends. Then
  * settles what the last one left of its databases: see common/sql/settle.h. */
 bool data_folder_claim(const char *folder, error *err);
+/* Only keeps them out. */
+bool data_folder_lock(const char *folder, error *err);
 
 /* Tells "caravan backup" whether the stores are here, or in a cluster's PostgreSQL. */
 bool data_folder_note_cluster(const char *folder, bool is_in_cluster, error *err);

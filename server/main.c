@@ -13,6 +13,7 @@
 #include "server/fleet/dispatcher.h"
 #include "server/learning/learners.h"
 #include "server/monitor/monitor.h"
+#include "server/move/move.h"
 #include "server/people/withholding.h"
 #include "server/query/book.h"
 #include "server/sink/office.h"
@@ -38,7 +39,7 @@ static bool override(server_config *config, const char *key, const char *value, 
     return !value || server_config_set(config, key, value, err) || error_prefix(err, "%s", flag);
 }
 
-static bool read_settings(int argc, char **argv, server_config *config, error *err)
+static bool read_settings(int argc, char **argv, server_config *config, bool *moves, error *err)
 {
     word_list files = {0};
     const char *data = NULL, *coap = NULL, *http = NULL, *public_address = NULL, *role = NULL;
@@ -57,6 +58,8 @@ static bool read_settings(int argc, char **argv, server_config *config, error *e
             {"http", "ADDR:PORT", "the API and console (127.0.0.1:8080)", .text = &http},
             {"public-address", "HOST", "how vehicles reach the server", .text = &public_address},
             {"role", "ROLE", "in a cluster: gateway, worker or both", .text = &role},
+            {"move-to-cluster", NULL, "copy DIR into the config's empty cluster, and end",
+             .flag = moves},
             {0}},
     };
     options_parse(&spec, argc, argv);
@@ -71,7 +74,7 @@ static bool read_settings(int argc, char **argv, server_config *config, error *e
            override(config, "public_address", public_address, "--public-address", err) &&
            (!role || cluster_settings_set_role(&config->cluster, role, err) ||
             error_prefix(err, "--role")) &&
-           cluster_settings_check(&config->cluster, err);
+           (*moves || cluster_settings_check(&config->cluster, err));
 }
 
 /* Before the token is written, so that whoever has read it finds the port open. */
@@ -261,12 +264,19 @@ int main(int argc, char **argv)
     log_set_program("caravan-server");
     server_config config = server_config_defaults();
     error err;
-    if (!read_settings(argc, argv, &config, &err)) {
+    bool moves = false;
+    if (!read_settings(argc, argv, &config, &moves, &err)) {
         log_error("%s", err.text);
         return EXIT_USAGE;
     }
     cluster_settings_provide_name(&config.cluster, config.http.port);
     prepare_process();
+    if (moves) {
+        if (move_to_cluster(config.data_folder, &config.cluster, &err))
+            return EXIT_DONE;
+        log_error("%s", err.text);
+        return EXIT_FAILED;
+    }
     sigset_t stop_signals = block_stop_signals();
 
     server self = {.parts.started_us = clock_utc_us(), .meter.clock_us = clock_boot_us};

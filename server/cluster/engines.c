@@ -1,19 +1,11 @@
 #include "server/cluster/engines.h"
 
 #include "common/base/log.h"
-#include "common/base/random.h"
 #include "server/store/cluster/groups.h"
 #include "server/store/history.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-static int64_t random_id(void)
-{
-    uint64_t bits;
-    random_secure(&bits, sizeof bits);
-    return (int64_t)(bits >> 2) + 1;
-}
 
 /* History that was moved in, or restored, has checkpoints whose positions must not come again. */
 static bool identify(engines *self, error *err)
@@ -29,7 +21,7 @@ static bool identify(engines *self, error *err)
         return false;
     groups_skip_to(db, highest);
     cluster_identity found =
-        cluster_db_identify(db, (cluster_identity){random_id(), self->settings.partitions});
+        cluster_db_identify(db, (cluster_identity){cluster_random_id(), self->settings.partitions});
     if (!cluster_db_close(db, err))
         return false;
     if (found.partitions != self->settings.partitions)
@@ -41,7 +33,7 @@ static bool identify(engines *self, error *err)
 
 bool engines_open(engines *self, const cluster_settings *settings, error *err)
 {
-    *self = (engines){*settings, self->settings.postgresql, .node = random_id()};
+    *self = (engines){*settings, self->settings.postgresql, .node = cluster_random_id()};
     char session[64];
     snprintf(session, sizeof session, NODE_SESSION_PREFIX "%" PRIx64, (uint64_t)self->node);
     setenv("PGAPPNAME", session, true);

@@ -121,7 +121,7 @@ static bool take_turn(void *context, error *err)
 
 static feed_place place_at(const shared_log *self, int64_t offset)
 {
-    return (feed_place){(uint64_t)self->links->cluster_id + self->head, (uint64_t)offset};
+    return (feed_place){chunks_log_id(self->links->cluster_id, self->head), (uint64_t)offset};
 }
 
 static feed_place find_start(void *log)

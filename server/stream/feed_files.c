@@ -31,7 +31,8 @@ static int compare_starts(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static bool take_name(DIR *listing, const char *name, feed_file_list *files, error *err)
+static bool take_name(DIR *listing, const char *name, bool tidies, feed_file_list *files,
+                      error *err)
 {
     feed_file file = {0};
     char version, rest;
@@ -43,7 +44,8 @@ static bool take_name(DIR *listing, const char *name, feed_file_list *files, err
     if (version != '0' + VERSION)
         return error_set(err, "%s: written by a newer version of Caravan", name);
     if (fields > 3) { /* the draft of an erasure that was cut off */
-        unlinkat(dirfd(listing), name, 0);
+        if (tidies)
+            unlinkat(dirfd(listing), name, 0);
         return true;
     }
     file.size = (uint64_t)status.st_size;
@@ -70,16 +72,15 @@ static bool settle_last(const char *folder, feed_file *last, error *err)
     return ok;
 }
 
-bool feed_files_list(const char *folder, feed_file_list *files, error *err)
+static bool list(const char *folder, bool tidies, feed_file_list *files, error *err)
 {
-    if (!folder_create(folder, err))
-        return false;
     DIR *listing = opendir(folder);
     if (!listing)
         return error_errno(err, "%s", folder);
     bool ok = true;
     for (const struct dirent *next; ok && (next = readdir(listing));)
-        ok = take_name(listing, next->d_name, files, err) || error_prefix(err, "%s", folder);
+        ok =
+            take_name(listing, next->d_name, tidies, files, err) || error_prefix(err, "%s", folder);
     closedir(listing);
     if (!ok || files->count == 0)
         return ok;
@@ -90,7 +91,17 @@ bool feed_files_list(const char *folder, feed_file_list *files, error *err)
             return error_set(err, "%s holds the files of two feeds; remove those of one", folder);
         file->size = MIN(file->size, file[1].start - file->start); /* less a failed write */
     }
-    return settle_last(folder, last, err);
+    return !tidies || settle_last(folder, last, err);
+}
+
+bool feed_files_list(const char *folder, feed_file_list *files, error *err)
+{
+    return folder_create(folder, err) && list(folder, true, files, err);
+}
+
+bool feed_files_peek(const char *folder, feed_file_list *files, error *err)
+{
+    return access(folder, F_OK) != 0 || list(folder, false, files, err);
 }
 
 int feed_file_create(const char *folder, const feed_file *file, error *err)

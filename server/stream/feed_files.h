@@ -16,6 +16,8 @@ typedef ARRAY(feed_file) feed_file_list;
 /* Oldest first, without the last one's torn end. Creates the folder, and refuses a newer version.
  */
 bool feed_files_list(const char *folder, feed_file_list *files, error *err);
+/* The same, but it changes nothing, and so the last one may have a torn end. */
+bool feed_files_peek(const char *folder, feed_file_list *files, error *err);
 
 /* Gives a descriptor, or -1. The name is synced. */
 int feed_file_create(const char *folder, const feed_file *file, error *err);

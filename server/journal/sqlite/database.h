@@ -30,6 +30,8 @@ typedef struct {
     struct purge_request *purge;
 } sqlite_journal;
 
+extern const sql_format JOURNAL_FORMAT;
+
 /* Another connection to the file. */
 sql *journal_connect(const sqlite_journal *self, error *err);
 

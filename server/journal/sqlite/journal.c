@@ -13,7 +13,7 @@ enum {
     BUSY_TIMEOUT_MS = 250, /* how long a forced checkpoint waits for readers */
 };
 
-static const sql_format JOURNAL_FORMAT = {
+const sql_format JOURNAL_FORMAT = {
     .name = "journal",
     .application_id = 0x43764A6C, /* "CvJl" */
     .version = 1,

@@ -4,6 +4,12 @@
 
 #include "server/store/cluster/database.h"
 
+/* How cursors name the log. */
+static inline uint64_t chunks_log_id(int64_t cluster_id, head_name log)
+{
+    return (uint64_t)cluster_id + log;
+}
+
 /* Gives the offset after it. */
 int64_t chunks_append(sql *db, head_name log, bytes entries, int64_t now_us);
 

@@ -1,5 +1,6 @@
 #include "server/store/cluster/database.h"
 
+#include "common/base/random.h"
 #include "server/store/location.h"
 
 static const sql_format FORMAT = {
@@ -44,6 +45,13 @@ bool cluster_db_close(sql *db, error *err)
     bool has_worked = db && sql_check(db, err);
     sql_close(db);
     return has_worked;
+}
+
+int64_t cluster_random_id(void)
+{
+    uint64_t bits;
+    random_secure(&bits, sizeof bits);
+    return (int64_t)(bits >> 2) + 1;
 }
 
 cluster_identity cluster_db_identify(sql *db, cluster_identity proposed)

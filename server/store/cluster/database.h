@@ -17,6 +17,8 @@ typedef struct {
     unsigned partitions;
 } cluster_identity;
 
+/* Positive; for a cluster or a node. */
+int64_t cluster_random_id(void);
 /* The first node's proposal stands for good. */
 cluster_identity cluster_db_identify(sql *db, cluster_identity proposed);
 
