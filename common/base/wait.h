@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <time.h>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 static inline struct timespec deadline_after(int64_t wait_us)
 {
     struct timespec deadline;
@@ -28,5 +32,11 @@ static inline void wait_on(pthread_cond_t *condition, pthread_mutex_t *held, int
 static inline bool lock_within(pthread_mutex_t *lock, int64_t wait_us)
 {
     struct timespec deadline = deadline_after(wait_us);
-    return pthread_mutex_clocklock(lock, CLOCK_MONOTONIC, &deadline) == 0;
+    if (pthread_mutex_clocklock(lock, CLOCK_MONOTONIC, &deadline) != 0)
+        return false;
+#ifdef __SANITIZE_THREAD__ /* gcc 12's does not know that call */
+    __tsan_mutex_pre_lock(lock, __tsan_mutex_try_lock);
+    __tsan_mutex_post_lock(lock, __tsan_mutex_try_lock, 0);
+#endif
+    return true;
 }
