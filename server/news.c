@@ -15,6 +15,18 @@ static bool follow_orders(const services *parts, uint32_t vehicle)
     return true;
 }
 
+static void follow_key(void *parts, const vehicle_info *vehicle)
+{
+    if (vehicle->key_generation != 1) /* else no key of it was ever withdrawn */
+        follow_orders(parts, vehicle->id);
+}
+
+static bool follow_keys(const services *parts, error *err)
+{
+    return registry_walk_vehicles(parts->registry, follow_key, (void *)parts, err) == REGISTRY_OK &&
+           follow_orders(parts, EVERY_VEHICLE);
+}
+
 static bool follow_catalogs(const services *parts, error *err)
 {
     history *store = stream_connect(parts->stream, err);
@@ -29,7 +41,7 @@ static bool follow_all(const services *parts, bool with_orders, error *err)
     order_news_tell(demand_board_news(parts->demand), 0);
     return fence_book_reload(parts->fences, err) && query_book_reload(parts->queries, err) &&
            directory_reload(parts->people, err) && withholding_update(parts->withholding, err) &&
-           follow_catalogs(parts, err) && (!with_orders || follow_orders(parts, EVERY_VEHICLE));
+           follow_catalogs(parts, err) && (!with_orders || follow_keys(parts, err));
 }
 
 bool news_follow(const services *parts, int topic, int64_t value, error *err)

@@ -42,11 +42,11 @@ cluster *cluster_open(const cluster_settings *settings, const services *parts, e
     cluster *self = memory_new(1, sizeof *self);
     self->parts = parts;
     self->order_news = INT64_MAX;
-    if (!engines_open(&self->links, settings, err)) {
+    if (!engines_open(&self->links, settings, err) ||
+        !(self->members = members_open(&self->links, err))) {
         cluster_close(self);
         return NULL;
     }
-    self->members = members_open(&self->links);
     self->news = newswire_open(&self->links, self->members);
     self->mirror = mirror_new(self);
     self->peers = (stream_peers){
@@ -59,6 +59,7 @@ void cluster_close(cluster *self)
 {
     if (!self)
         return;
+    tenancy_free(self->tenancy);
     mirror_free(self->mirror);
     newswire_close(self->news);
     members_close(self->members);
@@ -122,14 +123,14 @@ bool cluster_join(cluster *self, error *err)
     sink_office_relay(self->parts->sinks, sink_relay_ask, self);
     fleet_table_set_source(self->parts->fleet, mirror_update, self->mirror);
     calls_start(door);
-    if (!members_join(self->members, err))
+    bool is_worker = self->links.settings.roles & NODE_WORKER;
+    self->tenancy = is_worker ? tenancy_new(self) : NULL;
+    if (!members_join(self->members, tenancy_drop, self->tenancy, err))
         return false;
     newswire_start(self->news, follow, self);
     self->reporter = ticker_start("reporter", REPORT_US, report, self);
-    if (self->links.settings.roles & NODE_WORKER) {
-        self->duty = duty_start(self);
-        self->tenancy = tenancy_start(self);
-    }
+    self->duty = is_worker ? duty_start(self) : NULL;
+    tenancy_start(self->tenancy);
     return true;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     cluster_settings settings; /* with the name filled in, and the partitions that are in force */
     const char *url;           /* of PostgreSQL; never print it */
     int64_t cluster_id, node;
+    _Atomic int64_t life; /* see members.h */
     heads *heads;
     bus *bus;
     jetstream *stream;

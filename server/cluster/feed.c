@@ -1,5 +1,8 @@
 /* Entries are sealed as if their chunk began at offset 0, since its place is known only once it is
  * committed. A write whose outcome is unknown is repeated, so items may come twice.
+ *
+ * A node that has lost its leases may have read a journal with holes, so it must publish nothing.
+ * Each write names the life in which its entries were made, and fails once that is over.
  */
 #include "server/cluster/feed.h"
 
@@ -30,9 +33,11 @@ typedef struct {
 
     pthread_mutex_t writing; /* around the next; taken before `lock` */
     buffer chunk;            /* until it is committed */
+    int64_t chunk_life;
 
     pthread_mutex_t lock;
     buffer unwritten;
+    int64_t unwritten_life;
 
     pthread_mutex_t reading; /* around the rest */
     buffer recent;
@@ -41,13 +46,18 @@ typedef struct {
 
 static bool write_chunk(shared_log *self, error *err)
 {
+    if (self->chunk_life != self->links->life)
+        buffer_clear(&self->chunk);
     if (self->chunk.size == 0)
         return true;
+    node_life writer = {self->links->node, self->chunk_life};
     sql *db = cluster_db_open(self->links->url, err);
     int64_t end =
-        db ? chunks_append(db, self->head, buffer_bytes(&self->chunk), clock_utc_us()) : 0;
+        db ? chunks_publish(db, writer, self->head, buffer_bytes(&self->chunk), clock_utc_us()) : 0;
     if (!cluster_db_close(db, err))
         return false;
+    if (end == 0)
+        return error_set(err, "this node's lease has run out");
     heads_advance(self->links->heads, self->head, end);
     buffer_clear(&self->chunk);
     return true;
@@ -61,6 +71,7 @@ static bool write_out(shared_log *self, error *err)
         pthread_mutex_lock(&self->lock);
         buffer empty = self->chunk;
         self->chunk = self->unwritten;
+        self->chunk_life = self->unwritten_life;
         self->unwritten = empty;
         pthread_mutex_unlock(&self->lock);
         is_written = write_chunk(self, err);
@@ -76,6 +87,9 @@ static void append(void *log, const feed_entry *entry)
     feed_entry dated = *entry;
     dated.published_us = self->now_us;
     pthread_mutex_lock(&self->lock);
+    if (self->unwritten_life != self->links->life)
+        buffer_clear(&self->unwritten);
+    self->unwritten_life = self->links->life;
     size_t before = self->unwritten.size;
     feed_put_entry(&self->unwritten, before, &dated);
     bool is_full = before / MAX_UNWRITTEN_BYTES < self->unwritten.size / MAX_UNWRITTEN_BYTES;

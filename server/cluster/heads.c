@@ -13,7 +13,8 @@
 enum { SETTLING_POLLS = 5 };
 
 struct heads {
-    const char *url;
+    pthread_mutex_t asking; /* around the next, which is its own so that it never queues for one */
+    sql *db;
     ticker *watcher;
     int64_t unsettled[SETTLING_POLLS]; /* a ring; the watcher's own, like the next */
     size_t polls;
@@ -40,10 +41,11 @@ bool heads_refresh(heads *self, error *err)
 {
     int64_t known = self->logs[HEAD_JOURNAL].position;
     log_head seen[HEAD_COUNT] = {0};
-    sql *db = cluster_db_open(self->url, err);
-    if (db)
-        cluster_db_read_heads(db, seen);
-    if (!cluster_db_close(db, err))
+    pthread_mutex_lock(&self->asking);
+    cluster_db_read_heads(self->db, seen);
+    bool is_read = sql_check(self->db, err);
+    pthread_mutex_unlock(&self->asking);
+    if (!is_read)
         return false;
     if (seen[HEAD_JOURNAL].position < known) { /* marks and pipelines in memory are now wrong */
         log_error("PostgreSQL has lost commits, as after a restore; stopping, to start afresh");
@@ -66,11 +68,11 @@ static bool watch(void *context, error *err)
 heads *heads_start(const char *url, error *err)
 {
     heads *self = memory_new(1, sizeof *self);
-    self->url = url;
+    pthread_mutex_init(&self->asking, NULL);
     pthread_mutex_init(&self->lock, NULL);
     for (head_name log = 0; log < HEAD_COUNT; log++)
         pthread_cond_init(&self->logs[log].moved, NULL);
-    if (!heads_refresh(self, err)) {
+    if (!(self->db = cluster_db_open(url, err)) || !heads_refresh(self, err)) {
         heads_stop(self);
         return NULL;
     }
@@ -87,6 +89,8 @@ void heads_stop(heads *self)
     for (head_name log = 0; log < HEAD_COUNT; log++)
         pthread_cond_destroy(&self->logs[log].moved);
     pthread_mutex_destroy(&self->lock);
+    pthread_mutex_destroy(&self->asking);
+    sql_close(self->db);
     free(self);
 }
 

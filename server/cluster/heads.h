@@ -7,7 +7,6 @@
 
 typedef struct heads heads;
 
-/* Borrows the URL. */
 heads *heads_start(const char *url, error *err);
 /* Takes NULL. */
 void heads_stop(heads *self);

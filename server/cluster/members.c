@@ -13,21 +13,28 @@
 #define ASK_AGAIN_US (50 * MILLISECOND_US)
 
 struct members {
-    const engines *links;
+    engines *links;
+    void (*drop_partitions)(void *context);
+    void *context;
     ticker *renewer;
     int64_t renewed_us, reaps_from_us; /* the renewer's own */
     _Atomic int64_t own_lag_us, longest_lag_us, followed;
     _Atomic bool wants_deferral, any_wants_deferral;
 
-    pthread_mutex_t reading; /* so that an older map never replaces a newer one */
+    pthread_mutex_t talking; /* around the next, so that an older map never replaces a newer one */
+    sql *db;
+
     pthread_mutex_t lock;
     cluster_map map;
 };
 
-members *members_open(const engines *links)
+members *members_open(engines *links, error *err)
 {
-    members *self = memory_copy(&(members){links}, sizeof *self);
-    pthread_mutex_init(&self->reading, NULL);
+    sql *db = cluster_db_open(links->url, err);
+    if (!db)
+        return NULL;
+    members *self = memory_copy(&(members){links, .db = db}, sizeof *self);
+    pthread_mutex_init(&self->talking, NULL);
     pthread_mutex_init(&self->lock, NULL);
     return self;
 }
@@ -70,19 +77,16 @@ static void install(members *self, const cluster_map *fresh)
 bool members_refresh(members *self, error *err)
 {
     cluster_map fresh = {0};
-    pthread_mutex_lock(&self->reading);
-    sql *db = cluster_db_open(self->links->url, err);
-    if (db) {
-        nodes_list(db, &fresh.nodes);
-        leases_list(db, fresh.leases);
-    }
-    bool is_read = cluster_db_close(db, err);
+    pthread_mutex_lock(&self->talking);
+    nodes_list(self->db, &fresh.nodes);
+    leases_list(self->db, fresh.leases);
+    bool is_read = sql_check(self->db, err);
     fresh.read_us = clock_boot_us();
     if (is_read)
         install(self, &fresh);
     else
         free(fresh.nodes.items);
-    pthread_mutex_unlock(&self->reading);
+    pthread_mutex_unlock(&self->talking);
     return is_read;
 }
 
@@ -96,32 +100,66 @@ static bool any_has_expired(members *self)
     return found;
 }
 
-/* What kept this node from PostgreSQL may have kept all, so they get a lease's time to return. */
-static bool renew(void *context, error *err)
+static node_row own_row(const members *self)
 {
-    members *self = context;
     const cluster_settings *settings = &self->links->settings;
     node_row own = {self->links->node, "", settings->roles, self->own_lag_us, self->wants_deferral,
                     self->followed};
     memcpy(own.name, settings->name, sizeof own.name);
-    sql *db = cluster_db_open(self->links->url, err);
-    if (!db)
-        return false;
-    nodes_renew(db, &own, settings->lease_us);
-    int64_t now_us = clock_boot_us();
-    if (self->renewed_us && now_us - self->renewed_us > settings->lease_us / 2)
-        self->reaps_from_us = now_us + settings->lease_us;
-    if (now_us >= self->reaps_from_us && any_has_expired(self) && nodes_reap(db) > 0)
-        news_append(db, &(news_item){.topic = NEWS_LOST}); /* it may have died amid a change */
-    if (!cluster_db_close(db, err))
-        return false;
-    self->renewed_us = now_us;
-    return members_refresh(self, err);
+    return own;
 }
 
-bool members_join(members *self, error *err)
+/* With `talking` held, which it lets go. */
+static bool end_talk(members *self, error *err)
 {
-    if (!renew(self, err))
+    bool has_worked = sql_check(self->db, err);
+    pthread_mutex_unlock(&self->talking);
+    return has_worked;
+}
+
+static bool begin_life(members *self, error *err)
+{
+    node_row own = own_row(self);
+    pthread_mutex_lock(&self->talking);
+    nodes_join(self->db, &own, self->links->life, self->links->settings.lease_us);
+    return end_talk(self, err) && members_refresh(self, err);
+}
+
+/* What kept this node from PostgreSQL may have kept all, so they get a lease's time to return. */
+static void reap(members *self)
+{
+    int64_t now_us = clock_boot_us(), lease_us = self->links->settings.lease_us;
+    if (self->renewed_us && now_us - self->renewed_us > lease_us / 2)
+        self->reaps_from_us = now_us + lease_us;
+    self->renewed_us = now_us;
+    if (now_us >= self->reaps_from_us && any_has_expired(self) && nodes_reap(self->db) > 0)
+        news_append(self->db,
+                    &(news_item){.topic = NEWS_LOST}); /* it may have died amid a change */
+}
+
+static bool renew(void *context, error *err)
+{
+    members *self = context;
+    node_row own = own_row(self);
+    pthread_mutex_lock(&self->talking);
+    bool is_alive = nodes_renew(self->db, &own, self->links->settings.lease_us);
+    if (is_alive)
+        reap(self);
+    if (!end_talk(self, err))
+        return false;
+    if (is_alive)
+        return members_refresh(self, err);
+    log_warning("this node was away for longer than its lease, and joins anew");
+    self->drop_partitions(self->context);
+    self->links->life++;
+    return begin_life(self, err);
+}
+
+bool members_join(members *self, void (*drop_partitions)(void *context), void *context, error *err)
+{
+    self->drop_partitions = drop_partitions;
+    self->context = context;
+    if (!begin_life(self, err))
         return false;
     self->renewer = ticker_start("membership", RENEW_US, renew, self);
     return true;
@@ -134,10 +172,9 @@ void members_leave(members *self)
     ticker_stop(self->renewer);
     self->renewer = NULL;
     error err;
-    sql *db = cluster_db_open(self->links->url, &err);
-    if (db)
-        nodes_remove(db, self->links->node);
-    if (!cluster_db_close(db, &err))
+    pthread_mutex_lock(&self->talking);
+    nodes_remove(self->db, self->links->node);
+    if (!end_talk(self, &err))
         log_warning("%s; this node's leases will run out instead", err.text);
 }
 
@@ -145,8 +182,9 @@ void members_close(members *self)
 {
     if (!self)
         return;
+    sql_close(self->db);
     free(self->map.nodes.items);
-    pthread_mutex_destroy(&self->reading);
+    pthread_mutex_destroy(&self->talking);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }

@@ -1,6 +1,9 @@
 /* Keeps this node among the living, and knows the others and their leases. A thread that does
  * nothing else renews and reads four times a second, and removes nodes that have expired. Safe from
  * any thread.
+ *
+ * A node that finds itself removed first drops all its partitions unsaved, and then joins again in
+ * a new life. It has a connection of its own, so that no load on the pool can cost it its leases.
  */
 #pragma once
 
@@ -9,8 +12,9 @@
 typedef struct members members;
 
 /* Borrows `links`. Other nodes see this one only after members_join. */
-members *members_open(const engines *links);
-bool members_join(members *self, error *err);
+members *members_open(engines *links, error *err);
+/* `drop_partitions` is called on its thread. */
+bool members_join(members *self, void (*drop_partitions)(void *context), void *context, error *err);
 /* So that its leases are free at once. */
 void members_leave(members *self);
 /* Takes NULL. */

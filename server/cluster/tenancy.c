@@ -3,6 +3,7 @@
 #include "common/base/log.h"
 
 #include <math.h>
+#include <pthread.h>
 
 #define TURN_US (100 * MILLISECOND_US)
 #define MEASURE_US (5 * SECOND_US)
@@ -20,6 +21,7 @@ struct tenancy {
     cluster *node;
     crew *crew;
     ticker *keeper;
+    pthread_mutex_t lock; /* held through a turn */
     tenant tenants[PARTITION_COUNT];
 };
 
@@ -27,6 +29,13 @@ static void end(tenancy *self, unsigned partition, bool saves)
 {
     crew_stop(self->crew, partition, saves);
     self->tenants[partition].generation = NO_LEASE;
+}
+
+static void lose(tenancy *self, unsigned partition)
+{
+    if (self->tenants[partition].generation != NO_LEASE)
+        log_warning("partition %u has gone to another worker, as this one was away", partition);
+    end(self, partition, false);
 }
 
 static void claim(tenancy *self, sql *db, unsigned partition, const lease_row *lease)
@@ -62,8 +71,7 @@ static void tend(tenancy *self, sql *db, unsigned partition, const lease_row *le
         else if (lease->holder == own)
             leases_release(db, partition, own);
     } else if (lease->generation > generation) {
-        log_warning("partition %u has gone to another worker, as this one was away", partition);
-        end(self, partition, false);
+        lose(self, partition);
     } else if (lease->generation == generation && lease->heir && lease->heir != own) {
         end(self, partition, true);
         leases_release(db, partition, own);
@@ -76,29 +84,55 @@ static bool take_turn(void *context, error *err)
 {
     tenancy *self = context;
     sql *db = cluster_db_open(self->node->links.url, err);
+    pthread_mutex_lock(&self->lock);
     cluster_map map = members_map(self->node->members);
     for (unsigned i = 0; db && i < self->node->links.settings.partitions; i++)
         tend(self, db, i, &map.leases[i]);
     free(map.nodes.items);
+    pthread_mutex_unlock(&self->lock);
     upkeep_set_scope(stream_upkeep(self->node->parts->stream),
                      (upkeep_scope){crew_partitions(self->crew), self->node->is_on_duty});
     return cluster_db_close(db, err);
 }
 
-tenancy *tenancy_start(cluster *node)
+tenancy *tenancy_new(cluster *node)
 {
     tenancy *self = memory_copy(&(tenancy){node, stream_crew(node->parts->stream)}, sizeof *self);
-    self->keeper = ticker_start("tenancy", TURN_US, take_turn, self);
+    pthread_mutex_init(&self->lock, NULL);
     return self;
 }
 
-/* The leases end when the node leaves. */
+void tenancy_free(tenancy *self)
+{
+    if (self)
+        pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+void tenancy_start(tenancy *self)
+{
+    if (self)
+        self->keeper = ticker_start("tenancy", TURN_US, take_turn, self);
+}
+
 void tenancy_stop(tenancy *self)
 {
     if (!self)
         return;
     ticker_stop(self->keeper);
+    pthread_mutex_lock(&self->lock);
     for (unsigned i = 0; i < self->node->links.settings.partitions; i++)
         end(self, i, true);
-    free(self);
+    pthread_mutex_unlock(&self->lock);
+}
+
+void tenancy_drop(void *context)
+{
+    tenancy *self = context;
+    if (!self)
+        return;
+    pthread_mutex_lock(&self->lock);
+    for (unsigned i = 0; i < self->node->links.settings.partitions; i++)
+        lose(self, i);
+    pthread_mutex_unlock(&self->lock);
 }

@@ -30,7 +30,10 @@ static bool find_key(void *context, const char *name, uint32_t generation, uint3
 {
     dispatcher *self = context;
     key_info found;
-    if (registry_find_key(self->registry, name, generation, &found, why) != REGISTRY_OK)
+    registry_result result = registry_find_key(self->registry, name, generation, &found, why);
+    if (result == REGISTRY_FAILED)
+        *why->text = '\0';
+    if (result != REGISTRY_OK)
         return false;
     *vehicle = found.vehicle;
     *key = (link_key){.generation = found.generation, .size = found.size};

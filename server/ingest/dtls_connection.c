@@ -9,6 +9,8 @@ enum { FIRST_ID_PLACES = 64 };
 static int send_datagram(void *context, const unsigned char *data, size_t size)
 {
     dtls_server *server = context;
+    if (server->call.is_undecided)
+        return (int)size;
     server->sink.send(server->sink.context, server->call.reply_to, (bytes){data, size});
     server->call.sent_ip_size += size + address_overhead(&server->call.reply_to->peer);
     return (int)size;

@@ -72,9 +72,12 @@ static int choose_key(void *context, mbedtls_ssl_context *ssl, const unsigned ch
     }
     link_key key = {0};
     int status = -1;
+    *why->text = '\0';
     if (server->fleet->find_key(server->fleet->context, name, connection->generation,
                                 &connection->vehicle, &key, why))
         status = mbedtls_ssl_set_hs_psk(ssl, key.secret, key.size);
+    else
+        server->call.is_undecided = !*why->text;
     if (status == 0)
         error_format(why, "wrong key for %s:%u", name, connection->generation);
     mbedtls_platform_zeroize(&key, sizeof key);
@@ -217,6 +220,9 @@ void handshake_continue(dtls_server *server, dtls_connection *connection, const 
     int status = mbedtls_ssl_handshake(&connection->ssl);
     if (status == 0) {
         complete(server, connection, path);
+    } else if (server->call.is_undecided) {
+        abandon(server, connection);
+        server->call.is_undecided = false;
     } else if (status != MBEDTLS_ERR_SSL_WANT_READ) {
         report_failure(server, &path->peer, status);
         dtls_connection_free(server, connection);

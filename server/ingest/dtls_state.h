@@ -43,7 +43,8 @@ struct dtls_server {
         const datagram_path *reply_to;
         size_t sent_ip_size;
         bool has_valid_cookie;
-        error refusal; /* of an identity, or else the identity itself */
+        bool is_undecided; /* an alert would make the vehicle take its key for revoked */
+        error refusal;     /* of an identity, or else the identity itself */
     } call;
 
     bool puts_off_hellos;

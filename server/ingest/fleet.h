@@ -54,7 +54,8 @@ typedef struct {
 typedef struct {
     void *context;
 
-    /* The vehicle and key for the PSK identity NAME:GENERATION. `why` goes to the log. */
+    /* The vehicle and key for the PSK identity NAME:GENERATION. `why` goes to the log. Left empty,
+     * it says that keys cannot be looked up just now: the vehicle then gets no answer at all. */
     bool (*find_key)(void *context, const char *name, uint32_t generation, uint32_t *vehicle,
                      link_key *key, error *why);
     /* A handshake is complete. Afterwards the vehicle is refreshed, as by ingest_refresh. */

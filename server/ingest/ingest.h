@@ -31,7 +31,7 @@ endpoint ingest_address(const ingest *self);
 enum { EVERY_VEHICLE = 0 };
 
 /* Call it after a change to a vehicle's keys or orders. Once it returns, no key that is no longer
- * valid gets anything in. */
+ * valid gets anything in. EVERY_VEHICLE is for orders alone. */
 void ingest_refresh(ingest *self, uint32_t vehicle);
 
 typedef struct {

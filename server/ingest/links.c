@@ -107,9 +107,10 @@ static void refresh_link(links *self, vehicle_link *link)
 
 void links_refresh(links *self, uint32_t vehicle)
 {
-    size_t end = vehicle ? MIN((size_t)vehicle + 1, self->vehicles.count) : self->vehicles.count;
-    for (size_t i = vehicle; i < end; i++)
-        refresh_link(self, &self->vehicles.items[i]);
+    if (vehicle && vehicle < self->vehicles.count)
+        refresh_link(self, &self->vehicles.items[vehicle]);
+    for (size_t i = 0; !vehicle && i < self->vehicles.count; i++)
+        forget_orders(&self->vehicles.items[i]);
 }
 
 static void make_room(links *self, vehicle_link *link)

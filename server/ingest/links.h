@@ -68,7 +68,8 @@ bool links_orders(links *self, const session *to, link_orders *orders);
 /* Whether they may have changed since they were last asked for. */
 bool links_have_news(const links *self, const session *to);
 
-/* Ends the sessions whose key is no longer valid, and forgets the orders. 0 is every vehicle. */
+/* Ends the sessions whose key is no longer valid, and forgets the orders. With 0, it forgets every
+ * vehicle's orders, and looks at no key. */
 void links_refresh(links *self, uint32_t vehicle);
 /* Ends silent sessions among the next `count` vehicles. */
 void links_sweep(links *self, size_t count, int64_t now_us);

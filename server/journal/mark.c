@@ -35,7 +35,7 @@ static void splice_runs(lane_mark *self, uint32_t from, uint32_t to, uint32_t co
     self->run_count = new_count;
 }
 
-bool mark_add(lane_mark *self, number_run added)
+static bool add_run(lane_mark *self, number_run added, uint32_t max_gaps)
 {
     uint32_t from = 0;
     while (from < self->run_count && self->runs[from].last + 1 < added.first)
@@ -49,11 +49,26 @@ bool mark_add(lane_mark *self, number_run added)
         splice_runs(self, from, to, 0);
         return true;
     }
-    if (from == to && self->run_count == MARK_MAX_GAPS)
+    if (from == to && self->run_count >= max_gaps)
         return false;
     splice_runs(self, from, to, 1);
     self->runs[from] = added;
     return true;
+}
+
+bool mark_add(lane_mark *self, number_run added)
+{
+    return add_run(self, added, MARK_MAX_GAPS);
+}
+
+bool mark_merge(lane_mark *self, number_run added)
+{
+    return add_run(self, added, MERGED_MAX_GAPS);
+}
+
+void mark_shorten(lane_mark *self)
+{
+    self->run_count = MIN(self->run_count, (uint32_t)MARK_MAX_GAPS);
 }
 
 size_t mark_lengths(const lane_mark *self, uint64_t lengths[2 * MARK_MAX_GAPS])
@@ -70,12 +85,13 @@ size_t mark_lengths(const lane_mark *self, uint64_t lengths[2 * MARK_MAX_GAPS])
 
 void mark_append(const lane_mark *self, buffer *out)
 {
-    uint64_t lengths[2 * MARK_MAX_GAPS];
-    size_t count = mark_lengths(self, lengths);
     buffer_append_varint(out, self->through);
     buffer_append_varint(out, self->run_count);
-    for (size_t i = 0; i < count; i++)
-        buffer_append_varint(out, lengths[i]);
+    for (uint32_t i = 0; i < self->run_count; i++) {
+        uint64_t reached = i > 0 ? self->runs[i - 1].last : self->through;
+        buffer_append_varint(out, self->runs[i].first - reached - 1);
+        buffer_append_varint(out, self->runs[i].last - self->runs[i].first + 1);
+    }
 }
 
 static bool take_number(bytes *rest, uint64_t *number)
@@ -91,7 +107,7 @@ bool mark_take(lane_mark *self, bytes *rest)
         return false;
     for (uint64_t reached = self->through; run_count > 0; run_count--) {
         if (!take_number(rest, &missing) || !take_number(rest, &stored) || stored == 0 ||
-            !mark_add(self, (number_run){reached + missing + 1, reached + missing + stored}))
+            !mark_merge(self, (number_run){reached + missing + 1, reached + missing + stored}))
             return false;
         reached += missing + stored;
     }

@@ -23,7 +23,15 @@ bool mark_find_missing(const lane_mark *self, number_run within, number_run *mis
 /* Fails, and changes nothing, where that would make more than MARK_MAX_GAPS gaps. */
 bool mark_add(lane_mark *self, number_run added);
 
-/* Writes so many missing, so many stored, and so on: two for each run. Gives how many. */
+/* A pipeline's marks merge those of a cluster's gateways, and so may have more gaps. */
+enum { MERGED_MAX_GAPS = 256 * MARK_MAX_GAPS };
+
+bool mark_merge(lane_mark *self, number_run added);
+/* Forgets the runs past MARK_MAX_GAPS, whose records then come again. */
+void mark_shorten(lane_mark *self);
+
+/* Not for a merged one. Writes so many missing, so many stored, and so on: two for each run. Gives
+ * how many. */
 size_t mark_lengths(const lane_mark *self, uint64_t lengths[2 * MARK_MAX_GAPS]);
 
 /* As varints: through, the count of runs, and the lengths. Taking replaces `self`. */

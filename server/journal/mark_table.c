@@ -75,6 +75,7 @@ static epoch_marks *load_epoch(mark_table *self, uint32_t vehicle, uint64_t epoc
             mark_free(&marks->lanes[lane]); /* a mark may fall: the vehicle then sends again */
             break;
         }
+        mark_shorten(&marks->lanes[lane]);
     }
     return marks;
 }

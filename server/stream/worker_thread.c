@@ -137,6 +137,7 @@ worker_thread *worker_thread_start(const pipeline_host *host, journal *source,
     self->host = *host;
     self->gauges.is_replaying = true;
     self->gauges.current_us = clock_utc_us();
+    self->gauges.taking.beat_us = self->gauges.saving.beat_us = clock_boot_us();
     pthread_mutex_init(&self->lock, NULL);
     pthread_mutex_init(&self->shown_lock, NULL);
     pthread_cond_init(&self->moved, NULL);

@@ -20,6 +20,8 @@ static bool key_is_valid(void *context, uint32_t vehicle, uint32_t generation)
 static bool find_key(void *context, const char *name, uint32_t generation, uint32_t *vehicle,
                      link_key *key, error *why)
 {
+    if (strcmp(name, UNDECIDED_NAME) == 0)
+        return false;
     *vehicle = name[0] == 'v' ? (uint32_t)strtoul(name + 1, NULL, 10) : 0;
     if (*vehicle == 0 || *vehicle >= FAKE_VEHICLES || !key_is_valid(context, *vehicle, generation))
         return error_set(why, "no such key");

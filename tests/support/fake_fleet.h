@@ -6,6 +6,9 @@
 
 enum { FAKE_VEHICLES = 8 };
 
+/* Its key cannot be looked up, as while the register is away. */
+#define UNDECIDED_NAME "away"
+
 /* Starts zeroed, with every key valid. Orders, the catalog and the item are for all vehicles. */
 typedef struct {
     uint32_t retired_through[FAKE_VEHICLES]; /* a generation */

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define ANSWER_US SECOND_US
+#define FIRST_ELECTION_US (5 * SECOND_US)
 #define PURGE_PATIENCE_US (10 * SECOND_US)
 /* Only a worker that lags reads old messages, and past these it turns to PostgreSQL. */
 #define MAX_AGE_NS (10 * MINUTE_US * 1000)
@@ -125,7 +126,8 @@ static bool watch(void *context, error *err)
     pthread_mutex_lock(&self->lock);
     self->state = state;
     pthread_mutex_unlock(&self->lock);
-    return works;
+    /* A new stream takes a moment to elect its leader. */
+    return works || (!state.incarnation && clock_boot_us() - state.working_us < FIRST_ELECTION_US);
 }
 
 jetstream *jetstream_open(bus *connection, int64_t cluster_id, int replicas)

@@ -14,7 +14,8 @@ enum { SWEEP_SLICES = 100 };
 typedef struct {
     intake base;
     shared_journal *journal;
-    history *store; /* kept, so that no export can make ingest wait for a connection */
+    sql *db; /* both are its own, so that ingest never waits for a connection */
+    history *store;
     int64_t sweep_us;
     uint32_t next_vehicle;
     int64_t second_us, bytes; /* since when, and how many */
@@ -43,10 +44,15 @@ static void drop_marks(void *context, uint32_t vehicle, uint64_t epoch, bytes sa
 
 intake *shared_intake_open(journal *source, error *err)
 {
-    history *store = history_open(((shared_journal *)source)->links->url, err);
-    if (!store)
+    const char *url = ((shared_journal *)source)->links->url;
+    sql *db = cluster_db_open(url, err);
+    history *store = db ? history_open(url, err) : NULL;
+    if (!store) {
+        sql_close(db);
         return NULL;
+    }
     shared_intake *self = memory_new(1, sizeof *self);
+    self->db = db;
     self->store = store;
     self->base =
         (intake){source->backend, mark_table_new((mark_storage){self, load_marks, drop_marks})};
@@ -57,6 +63,7 @@ intake *shared_intake_open(journal *source, error *err)
 void shared_intake_close(intake *opened)
 {
     history_close(((shared_intake *)opened)->store);
+    sql_close(((shared_intake *)opened)->db);
     mark_table_free(opened->marks);
     free(opened);
 }
@@ -89,7 +96,8 @@ bool shared_intake_commit(intake *opened, const journal_entry *records, size_t c
     if (now_us >= self->sweep_us)
         sweep_on(self, now_us);
     measure(self, records, count, now_us);
-    bool is_committed = journal_append(&self->journal->base, records, count, err);
+    bool is_committed =
+        count == 0 || shared_journal_commit(self->journal, self->db, records, count, err);
     if (is_committed)
         mark_table_commit(opened->marks);
     else

@@ -6,12 +6,12 @@
 static void close_journal(journal *base)
 {
     publisher_stop(((shared_journal *)base)->publisher);
+    pthread_mutex_destroy(&((shared_journal *)base)->delivering);
     free(base);
 }
 
-/* Commits the transaction that `db` is in, if any, and returns `db` to the pool. */
-static bool commit_group(shared_journal *self, sql *db, const journal_entry *entries, size_t count,
-                         error *err)
+bool shared_journal_commit(shared_journal *self, sql *db, const journal_entry *entries,
+                           size_t count, error *err)
 {
     unsigned partitions = self->links->settings.partitions;
     sliced_group group = {0};
@@ -19,7 +19,6 @@ static bool commit_group(shared_journal *self, sql *db, const journal_entry *ent
     journal_position position =
         count > 0 ? groups_append(db, buffer_bytes(&group.slices), group.starts, partitions) : 0;
     bool is_committed = sql_in_transaction(db) ? sql_commit(db, err) : sql_check(db, err);
-    sql_close(db);
     if (is_committed && position > 0) {
         heads_advance(self->links->heads, HEAD_JOURNAL, position);
         publisher_add(self->publisher, position, &group);
@@ -34,27 +33,35 @@ static bool append(journal *base, const journal_entry *entries, size_t count, er
     if (count == 0)
         return true;
     sql *db = cluster_db_open(self->links->url, err);
-    return db && commit_group(self, db, entries, count, err);
+    bool is_committed = db && shared_journal_commit(self, db, entries, count, err);
+    sql_close(db);
+    return is_committed;
+}
+
+static bool deliver_on(shared_journal *self, sql *db, delivery *deliveries, size_t count,
+                       const journal_entry *entries, int64_t now_us, error *err)
+{
+    sql_begin(db);
+    receipts_lock(db);
+    entry_list fresh = {0};
+    bool has_worked = true;
+    if (receipts_sift(db, deliveries, count, entries, now_us, &fresh))
+        has_worked = shared_journal_commit(self, db, fresh.items, fresh.count, err);
+    else
+        sql_rollback(db);
+    free(fresh.items);
+    return has_worked;
 }
 
 static bool deliver(journal *base, delivery *deliveries, size_t count, const journal_entry *entries,
                     int64_t now_us, error *err)
 {
     shared_journal *self = (shared_journal *)base;
+    pthread_mutex_lock(&self->delivering);
     sql *db = cluster_db_open(self->links->url, err);
-    if (!db)
-        return false;
-    sql_begin(db);
-    receipts_lock(db);
-    entry_list fresh = {0};
-    bool has_worked = true;
-    if (receipts_sift(db, deliveries, count, entries, now_us, &fresh)) {
-        has_worked = commit_group(self, db, fresh.items, fresh.count, err);
-    } else {
-        sql_rollback(db);
-        sql_close(db);
-    }
-    free(fresh.items);
+    bool has_worked = db && deliver_on(self, db, deliveries, count, entries, now_us, err);
+    sql_close(db);
+    pthread_mutex_unlock(&self->delivering);
     return has_worked;
 }
 
@@ -127,7 +134,11 @@ static const journal_backend BACKEND = {
 journal *shared_journal_open(const engines *links, bus_counters *counters,
                              _Atomic int64_t *intake_bytes_per_s)
 {
-    shared_journal made = {
-        {&BACKEND}, links, counters, intake_bytes_per_s, publisher_start(links, counters)};
+    shared_journal made = {{&BACKEND},
+                           links,
+                           counters,
+                           intake_bytes_per_s,
+                           publisher_start(links, counters),
+                           PTHREAD_MUTEX_INITIALIZER};
     return memory_copy(&made, sizeof made);
 }

@@ -4,13 +4,20 @@
 #include "server/cluster/journal/journal.h"
 #include "server/journal/backend.h"
 
+#include <pthread.h>
+
 typedef struct {
     journal base;
     const engines *links;
     bus_counters *counters;
     _Atomic int64_t *intake_bytes_per_s;
     publisher *publisher;
+    pthread_mutex_t delivering; /* so that posts queue here, and not with a connection each */
 } shared_journal;
+
+/* Also commits the transaction that `db` is in, if any. */
+bool shared_journal_commit(shared_journal *self, sql *db, const journal_entry *entries,
+                           size_t count, error *err);
 
 journal_reader *shared_reader_open(journal *source, partition_set partitions,
                                    journal_position after, error *err);

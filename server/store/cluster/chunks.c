@@ -4,13 +4,21 @@
 
 enum { CHUNKS_AT_ONCE = 16, TRIM_CHUNKS = 4096 };
 
-int64_t chunks_append(sql *db, head_name log, bytes entries, int64_t now_us)
+int64_t chunks_publish(sql *db, node_life writer, head_name log, bytes entries, int64_t now_us)
 {
     return sql_run(db,
                    "WITH head AS (UPDATE heads SET position = position + length(?2::bytea)"
-                   "  WHERE log = ?1 RETURNING position)"
+                   "  WHERE log = ?1 AND (EXISTS (SELECT FROM nodes WHERE id = ?4 AND life = ?5)"
+                   " OR ?4 = 0)"
+                   "  RETURNING position)"
                    " INSERT INTO feed SELECT ?1, position, ?3::int8, ?2 FROM head RETURNING finish",
-                   sql_int(log), sql_blob(entries), sql_int(now_us));
+                   sql_int(log), sql_blob(entries), sql_int(now_us), sql_int(writer.node),
+                   sql_int(writer.life));
+}
+
+int64_t chunks_append(sql *db, head_name log, bytes entries, int64_t now_us)
+{
+    return chunks_publish(db, (node_life){0}, log, entries, now_us);
 }
 
 int64_t chunks_read(sql *db, head_name log, int64_t offset, buffer *entries)

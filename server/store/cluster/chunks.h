@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "server/store/cluster/database.h"
+#include "server/store/cluster/leases.h"
 
 /* How cursors name the log. */
 static inline uint64_t chunks_log_id(int64_t cluster_id, head_name log)
@@ -12,6 +12,8 @@ static inline uint64_t chunks_log_id(int64_t cluster_id, head_name log)
 
 /* Gives the offset after it. */
 int64_t chunks_append(sql *db, head_name log, bytes entries, int64_t now_us);
+/* The same for a node; but it gives 0, and writes nothing, once that life is over. */
+int64_t chunks_publish(sql *db, node_life writer, head_name log, bytes entries, int64_t now_us);
 
 /* Replaces `entries` with the first chunk that ends after `offset`, and a few that follow. Gives
  * where they start, which is after `offset` if that was trimmed. */

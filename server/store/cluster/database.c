@@ -25,7 +25,8 @@ static const sql_format FORMAT = {
         "ALTER TABLE feed ALTER entries SET STORAGE EXTERNAL;"
         "CREATE TABLE news(position INTEGER PRIMARY KEY, node INTEGER NOT NULL,"
         "  topic INTEGER NOT NULL, value INTEGER NOT NULL);"
-        "CREATE TABLE nodes(id INTEGER PRIMARY KEY, name TEXT NOT NULL, roles INTEGER NOT NULL,"
+        "CREATE TABLE nodes(id INTEGER PRIMARY KEY, life INTEGER NOT NULL,"
+        "  name TEXT NOT NULL, roles INTEGER NOT NULL,"
         "  lag_us INTEGER NOT NULL, wants_deferral INTEGER NOT NULL, followed INTEGER NOT NULL,"
         "  expires timestamptz NOT NULL);"
         /* The generation is a key, so a checkpoint's lock on it lets the other columns change. */

@@ -2,15 +2,23 @@
 
 #include <stdio.h>
 
-void nodes_renew(sql *db, const node_row *node, int64_t lease_us)
+#define AFTER(duration_us) "now() + " duration_us "::int8 * interval '1 microsecond'"
+
+void nodes_join(sql *db, const node_row *node, int64_t life, int64_t lease_us)
 {
     sql_run(db,
-            "INSERT INTO nodes VALUES(?, ?, ?, ?, ?, ?, now() + ?::int8 * interval '1 microsecond')"
-            " ON CONFLICT(id) DO UPDATE SET roles = excluded.roles, lag_us = excluded.lag_us,"
-            " wants_deferral = excluded.wants_deferral, followed = excluded.followed,"
-            " expires = excluded.expires",
-            sql_int(node->id), sql_text(node->name), sql_int(node->roles), sql_int(node->lag_us),
-            sql_int(node->wants_deferral), sql_int(node->followed), sql_int(lease_us));
+            "INSERT INTO nodes VALUES(?, ?, ?, ?, 0, 0, ?, " AFTER("?") ") ON CONFLICT DO NOTHING",
+            sql_int(node->id), sql_int(life), sql_text(node->name), sql_int(node->roles),
+            sql_int(node->followed), sql_int(lease_us));
+}
+
+bool nodes_renew(sql *db, const node_row *node, int64_t lease_us)
+{
+    return sql_run(db,
+                   "UPDATE nodes SET lag_us = ?, wants_deferral = ?, followed = ?,"
+                   " expires = " AFTER("?") " WHERE id = ? RETURNING 1",
+                   sql_int(node->lag_us), sql_int(node->wants_deferral), sql_int(node->followed),
+                   sql_int(lease_us), sql_int(node->id));
 }
 
 void nodes_remove(sql *db, int64_t id)
@@ -64,7 +72,7 @@ int64_t leases_claim(sql *db, unsigned number, int64_t generation, int64_t node)
                    "UPDATE leases SET holder = ?3, generation = generation + 1"
                    " WHERE number = ?1 AND generation = ?2"
                    " AND (holder = ?3 OR holder NOT IN (SELECT id FROM nodes))"
-                   " RETURNING generation",
+                   " AND ?3 IN (SELECT id FROM nodes) RETURNING generation",
                    sql_int(number), sql_int(generation), sql_int(node));
 }
 

@@ -27,7 +27,14 @@ typedef struct {
 
 typedef ARRAY(node_row) node_list;
 
-void nodes_renew(sql *db, const node_row *node, int64_t lease_us);
+/* A node that was removed, and joins again, does so in its next life. */
+typedef struct {
+    int64_t node, life;
+} node_life;
+
+void nodes_join(sql *db, const node_row *node, int64_t life, int64_t lease_us);
+/* False if it has been removed. */
+bool nodes_renew(sql *db, const node_row *node, int64_t lease_us);
 void nodes_remove(sql *db, int64_t id);
 /* Replaces what `nodes` holds; by name. */
 void nodes_list(sql *db, node_list *nodes);
@@ -43,8 +50,9 @@ typedef struct {
 } lease_row;
 
 void leases_list(sql *db, lease_row leases[LEASE_COUNT]);
-/* Takes it if it is still of that generation, and no other live node's. It waits for a checkpoint
- * under way, and none of the old holder's commits after it. Gives the new generation, or 0. */
+/* Takes it if it is still of that generation, and no other live node's, and the taker is alive. It
+ * waits for a checkpoint under way, and none of the old holder's commits after it. Gives the new
+ * generation, or 0. */
 int64_t leases_claim(sql *db, unsigned number, int64_t generation, int64_t node);
 void leases_release(sql *db, unsigned number, int64_t node);
 void leases_set_heir(sql *db, unsigned number, int64_t node);

@@ -12,7 +12,7 @@
     "SELECT id, name, plate, vin, model, enrolled_us," \
     " (SELECT max(generation) FROM keys WHERE vehicle = id AND state = 1)," \
     " (SELECT max(generation) FROM keys WHERE vehicle = id AND state = 2)," \
-    " (SELECT " PER_ENGINE("group_concat", "string_agg") "(CAST(group_name AS TEXT), '/')" \
+    " (SELECT " PER_ENGINE("group_concat", "string_agg") "(group_name, '/')" \
     "  FROM memberships WHERE vehicle = id) FROM vehicles "
 /* clang-format on */
 

@@ -90,7 +90,7 @@ static void take_record(pipeline *self, const journal_entry *entry, bytes encode
     patience_note(&self->patience, &from->overtaken, numbers.first, mark_highest(&from->seen),
                   entry->received_us, host->settings->reorder_wait_us);
     chain *grown = needs_chain(record) ? chain_add(self, from, record, encoded) : NULL;
-    mark_add(&from->seen, numbers);
+    mark_merge(&from->seen, numbers);
     if (grown)
         chain_advance(self, from, grown);
     else

@@ -165,6 +165,14 @@ TEST(a_wrong_key_or_identity_opens_nothing)
     assert_int_equal(net.opened + dtls_server_pending(net.server), 0);
 }
 
+TEST(a_key_that_cannot_be_looked_up_is_not_refused)
+{
+    dtls_peer *van = carry_all(add_peer(UNDECIDED_NAME ":1", 3, CHACHA, true, 1000));
+    assert_int_equal(van->status, MBEDTLS_ERR_SSL_WANT_READ);
+    assert_int_equal(net.counters.handshakes_refused, 0);
+    assert_true(dtls_peer_is_connected(connect_van(true, 2000)));
+}
+
 TEST(nothing_is_kept_or_amplified_before_the_cookie_comes_back)
 {
     dtls_peer *van = add_peer("v1:1", 1, CHACHA, true, 1000);
@@ -305,6 +313,8 @@ RUN_TESTS(
     cmocka_unit_test_setup_teardown(hellos_that_are_put_off_are_counted_and_data_goes_on, rig_start,
                                     rig_stop),
     cmocka_unit_test_setup_teardown(a_wrong_key_or_identity_opens_nothing, rig_start, rig_stop),
+    cmocka_unit_test_setup_teardown(a_key_that_cannot_be_looked_up_is_not_refused, rig_start,
+                                    rig_stop),
     cmocka_unit_test_setup_teardown(nothing_is_kept_or_amplified_before_the_cookie_comes_back,
                                     rig_start, rig_stop),
     cmocka_unit_test_setup_teardown(unfinished_handshakes_are_bounded_and_time_out, rig_start,

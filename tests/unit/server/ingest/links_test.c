@@ -84,7 +84,7 @@ TEST(a_refresh_ends_only_the_sessions_of_withdrawn_keys)
     links_refresh(all_links(), 7);
     links_refresh(all_links(), 1);
     assert_int_equal(rig.hang_ups, 0);
-    links_refresh(all_links(), 0);
+    links_refresh(all_links(), 2);
     assert_int_equal(rig.farewells, 1);
     assert_true(status_of(1).connected);
     assert_false(status_of(2).connected);

@@ -89,7 +89,24 @@ TEST(a_record_needs_a_lane_and_numbers_within_the_limits)
     assert_false(is_named(0, 5, UINT64_MAX));
 }
 
-RUN_TESTS(cmocka_unit_test(random_runs_agree_with_a_plain_table_also_after_saving),
+TEST(a_merged_mark_keeps_more_gaps_than_a_gateway_takes_back)
+{
+    lane_mark merged = {0}, loaded = {0};
+    for (uint64_t run = 1; run <= 3 * MARK_MAX_GAPS; run++)
+        assert_true(mark_merge(&merged, (number_run){2 * run, 2 * run}));
+    buffer saved = {0};
+    mark_append(&merged, &saved);
+    assert_true(mark_take(&loaded, &(bytes){saved.data, saved.size}));
+    assert_int_equal(loaded.run_count, 3 * MARK_MAX_GAPS);
+    mark_shorten(&loaded);
+    assert_int_equal(loaded.runs[loaded.run_count - 1].last, 2 * MARK_MAX_GAPS);
+    mark_free(&merged);
+    mark_free(&loaded);
+    buffer_free(&saved);
+}
+
+RUN_TESTS(cmocka_unit_test(a_merged_mark_keeps_more_gaps_than_a_gateway_takes_back),
+          cmocka_unit_test(random_runs_agree_with_a_plain_table_also_after_saving),
           cmocka_unit_test(lengths_alternate_between_missing_and_stored),
           cmocka_unit_test(at_the_limit_of_gaps_only_what_opens_no_new_one_is_taken),
           cmocka_unit_test(a_record_needs_a_lane_and_numbers_within_the_limits))

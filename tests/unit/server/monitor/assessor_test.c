@@ -129,6 +129,36 @@ TEST(a_stream_that_is_cut_off_raises_one_alert_within_ten_seconds)
     }
 }
 
+static void run_node(rig *self, int seconds, bool has_store, bool has_bus)
+{
+    cluster_reading *seen = &self->now.cluster;
+    for (seen->is_node = true; seconds > 0; seconds--) {
+        seen->store_us = has_store ? self->now.time.steady_us : seen->store_us;
+        seen->bus_us = has_bus ? self->now.time.steady_us : seen->bus_us;
+        step(self, 1);
+    }
+}
+
+TEST(a_lost_engine_and_partitions_without_a_worker_raise_one_alert_each)
+{
+    const char *const subjects[] = {"postgresql", "nats", "workers"};
+    const trouble_kind kinds[] = {TROUBLE_STORE, TROUBLE_BUS, TROUBLE_STALLED};
+    for (int lost = 0; lost < 3; lost++) {
+        rig *node = rig_new(500);
+        node->now.cluster.unheld_partitions = 16; /* until the first worker has started */
+        run_node(node, 5, true, true);
+        node->now.cluster.unheld_partitions = 0;
+        run_node(node, 60, true, true);
+        assert_int_equal(node->assessor.shown.alerts.raised, 0);
+        node->now.cluster.unheld_partitions = lost == 2;
+        run_node(node, lost == 2 ? 3 : 9, lost != 0, lost != 1);
+        only_alert(node, kinds[lost], subjects[lost]);
+        run_node(node, 600, lost != 0, lost != 1);
+        assert_int_equal(only_alert(node, kinds[lost], subjects[lost])->until_us, 0);
+        free(node);
+    }
+}
+
 TEST(a_fleet_that_goes_home_is_not_cut_off)
 {
     rig *server = rig_new(50);
@@ -288,6 +318,7 @@ TEST(one_bad_day_teaches_nothing)
 
 RUN_TESTS(cmocka_unit_test(any_stage_that_stalls_raises_one_alert_within_ten_seconds),
           cmocka_unit_test(a_stream_that_is_cut_off_raises_one_alert_within_ten_seconds),
+          cmocka_unit_test(a_lost_engine_and_partitions_without_a_worker_raise_one_alert_each),
           cmocka_unit_test(a_fleet_that_goes_home_is_not_cut_off),
           cmocka_unit_test(a_machine_that_was_suspended_has_not_stalled),
           cmocka_unit_test(repeats_within_half_an_hour_are_one_alert),
