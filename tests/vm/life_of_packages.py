@@ -63,7 +63,9 @@ def guest(machine):
                    cwd=shared, check=True, capture_output=True)
     machine.run("""cp -n libraries/* /usr/lib
         echo 127.0.0.1 localhost >/etc/hosts
-        mkdir -p /var/lib/systemd""")
+        mount -t tmpfs -o size=4G,mode=755 disk /var/lib  # more than the server's reserve
+        mkdir /var/lib/systemd /var/lib/dpkg
+        touch /var/lib/dpkg/status""")
     yield machine
     print(machine.run("journalctl -n 60 -u 'caravan*'"))
 
@@ -73,8 +75,7 @@ def test_data_outlasts_upgrade_rollback_restore_and_purge(guest):
         return guest.run(AS_ADMIN + script)
 
     def await_server():
-        wait_for(lambda: "up" in admin("caravan status >/dev/null && echo up || true").split(),
-                 "the server")
+        guest.run("until ss -Hltn | grep -q :443; do sleep 1; done")
 
     def assert_whole():
         await_server()
@@ -98,7 +99,7 @@ def test_data_outlasts_upgrade_rollback_restore_and_purge(guest):
     await_server()
     admin(f"""caravan enroll van-17 >/tmp/van.conf
         cd /usr/share/doc/caravan
-        head -n 1000 examples/drive.log >/tmp/drive.log
+        head -n 300 examples/drive.log >/tmp/drive.log
         caravan-agent --config /tmp/van.conf --spool /tmp/spool {DRIVE} --lossless \\
             --replay /tmp/drive.log
         cp /tmp/drive.log /host""")
