@@ -47,6 +47,17 @@ def test_the_export_equals_the_ground_truth(server):
     assert_server_has(server, truth)
 
 
+def test_a_rush_of_vehicles_that_share_drives_loses_nothing(server):
+    done = server.caravan("sim", "--vehicles", 60, "--drives", 2, "--duration", "2min", "--speed",
+                          "max", "--fault", "out-of-order=10%")
+    assert "144000 of 144000 samples are durable" in done.stderr
+    first, second, last = (server.rows("export", f"sim-{n}", "--measured") for n in (1, 2, 60))
+    assert len(first) == 2400 and first != second and second == last
+    refused = server.caravan("sim", "--vehicles", 2, "--drives", 1, "--duration", "1s", "--taxi",
+                             status=2)
+    assert "--drives cannot go with --taxi" in refused.stderr
+
+
 def test_the_number_of_threads_can_change_across_a_kill(make_server):
     server = make_server(config="[stream]\nthreads = 3\ncheckpoint = 100ms\n").start()
     truth = {}

@@ -10,13 +10,14 @@ import signal
 import time
 from pathlib import Path
 
-from fleet_load import (SHARED_DRIVES, WARM_UP_S, add_fences, await_connections, load, metrics,
-                        percentile, settings, watch)
+from fleet_load import (CYCLE_S, SHARED_DRIVES, WARM_UP_S, add_fences, await_connections, load,
+                        metrics, percentile, settings, watch)
 from report import Result, peak_resident_bytes, server, wait_until
 
 VEHICLES = 30_000
 FLUSH_S = 2
 SOAK_S = 600
+WATCHED_S = (SOAK_S - WARM_UP_S) // CYCLE_S * CYCLE_S  # for CPU: the last whole cycles
 
 
 def run(work: Path) -> list[Result]:
@@ -24,10 +25,11 @@ def run(work: Path) -> list[Result]:
     with server(work / "data", *options) as first:
         add_fences(first)
         with load(first, VEHICLES, FLUSH_S, *SHARED_DRIVES) as traffic:
-            time.sleep(WARM_UP_S)
-            soak = watch(first, VEHICLES, FLUSH_S, SOAK_S)
+            from_s = time.time()
+            time.sleep(SOAK_S - WATCHED_S)
+            soak = watch(first, VEHICLES, FLUSH_S, WATCHED_S)
             peak_bytes = peak_resident_bytes(first.pid)
-            delays = traffic.probes.delays_ms(soak.from_s, soak.to_s - FLUSH_S)
+            delays = traffic.probes.delays_ms(from_s, soak.to_s - FLUSH_S)
             os.kill(first.pid, signal.SIGKILL)
             os.waitpid(first.pid, 0)
             began_s = time.monotonic()
