@@ -4,13 +4,13 @@ import json
 import re
 import signal
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
 from harness import Server, assert_sane, run, wait_for
-from local_cluster import Cluster, start_all
-from local_servers import HOST, SECRET, Certificate
+from local_cluster import Cluster, NatsServer, start_all
+from local_servers import HOST, SECRET, Certificate, unused_port
 from paths import ROOT, SANITIZED
 from relay import Relay
 from sink_peers import running_peers
@@ -273,6 +273,32 @@ def test_partitions_and_sinks_move_as_workers_come_and_go(cluster, at, tmp_path)
     for name in names:
         assert len(first.rows("export", name)) == 3
     assert cluster.nodes[4].stop() == 0
+
+
+def test_the_stream_goes_on_while_nats_is_frozen(cluster, at):
+    gateway = at(cluster.gateways[0])
+    enrol(gateway, "watched")
+    with ExitStack() as stack:
+        for each in cluster.nats:
+            each.send(signal.SIGSTOP)
+            stack.callback(each.send, signal.SIGCONT)
+        stream = stack.enter_context(gateway.open("GET", "/api/v1/stream?vehicle=watched"))
+        for time_s in range(START, START + 3):
+            post(gateway, ["watched"], time_s, speed=1)
+            assert any(b'"time":%d.' % time_s in line for line in stream)
+
+
+def test_a_node_that_nats_shuts_out_for_good_stops(cluster, tmp_path, request):
+    route = unused_port()
+    nats = NatsServer(tmp_path / "nats", route, [route], cluster.certificate)
+    request.addfinalizer(nats.kill)
+    nats.start()
+    node = cluster.add_node("gateway", f"nats = tls://{HOST}:{nats.port}")
+    node.start()
+    config = nats.folder / "nats.conf"
+    config.write_text(config.read_text().replace(SECRET, "another"))
+    nats.send(signal.SIGHUP)
+    assert node.process.wait(60) == 1 and "for good" in node.log
 
 
 def test_wrong_passwords_certificates_and_plain_text_are_refused(cluster, tmp_path):
