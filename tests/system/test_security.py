@@ -231,11 +231,26 @@ def test_no_secret_reaches_a_log_and_files_that_hold_one_are_private(make_server
             subprocess.run([server.build / "caravan", *words], stdout=output, env=server.env,
                            check=True)
     server.caravan("enroll", "van", "--out", tmp_path / "configs", umask=0)
+    server.caravan("backup", tmp_path / "copies", "--data", server.data, umask=0)
     state = [path for path in server.folder.rglob("*") if ".spool" in str(path)]
     assert any(bytes.fromhex(secrets[-1]) in path.read_bytes() for path in state if path.is_file())
     for path in (server.data, *server.data.rglob("*"), *state, tmp_path / "enroll",
+                 *(tmp_path / "copies").rglob("*"),
                  tmp_path / "token", tmp_path / "configs", tmp_path / "configs/van.conf"):
         assert path.stat().st_mode & 0o077 == 0, path
+
+
+def test_a_node_logs_no_password_of_its_engines(make_server):
+    with refusing_socket() as held:
+        host = "%s:%d" % held.getsockname()
+        for postgresql in (f"ann:{PASSWORD}@{host}/db", f"{host}/db?password={PASSWORD}",
+                           f"ann:{PASSWORD}%zz@{host}/db", f"{host}/db?pasword={PASSWORD}"):
+            node = make_server(config=f"[cluster]\nrole = both\npostgresql = postgresql://"
+                                      f"{postgresql}\nnats = nats://ann:{PASSWORD}@{host}\n")
+            process = node.spawn("caravan-server", "--config", node.config_path, "--data",
+                                 node.data, "--coap", "127.0.0.1:0", "--http", "127.0.0.1:0")
+            wait_for(lambda: re.search("error|warning", process.log), "a complaint")
+            assert PASSWORD not in process.log
 
 
 def test_the_agent_warns_of_a_key_that_others_can_read(tmp_path):

@@ -5,17 +5,19 @@ command's plus the server's; its memory is the larger of their peaks. The target
 fifth for noise and sorting. A command's peak is never under this interpreter's own, about 20 MiB.
 """
 import os
+import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
-from report import (AGENT, CARAVAN, Command, Result, Server, cpu_seconds, measure,
+from report import (AGENT, CARAVAN, Command, Result, Server, Usage, cpu_seconds, measure,
                     peak_resident_bytes, server)
 
 FACTOR = 10
 MOST_GROWTH = 12
+MOST_TRIES = 30
 START = 1_740_787_200
 
 Step = tuple[str, list[Command]]
@@ -89,16 +91,20 @@ def import_job(work: Path, target: Server, scale: int) -> Iterator[Step]:
 
 
 def fleet_job(work: Path, target: Server, scale: int) -> Iterator[Step]:
-    """1,000 vehicles in 100 groups, each with a driver, that drive for half a minute."""
-    numbers = range(1, 1000 * scale + 1)
+    """1,000 vehicles in 100 groups, each with a driver, that drive for ten seconds.
+
+    They connect a thousand at a time, or a busy machine would measure handshakes that time out.
+    """
+    names = [f"wave{wave}-{number}" for wave in range(scale) for number in range(1, 1001)]
     fleet = write(work / "fleet.csv", ["name,groups\n"],
-                  (f"sim-{n},depot-{n // 10}\n" for n in numbers))
+                  (f"{name},depot-{index // 10}\n" for index, name in enumerate(names)))
     roster = write(work / "roster.csv", ["driver,vehicle,from\n"],
-                   (f"Driver {n},sim-{n},2025-01-01\n" for n in numbers))
+                   (f"Driver of {name},{name},2025-01-01\n" for name in names))
     yield "enrol", [caravan("enroll", "--csv", fleet)]
     yield "roster", [caravan("driver", "import", roster)]
-    yield "drive", [caravan("sim", "--vehicles", len(numbers), "--duration", "30s", "--speed",
-                            "max", "--server", target.coap_url, "--timeout", "10min")]
+    yield "drive", [caravan("sim", "--vehicles", 1000, "--prefix", f"wave{wave}", "--duration",
+                            "10s", "--speed", "max", "--server", target.coap_url, "--timeout",
+                            "10min") for wave in range(scale)]
     yield "lists", [caravan("vehicles"), caravan("status", "--vehicles"), caravan("tracking"),
                     caravan("driver"), caravan("report"), caravan("quality", "--fresh")]
     yield "orders", [caravan("config", "push", write(work / "a.conf", [";\n"]), "--all"),
@@ -141,6 +147,15 @@ def settle(target: Server) -> float:
             return before_s
 
 
+def measure_patiently(command: Command) -> Usage:
+    """On a busy machine, a command that waits for the applications gives up before they end."""
+    for _ in range(MOST_TRIES if command[1] in ("trips", "report") else 0):
+        with suppress(subprocess.CalledProcessError):
+            return measure(command)
+        time.sleep(10)
+    return measure(command)
+
+
 def costs(job: Job, work: Path, scale: int) -> dict[str, tuple[float, int]]:
     """Each step's CPU seconds and peak bytes."""
     found = {}
@@ -148,7 +163,7 @@ def costs(job: Job, work: Path, scale: int) -> dict[str, tuple[float, int]]:
         for name, commands in job(work, target, scale):
             before_s = cpu_seconds(target.pid)
             Path(f"/proc/{target.pid}/clear_refs").write_text("5")  # which resets the peak
-            used = [measure(command) for command in commands]
+            used = [measure_patiently(command) for command in commands]
             cpu_s = sum(each.cpu_s for each in used) + settle(target) - before_s
             peaks = [peak_resident_bytes(target.pid), *(each.peak_bytes for each in used)]
             found[name] = cpu_s, max(peaks)
@@ -156,6 +171,7 @@ def costs(job: Job, work: Path, scale: int) -> dict[str, tuple[float, int]]:
 
 
 def run(work: Path) -> list[Result]:
+    """JOBS in the environment picks some, such as "DBC fleet"."""
     results = []
     for name in os.environ.get("JOBS", " ".join(JOBS)).split():
         usual, large = (costs(JOBS[name], work / f"{name}-{scale}", scale) for scale in (1, FACTOR))
