@@ -9,7 +9,8 @@ typedef struct {
     uint32_t vehicle;
     sample_list samples; /* that history must have */
     vehicle_totals totals;
-    bool has_old_image, has_lost_counts;
+    bool has_old_image;
+    bool has_lost_counts; /* the agent's own: with a card, a health record, or its memory */
 } account;
 
 static void expect_equal(const account *self, const char *what, uint64_t found, uint64_t expected)
@@ -29,21 +30,26 @@ static int64_t boot_offset_us(const account *self, uint64_t boot)
     return clock.offset_us;
 }
 
+typedef struct {
+    bytes body;
+    bool is_found;
+} event_search;
+
 static void match_event(void *context, const stored_event *found)
 {
-    stored_event *wanted = context;
-    wanted->source |= bytes_equal(found->body, wanted->body);
+    event_search *search = context;
+    search->is_found |= bytes_equal(found->body, search->body);
 }
 
 static void expect_event(const account *self, const ledger_entry *entry)
 {
     uint8_t body[RECORD_MAX_SIZE];
     int64_t time_us = entry->record->time_us + boot_offset_us(self, entry->record->boot);
-    stored_event wanted = {self->vehicle, time_us - 1, INT64_MAX,
-                           .body = {body, wire__event__pack(entry->record->event, body)}};
-    history_read_events(self->server->host.store, &wanted, time_us + 1, INT32_MAX, match_event,
-                        &wanted);
-    if (!wanted.source)
+    event_search search = {{body, wire__event__pack(entry->record->event, body)}};
+    history_read_events(self->server->host.store,
+                        &(stored_event){self->vehicle, time_us - 1, INT64_MAX}, time_us + 1,
+                        INT32_MAX, match_event, &search);
+    if (!search.is_found)
         violate("durable", "the event in %s is not in history", entry_name(entry));
 }
 
@@ -128,8 +134,10 @@ static void check_gap_reports(uint32_t vehicle)
         const agent_run *run = ledger_runs.items[i];
         if (run->vehicle != vehicle)
             continue;
-        if (cut && reports_gap(run))
-            world.outcome->gaps++, cut = NULL;
+        if (cut && reports_gap(run)) {
+            world.outcome->gaps++;
+            cut = NULL;
+        }
         if (cut && run->has_synced)
             violate("reported", "vehicle %u: no gap event follows the loss in epoch %016" PRIx64,
                     vehicle, cut->epoch);

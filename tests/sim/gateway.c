@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define FAREWELL_US (2 * SECOND_US)
 /* The agent turns every second. Where it has nothing to do, the simulation leaves turns out. */
@@ -13,7 +14,7 @@
 static void write_text(const char *path, const char *text)
 {
     FILE *file = fopen(path, "we");
-    if (!file || fputs(text, file) < 0 || fclose(file) != 0)
+    if (!file || fchmod(fileno(file), 0600) != 0 || fputs(text, file) < 0 || fclose(file) != 0)
         violate("set-up", "cannot write %s", path);
 }
 

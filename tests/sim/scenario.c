@@ -177,7 +177,11 @@ static void restart_agents(const fleet *self)
 
 static void settle_backend(void *context)
 {
-    backend_settle(context);
+    backend *server = context;
+    backend_settle(server);
+    world.now_us +=
+        server->settings.checkpoint_us; /* a whole sweep, which estimates missing clocks */
+    backend_settle(server);
     ledger_check_marks();
 }
 
