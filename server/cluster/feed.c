@@ -6,9 +6,9 @@
  */
 #include "server/cluster/feed.h"
 
-#include "server/cluster/ticker.h"
 #include "server/store/cluster/chunks.h"
 #include "server/stream/feed_log.h"
+#include "server/ticker.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

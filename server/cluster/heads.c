@@ -3,7 +3,7 @@
 #include "common/base/log.h"
 #include "common/base/memory.h"
 #include "common/base/wait.h"
-#include "server/cluster/ticker.h"
+#include "server/ticker.h"
 
 #include <stdatomic.h>
 #include <unistd.h>

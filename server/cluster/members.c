@@ -1,9 +1,9 @@
 #include "server/cluster/members.h"
 
 #include "common/base/log.h"
-#include "server/cluster/ticker.h"
 #include "server/news.h"
 #include "server/store/cluster/news.h"
+#include "server/ticker.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

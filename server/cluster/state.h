@@ -4,8 +4,8 @@
 #include "server/cluster/cluster.h"
 #include "server/cluster/journal/publisher.h"
 #include "server/cluster/members.h"
-#include "server/cluster/ticker.h"
 #include "server/stream/peers.h"
+#include "server/ticker.h"
 
 /* How long a request waits for the worker that takes over from a dead one, beyond its lease. */
 #define TAKEOVER_US (10 * SECOND_US)

@@ -1,11 +1,12 @@
 #include "server/learning/learners.h"
 
 #include "common/base/log.h"
-#include "common/base/wait.h"
 #include "common/record/event_record.h"
 #include "server/store/learned.h"
 #include "server/stream/posted.h"
+#include "server/ticker.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 #define STYLES_NAME "styles 1"
@@ -25,7 +26,7 @@ typedef ARRAY(kmeans_point) style_list;
 struct learners {
     learner_feed feed;
     journal *events;
-    pthread_t thread;
+    ticker *saver;
 
     pthread_mutex_t saving; /* guards these three; taken before `lock` */
     history *store;
@@ -33,12 +34,10 @@ struct learners {
     style_list taken_styles;
 
     pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t stop;
-    kmeans styles; /* as stored, and all that came since */
+    kmeans styles;        /* as stored, and all that came since */
     style_list new_styles;
     trip_list trips;
     uint64_t trips_dropped;
-    bool is_stopping;
 };
 
 static void take_style(void *context, const kmeans_point *style)
@@ -110,9 +109,8 @@ static void learn_styles(kmeans *styles, const style_list *points)
 }
 
 /* Goes on from the stored states, since other processes add to them too. */
-static void save(learners *self)
+static bool save(learners *self, error *err)
 {
-    error err;
     bool ok = true;
     kmeans styles;
     const learner_row row = {0, STYLES_NAME, &styles, sizeof styles};
@@ -123,55 +121,47 @@ static void save(learners *self)
         history_begin_read(self->store);
     }
     for (size_t i = 0; ok && i < self->taken.count; i++)
-        ok = learn_trip(self, &self->taken.items[i], &err);
+        ok = learn_trip(self, &self->taken.items[i], err);
     history_get_learner(self->store, &row);
     learn_styles(&styles, &self->taken_styles);
     if (self->taken_styles.count > 0)
         history_put_learner(self->store, &row, clock_utc_us());
     if (!ok)
         history_rollback(self->store);
-    if (!ok || !history_commit(self->store, &err)) {
-        log_warning("learning: %s; trying again", err.text);
-        return;
-    }
+    if (!ok || !history_commit(self->store, err))
+        return false;
     self->taken.count = self->taken_styles.count = 0;
     pthread_mutex_lock(&self->lock);
     self->styles = styles;
     learn_styles(&self->styles, &self->new_styles);
     pthread_mutex_unlock(&self->lock);
+    return true;
 }
 
-static void *run(void *context)
+static bool take_turn(void *context, error *err)
 {
     learners *self = context;
-    for (bool is_last = false; !is_last;) {
-        pthread_mutex_lock(&self->lock);
-        if (!self->is_stopping)
-            wait_on(&self->stop, &self->lock, SAVE_EVERY_US);
-        pthread_mutex_unlock(&self->lock);
-        pthread_mutex_lock(&self->saving);
-        pthread_mutex_lock(&self->lock);
-        is_last = self->is_stopping;
-        if (self->taken_styles.count == 0) {
-            style_list empty = self->taken_styles;
-            self->taken_styles = self->new_styles;
-            self->new_styles = empty;
-        }
-        uint64_t dropped = self->trips_dropped;
-        self->trips_dropped = 0;
-        if (self->taken.count == 0) {
-            trip_list empty = self->taken;
-            self->taken = self->trips;
-            self->trips = empty;
-        }
-        pthread_mutex_unlock(&self->lock);
-        if (dropped)
-            log_warning("learning: %llu trips came too fast to be learned",
-                        (unsigned long long)dropped);
-        save(self);
-        pthread_mutex_unlock(&self->saving);
+    pthread_mutex_lock(&self->saving);
+    pthread_mutex_lock(&self->lock);
+    if (self->taken_styles.count == 0) {
+        style_list empty = self->taken_styles;
+        self->taken_styles = self->new_styles;
+        self->new_styles = empty;
     }
-    return NULL;
+    uint64_t dropped = self->trips_dropped;
+    self->trips_dropped = 0;
+    if (self->taken.count == 0) {
+        trip_list empty = self->taken;
+        self->taken = self->trips;
+        self->trips = empty;
+    }
+    pthread_mutex_unlock(&self->lock);
+    if (dropped)
+        log_warning("learning: %llu trips came too fast to be learned",
+                    (unsigned long long)dropped);
+    bool is_saved = save(self, err);
+    pthread_mutex_unlock(&self->saving);
+    return is_saved;
 }
 
 learners *learners_start(const char *folder, journal *events, error *err)
@@ -186,11 +176,10 @@ learners *learners_start(const char *folder, journal *events, error *err)
 
     pthread_mutex_init(&self->saving, NULL);
     pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->stop, NULL);
-    if (self->store && history_check(self->store, err) &&
-        (pthread_create(&self->thread, NULL, run, self) == 0 ||
-         error_set(err, "cannot start the learners' thread")))
+    if (self->store && history_check(self->store, err)) {
+        self->saver = ticker_start_later("learning", SAVE_EVERY_US, take_turn, self);
         return self;
+    }
     history_close(self->store);
     free(self);
     return NULL;
@@ -200,11 +189,10 @@ void learners_stop(learners *self)
 {
     if (!self)
         return;
-    pthread_mutex_lock(&self->lock);
-    self->is_stopping = true;
-    pthread_cond_signal(&self->stop);
-    pthread_mutex_unlock(&self->lock);
-    pthread_join(self->thread, NULL);
+    ticker_stop(self->saver);
+    error err;
+    if (!take_turn(self, &err))
+        log_warning("learning: %s", err.text);
     history_close(self->store);
     free(self->taken.items);
     free(self->trips.items);

@@ -2,11 +2,12 @@
 
 #include "common/base/file.h"
 #include "common/base/log.h"
-#include "common/base/wait.h"
 #include "server/monitor/observer.h"
 #include "server/sink/office.h"
 #include "server/text/json_values.h"
+#include "server/ticker.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,14 +20,12 @@ struct monitor {
     const services *parts;
     const char *node;
     char *path;
-    pthread_t thread, slow_thread;
-    bool has_thread, has_slow_thread;
+    ticker *watcher, *slow_watcher;
+    int64_t saved_us;
     uint64_t logged; /* alerts */
     observation observed;
 
     pthread_mutex_t lock; /* for all below; never held across a wait for anything else */
-    pthread_cond_t stopped;
-    bool stopping;
     assessor assessor;
     sink_readings sinks;
 };
@@ -59,8 +58,10 @@ static void save_baselines(monitor *self)
 }
 
 /* Only its own thread changes the assessor, so that reads it without the lock. */
-static void take_turn(monitor *self)
+static bool take_turn(void *context, error *err)
 {
+    (void)err;
+    monitor *self = context;
     observe_server(self->parts, &self->observed);
     pthread_mutex_lock(&self->lock);
     observe_sinks(&self->sinks, &self->observed);
@@ -74,25 +75,7 @@ static void take_turn(monitor *self)
             log_info("alert %llu is over", (unsigned long long)at->number);
     }
     self->logged = alerts->raised;
-}
-
-/* False once it should stop. */
-static bool rest(monitor *self)
-{
-    pthread_mutex_lock(&self->lock);
-    if (!self->stopping)
-        wait_on(&self->stopped, &self->lock, TURN_US);
-    bool goes_on = !self->stopping;
-    pthread_mutex_unlock(&self->lock);
-    return goes_on;
-}
-
-static void *run(void *context)
-{
-    pthread_setname_np(pthread_self(), "monitor");
-    while (rest(context))
-        take_turn(context);
-    return NULL;
+    return true;
 }
 
 static json_t *open_alerts(const server_alerts *alerts, const char *node)
@@ -116,25 +99,23 @@ static void tell_alerts(monitor *self, json_t *alerts)
 }
 
 /* For what may wait on a sink or on the disk. */
-static void *run_slow(void *context)
+static bool take_slow_turn(void *context, error *err)
 {
+    (void)err;
     monitor *self = context;
-    pthread_setname_np(pthread_self(), "monitor-slow");
-    for (int64_t saved_us = clock_boot_us(); rest(self);) {
-        sink_readings fresh = {0};
-        read_sinks(self->parts, &fresh);
-        pthread_mutex_lock(&self->lock);
-        free(self->sinks.items);
-        self->sinks = fresh;
-        json_t *alerts = open_alerts(&self->assessor.shown.alerts, self->node);
-        pthread_mutex_unlock(&self->lock);
-        tell_alerts(self, alerts);
-        if (clock_boot_us() - saved_us >= SAVE_EVERY_US) {
-            saved_us = clock_boot_us();
-            save_baselines(self);
-        }
+    sink_readings fresh = {0};
+    read_sinks(self->parts, &fresh);
+    pthread_mutex_lock(&self->lock);
+    free(self->sinks.items);
+    self->sinks = fresh;
+    json_t *alerts = open_alerts(&self->assessor.shown.alerts, self->node);
+    pthread_mutex_unlock(&self->lock);
+    tell_alerts(self, alerts);
+    if (clock_boot_us() - self->saved_us >= SAVE_EVERY_US) {
+        self->saved_us = clock_boot_us();
+        save_baselines(self);
     }
-    return NULL;
+    return true;
 }
 
 monitor *monitor_start(const char *folder, const char *node, const services *parts, error *err)
@@ -144,32 +125,21 @@ monitor *monitor_start(const char *folder, const char *node, const services *par
     self->node = node;
     self->path = text_format("%s/monitor.bin", folder);
     pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->stopped, NULL);
     load_baselines(self);
-    take_turn(self);
-    self->has_thread = pthread_create(&self->thread, NULL, run, self) == 0;
-    self->has_slow_thread = pthread_create(&self->slow_thread, NULL, run_slow, self) == 0;
-    if (self->has_thread && self->has_slow_thread)
-        return self;
-    error_format(err, "cannot start the monitor's threads");
-    monitor_stop(self);
-    return NULL;
+    self->saved_us = clock_boot_us();
+    take_turn(self, err);
+    self->watcher = ticker_start_later("monitor", TURN_US, take_turn, self);
+    self->slow_watcher = ticker_start_later("monitor-slow", TURN_US, take_slow_turn, self);
+    return self;
 }
 
 void monitor_stop(monitor *self)
 {
     if (!self)
         return;
-    pthread_mutex_lock(&self->lock);
-    self->stopping = true;
-    pthread_cond_broadcast(&self->stopped);
-    pthread_mutex_unlock(&self->lock);
-    if (self->has_thread)
-        pthread_join(self->thread, NULL);
-    if (self->has_slow_thread)
-        pthread_join(self->slow_thread, NULL);
+    ticker_stop(self->watcher);
+    ticker_stop(self->slow_watcher);
     save_baselines(self);
-    pthread_cond_destroy(&self->stopped);
     pthread_mutex_destroy(&self->lock);
     free(self->sinks.items);
     free(self->path);

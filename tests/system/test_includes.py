@@ -16,9 +16,9 @@ ORDER = {
               " decode record query agent_config",
     "agent": "source poll sample driving orders uplink state spool record clock query core run"
              " main",
-    "server": "apps journal ingest store backup data_folder query stream text fence fleet learning"
-              " people tracking console_settings services report demand sink news+cluster monitor"
-              " api web config move main",
+    "server": "ticker apps journal ingest store backup data_folder query stream text fence fleet"
+              " learning people tracking console_settings services report demand sink news+cluster"
+              " monitor api web config move main",
     "tools": "sim caravan bench",
 }
 

@@ -2,7 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/base/random.h"
-#include "server/cluster/ticker.h"
+#include "server/ticker.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -4,7 +4,7 @@
 #include "server/cluster/calls/calls.h"
 
 #include "common/base/wait.h"
-#include "server/cluster/ticker.h"
+#include "server/ticker.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "server/cluster/journal/publisher.h"
 
-#include "server/cluster/ticker.h"
+#include "server/ticker.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "server/cluster/ticker.h"
+#include "server/ticker.h"
 
 #include "common/base/log.h"
 #include "common/base/memory.h"
@@ -9,6 +9,7 @@ struct ticker {
     int64_t rest_us;
     ticker_turn *turn;
     void *context;
+    bool rests_first;
     pthread_t thread;
 
     pthread_mutex_t lock;
@@ -33,7 +34,7 @@ static void *run(void *context)
     ticker *self = context;
     pthread_setname_np(pthread_self(), self->name);
     bool has_worked = true;
-    do {
+    for (bool goes_on = !self->rests_first || rest(self); goes_on; goes_on = rest(self)) {
         error err;
         bool works = self->turn(self->context, &err);
         if (!works && has_worked)
@@ -41,13 +42,13 @@ static void *run(void *context)
         else if (works && !has_worked)
             log_info("%s: it works again", self->name);
         has_worked = works;
-    } while (rest(self));
+    }
     return NULL;
 }
 
-ticker *ticker_start(const char *name, int64_t rest_us, ticker_turn *turn, void *context)
+static ticker *start(const ticker *settings)
 {
-    ticker *self = memory_copy(&(ticker){name, rest_us, turn, context}, sizeof *self);
+    ticker *self = memory_copy(settings, sizeof *self);
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->woken, NULL);
     if (pthread_create(&self->thread, NULL, run, self) != 0) {
@@ -55,6 +56,16 @@ ticker *ticker_start(const char *name, int64_t rest_us, ticker_turn *turn, void 
         exit(EXIT_FAILED);
     }
     return self;
+}
+
+ticker *ticker_start(const char *name, int64_t rest_us, ticker_turn *turn, void *context)
+{
+    return start(&(ticker){name, rest_us, turn, context});
+}
+
+ticker *ticker_start_later(const char *name, int64_t rest_us, ticker_turn *turn, void *context)
+{
+    return start(&(ticker){name, rest_us, turn, context, .rests_first = true});
 }
 
 static void raise_flag(ticker *self, bool *flag)

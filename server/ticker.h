@@ -11,6 +11,8 @@ typedef bool ticker_turn(void *context, error *err);
 
 /* `name` is a literal of up to 15 bytes. Ends the process if there is no thread to be had. */
 ticker *ticker_start(const char *name, int64_t rest_us, ticker_turn *turn, void *context);
+/* The same, but it begins with a rest. */
+ticker *ticker_start_later(const char *name, int64_t rest_us, ticker_turn *turn, void *context);
 /* Waits for the turn under way. Takes NULL. */
 void ticker_stop(ticker *self);
 
