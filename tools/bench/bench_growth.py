@@ -36,11 +36,11 @@ def caravan(*arguments: object) -> Command:
 
 
 def log_job(work: Path, target: Server, scale: int) -> Iterator[Step]:
-    """Half an hour of a van's bus."""
+    """Ten minutes of a van's bus."""
     log, dbc, config = work / "van.log", work / "van.dbc", target.enroll("van")
     config.chmod(0o600)
     target.enroll("other")
-    target.caravan("sim", "--log", log, "--dbc", dbc, "--duration", f"{30 * scale}min",
+    target.caravan("sim", "--log", log, "--dbc", dbc, "--duration", f"{10 * scale}min",
                    "--start", str(START))
     yield "decode", [caravan("decode", "--dbc", dbc, log)]
     yield "pack", [caravan("pack", log)]
@@ -72,18 +72,18 @@ def dbc_job(work: Path, target: Server, scale: int) -> Iterator[Step]:
 
 
 def import_job(work: Path, target: Server, scale: int) -> Iterator[Step]:
-    """A day at 1 Hz in one CSV file; 100 files; and one file of 100 vehicles."""
+    """Eight hours at 1 Hz in one CSV file; 30 files; and one file of 30 vehicles."""
     def rows(first: int, count: int, lead: str = "") -> Iterator[str]:
         return (f"{lead}{START + at},{52 + at % 3000 / 1e4:.4f},13.4,{40 + at % 7},{at % 50}\n"
                 for at in range(first, first + count))
 
     header = "time,lat,lon,speed,load\n"
     (work / "days").mkdir()
-    for index in range(100 * scale):
+    for index in range(30 * scale):
         write(work / f"days/{index}.csv", [header], rows(1000 * index, 300))
-    write(work / "one.csv", [header], rows(0, 86_400 * scale))
+    write(work / "one.csv", [header], rows(0, 28_800 * scale))
     write(work / "many.csv", ["vehicle," + header],
-          *(rows(0, 300, f"{index},") for index in range(100 * scale)))
+          *(rows(0, 300, f"{index},") for index in range(30 * scale)))
     for name, source in ("one", "one.csv"), ("days", "days"):
         target.enroll(name)
         yield source, [caravan("import", name, work / source), caravan("trips", name)]
@@ -91,18 +91,18 @@ def import_job(work: Path, target: Server, scale: int) -> Iterator[Step]:
 
 
 def fleet_job(work: Path, target: Server, scale: int) -> Iterator[Step]:
-    """1,000 vehicles in 100 groups, each with a driver, that drive for ten seconds.
+    """300 vehicles in 30 groups, each with a driver, that drive for ten seconds.
 
-    They connect a thousand at a time, or a busy machine would measure handshakes that time out.
+    They connect 300 at a time, or a busy machine would measure handshakes that time out.
     """
-    names = [f"wave{wave}-{number}" for wave in range(scale) for number in range(1, 1001)]
+    names = [f"wave{wave}-{number}" for wave in range(scale) for number in range(1, 301)]
     fleet = write(work / "fleet.csv", ["name,groups\n"],
                   (f"{name},depot-{index // 10}\n" for index, name in enumerate(names)))
     roster = write(work / "roster.csv", ["driver,vehicle,from\n"],
                    (f"Driver of {name},{name},2025-01-01\n" for name in names))
     yield "enrol", [caravan("enroll", "--csv", fleet)]
     yield "roster", [caravan("driver", "import", roster)]
-    yield "drive", [caravan("sim", "--vehicles", 1000, "--prefix", f"wave{wave}", "--duration",
+    yield "drive", [caravan("sim", "--vehicles", 300, "--prefix", f"wave{wave}", "--duration",
                             "10s", "--speed", "max", "--server", target.coap_url, "--timeout",
                             "10min") for wave in range(scale)]
     yield "lists", [caravan("vehicles"), caravan("status", "--vehicles"), caravan("tracking"),
@@ -113,8 +113,8 @@ def fleet_job(work: Path, target: Server, scale: int) -> Iterator[Step]:
 
 
 def history_job(work: Path, target: Server, scale: int) -> Iterator[Step]:
-    """A day of one vehicle's 20 signals at 1 Hz."""
-    yield "store", [caravan("sim", "--vehicles", 1, "--duration", f"{scale}d", "--speed", "max",
+    """Eight hours of one vehicle's 20 signals at 1 Hz."""
+    yield "store", [caravan("sim", "--vehicles", 1, "--duration", f"{8 * scale}h", "--speed", "max",
                             "--start", START, "--server", target.coap_url, "--timeout", "10min"),
                     caravan("trips", "sim-1")]
     yield "export all", [caravan("export", "sim-1")]
