@@ -10,6 +10,8 @@
  * While records wait, it lets them go first until several slices are due. */
 enum { SLICE_VEHICLES = 48, SLICES_PUT_OFF = 4, SAVES_PER_REREADING = 4 };
 
+enum { MAX_SLICES = 600 }; /* in a sweep, as each waits for the feed's sync */
+
 #define SLICE_US SECOND_US
 #define CLOCK_PATIENCE_US DAY_US /* until a boot without a Clock gets an estimate */
 
@@ -317,15 +319,16 @@ static void sweep_on(worker *self, int64_t steady_us, int64_t now_us)
     int64_t elapsed_us = MIN(steady_us - self->sweep.started_us, period_us);
     size_t reached = (size_t)((double)self->slots.count * (double)elapsed_us / (double)period_us);
     reached = elapsed_us == period_us ? self->slots.count : reached;
-    size_t slice =
-        SLICE_VEHICLES * PARTITION_COUNT / (size_t)__builtin_popcountll(self->partitions);
+    size_t share = (size_t)__builtin_popcountll(self->partitions);
+    size_t saves = MAX(SLICE_VEHICLES, self->slots.count * share / PARTITION_COUNT / MAX_SLICES);
+    size_t slice = saves * PARTITION_COUNT / share;
     slice *= self->position < journal_due(self->journal) ? SLICES_PUT_OFF : 1;
     if (reached < self->sweep.next_vehicle + slice && elapsed_us < period_us &&
         steady_us - self->sweep.slice_us < SLICE_US)
         return;
     self->sweep.slice_us = steady_us;
     const stream_counters *done = &self->host->counters;
-    uint64_t enough = work_of_saves(done) + SLICE_VEHICLES * 5 / 4;
+    uint64_t enough = work_of_saves(done) + saves * 5 / 4;
     while (self->sweep.next_vehicle < reached && work_of_saves(done) < enough)
         sweep_vehicle(self, &self->slots.items[self->sweep.next_vehicle++], now_us);
     if (elapsed_us < period_us || self->sweep.next_vehicle < reached)
