@@ -90,7 +90,8 @@ def gpsd_fixes(path):
             for fix in reports if {"time", "lat"} <= fix.keys()}
 
 
-@pytest.mark.parametrize("log", sorted(DATA.glob("nmea/*.log")), ids=lambda log: log.stem)
+@pytest.mark.parametrize("log", [pytest.param(log, id=log.stem)
+                                 for log in sorted(DATA.glob("nmea/*.log"))])
 def test_positions_match_gpsd(log):
     ours = {name: {round(float(time) % 86400, 2): value for time, value in samples}
             for name, samples in series_of(decode("--nmea", log).stdout).items()}

@@ -11,7 +11,8 @@ DRIVES = sorted(log for log in DATA.glob("can/*/drive*.log") if any(log.parent.g
 
 
 @needs_data
-@pytest.mark.parametrize("log", DRIVES, ids=lambda log: f"{log.parent.name}-{log.stem}")
+@pytest.mark.parametrize("log", [pytest.param(log, id=f"{log.parent.name}-{log.stem}")
+                                 for log in DRIVES])
 def test_a_lossless_replay_shows_live_and_exports_as_it_decodes(make_server, log):
     server = make_server(build=RELEASE).start()
     config = server.enroll("car")
