@@ -26,10 +26,12 @@ def test_a_wrong_setting_is_named_and_nothing_starts(tmp_path, text, message):
 
 def test_the_example_config_holds_every_key_and_is_valid_even_pasted_from_a_page(make_server):
     example = re.sub(r"^;(\w+ =)", r"\1", (ROOT / "server/server.conf").read_text(), flags=re.M)
-    keys = {key for source in ("server/config.c", "server/demand/settings.c")
+    sources = "server/config.c", "server/demand/settings.c", "server/cluster/settings.c"
+    keys = {key for source in sources
             for key in re.findall(r"KEY\((\w+)\),", (ROOT / source).read_text())}
     assert set(re.findall(r"^(\w+) =", example, re.M)) == keys
-    example = re.sub(r"^certificate", ";", example, flags=re.M)  # there are no such files here
+    example = example.partition("\n[cluster]")[0]  # there is none here, nor such files
+    example = re.sub(r"^(certificate|key_export)", ";", example, flags=re.M)
     server = make_server(config=example.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"))
     server.start()
     expected = f"server = coaps://fleet.example.org:{server.coap_port}\n"
