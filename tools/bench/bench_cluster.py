@@ -110,7 +110,7 @@ def measure_replicas(work: Path) -> list[Result]:
             for replicas in sorted(rates, reverse=turn % 2 == 1):
                 database = f"run_{turn}_{replicas}"
                 rates[replicas].append(samples_a_second(cluster, database, replicas))
-    print("samples a second, by replicas:", {n: list(map(round, of)) for n, of in rates.items()})
+    print("samples a second, by replicas:", {n: list(map(int, of)) for n, of in rates.items()})
     one, three = statistics.median(rates[1]), statistics.median(rates[3])
     return [Result("throughput with three replicas", three, "samples/s", one, "with one",
                    more_is_better=True),
