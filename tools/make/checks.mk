@@ -8,12 +8,13 @@ THREAD_TESTS = $(shell grep -lE '\b(make_)?server\b' tests/system/test_*.py)
 
 .PHONY: test-threads coverage
 
+# GLib's own allocator hands memory from thread to thread unseen, so it is turned off.
 test-threads: ## run the system tests on a server under ThreadSanitizer; T=sinks picks by name
 	@tools/setup/install-packages.sh build test
 	@$(MAKE) programs
 	@$(MAKE) FLAVOR=threads build/threads/caravan-server test-rigs
 	@ln -sf ../caravan ../caravan-agent build/threads
-	@TEST_FLAVOR=threads TSAN_OPTIONS="suppressions=$(CURDIR)/tests/support/threads.supp" \
+	@TEST_FLAVOR=threads G_SLICE=always-malloc TSAN_OPTIONS="suppressions=$(CURDIR)/tests/support/threads.supp" \
 		$(PYTHON) -m pytest $(THREAD_TESTS) $(if $(T),-k '$(T)')
 
 coverage: ## print the share of lines that the tests run, and fail under 90%
