@@ -1,4 +1,6 @@
 """Vehicles, people and tokens, and answers about them."""
+from harness import wait_for
+
 from .trial import names, refuse_if, trial
 
 TIME = 1_700_000_000
@@ -95,6 +97,8 @@ def _(rig, n):
             for day in reversed(range(end - first)) for step, speed in enumerate((50, 50, 50, 0))]})
 
     rig.grow(n, drive, at_once=1000)
+    wait_for(lambda: rig.server.caravan("report", status=None).returncode == 0,
+             "the applications, which such a load defers", deadline_s=300, max_pause_s=2)
     assert rig.caravan("report", "--from", "2020-01-01", "--to", "2024-01-01").stdout.count(
         "\n") == n + 1
 
