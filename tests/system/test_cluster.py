@@ -11,7 +11,7 @@ import pytest
 from harness import Server, assert_sane, run, wait_for
 from local_cluster import Cluster, NatsServer, start_all
 from local_servers import HOST, SECRET, Certificate, unused_port
-from paths import ROOT, SANITIZED
+from paths import RELEASE, ROOT, SANITIZED
 from relay import Relay
 from sink_peers import running_peers
 
@@ -39,7 +39,7 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def single(tmp_path_factory):
-    with closing(Server(tmp_path_factory.mktemp("single"))) as server:
+    with closing(Server(tmp_path_factory.mktemp("single"), build=RELEASE)) as server:
         yield server.start()
 
 
@@ -47,7 +47,7 @@ def single(tmp_path_factory):
 def at(cluster, make_server):
     """at(node) is a harness.Server that talks to it. Each test starts with a whole cluster."""
     def client(node):
-        server = make_server()
+        server = make_server(build=RELEASE)  # only the nodes need the sanitizers
         server.http_port = server.coap_port = node.port
         server.token = node.server.token
         return server
