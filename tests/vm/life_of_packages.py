@@ -110,10 +110,10 @@ def test_data_outlasts_upgrade_rollback_restore_and_purge(guest):
     assert "caravan-backup.service" in guest.run("systemctl list-timers")
 
     admin("""caravan enroll van-18 >/etc/caravan/vehicle.conf
+        caravan rotate van-18  # now: on a silent bus, it would hear of it only at its check-in
         echo '; mine' >>/etc/caravan/agent.conf
         systemctl start caravan-agent""")
     await_agent()
-    admin("caravan rotate van-18")
     wait_for(lambda: "state/keys" in guest.run("find /var/lib/caravan/"), "the new key")
     spool = guest.run("ls -iL /var/lib/caravan/spool.db")
 
