@@ -22,8 +22,8 @@ def measure(work: Path, vehicles: int) -> tuple[Stretch, int, int]:
 
 
 def run(work: Path) -> list[Result]:
-    few, _, _ = measure(work, 10_000)
     many, peak_bytes, lost = measure(work, VEHICLES)
+    few, _, _ = measure(work, 10_000)
     return [Result("CPU a packet", many.cpu_us_a_packet, "us", few.cpu_us_a_packet, "at 10,000",
                    min_ratio=round(1 / 1.3, 2)),
             Result("memory a vehicle", peak_bytes / VEHICLES / 1024, "KiB", at_most=24),
