@@ -56,7 +56,7 @@ static json_t *node_json(const cluster *self, const cluster_map *map, const node
         "on_duty", map->leases[DUTY_LEASE].holder == node->id,
         "partitions", partitions,
         "records_per_second", (json_int_t)llround(load),
-        "lag_s", (double)(node->lag_us / MILLISECOND_US) / 1000);
+        "lag_s", round((double)node->lag_us / MILLISECOND_US) / 1000);
     /* clang-format on */
 }
 

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #define PATIENCE_US (10 * SECOND_US)
-#define LINGER_US (10 * SECOND_US) /* of the idle ones past POOL_MAX_IDLE: a burst may come again  \
-                                    */
+/* Of the idle ones past POOL_MAX_IDLE: a burst may come again. */
+#define LINGER_US (10 * SECOND_US)
 
 typedef struct {
     char *key;

@@ -9,14 +9,10 @@
 static const struct {
     const char *sqlite, *postgres;
 } WORDS[] = {
-    {"AS TEXT", "AS text"},
-    {"TEXT COLLATE NOCASE", "citext COLLATE \"C\""},
-    {"TEXT", "text COLLATE \"C\""},
-    {"INTEGER", "bigint"},
-    {"REAL", "double precision"},
-    {"BLOB", "bytea"},
-    {"WITHOUT ROWID", ""},
-    {"rowid", "ctid"},
+    {"AS TEXT", "AS text"},         {"TEXT COLLATE NOCASE", "citext COLLATE \"C\""},
+    {"TEXT", "text COLLATE \"C\""}, {"INTEGER", "bigint"},
+    {"REAL", "double precision"},   {"BLOB", "bytea"},
+    {"WITHOUT ROWID", ""},          {"rowid", "ctid"},
 };
 
 static bool is_in_word(char letter)

@@ -131,7 +131,8 @@ function clusterCard({ nodes, bus, unheld_partitions: unheld }: Cluster): HTMLEl
     facts([
       ['Partitions without a worker', number(unheld)],
       ['Bus', bus.trouble ? capitalised(bus.trouble)
-        : `${number(bus.current_replicas)} of ${count(bus.replicas, 'replica')}, ${bytes(bus.size_bytes)}`],
+        : `${number(bus.current_replicas)} of ${count(bus.replicas, 'replica')}`],
+      ['Size of the bus', bytes(bus.size_bytes)],
     ]),
   ]);
 }
