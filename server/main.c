@@ -173,6 +173,7 @@ static bool open_uplink(server *self, const server_config *config, error *err)
         ingest_settings uplink = {.listen = config->coap,
                                   .journal = parts->journal,
                                   .fleet = dispatcher_hooks(self->dispatcher)};
+        uplink.fleet.has_other_gateways = parts->cluster != NULL;
         uplink.fleet.restored = self->restored;
         if (!(parts->ingest = ingest_start(&uplink, err)))
             return false;

@@ -47,6 +47,8 @@ static link_news take_news(uplink *self)
     link_news news = dtls_link_news(self->link);
     if (news.bytes_sent || news.bytes_received)
         core_count_bytes(self->core, news.bytes_sent, news.bytes_received);
+    if (news.was_nudged)
+        exchange_doubt(core_exchange(self->core));
     return news;
 }
 

@@ -1,5 +1,7 @@
 #include "agent/uplink/dtls_link.h"
 
+#include "common/record/nudge.h"
+
 #include <coap3/coap.h>
 #include <mbedtls/ssl.h>
 #include <mbedtls/timing.h>
@@ -105,6 +107,10 @@ static int receive_counted(void *session, unsigned char *data, size_t size)
     int received = self->receive(session, data, size);
     if (received > 0) {
         self->news.bytes_received += (unsigned)received + self->header_size;
+        if (is_nudge((bytes){data, (size_t)received})) {
+            self->news.was_nudged = true;
+            return MBEDTLS_ERR_SSL_WANT_READ;
+        }
         self->news.heard = true;
     }
     return received;
@@ -205,5 +211,6 @@ link_news dtls_link_news(dtls_link *self)
 {
     link_news news = self->news;
     self->news.bytes_sent = self->news.bytes_received = 0;
+    self->news.was_nudged = false;
     return news;
 }

@@ -12,6 +12,7 @@ typedef enum { LINK_DOWN, LINK_SHAKING_HANDS, LINK_UP } link_phase;
 typedef struct {
     link_phase phase;
     bool heard;                          /* the server has answered at all */
+    bool was_nudged;                     /* since the last call; see common/record/nudge.h */
     const char *failure;                 /* why it went down, where that is known; else NULL */
     uint64_t bytes_sent, bytes_received; /* IP bytes since the last call */
 } link_news;

@@ -212,6 +212,11 @@ void exchange_ask_with_next(exchange *self)
     self->ask_with_next = true;
 }
 
+void exchange_doubt(exchange *self)
+{
+    self->doubts = !self->waiting;
+}
+
 void exchange_set_hurry(exchange *self, bool hurry)
 {
     self->hurry = hurry;

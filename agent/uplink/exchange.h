@@ -90,6 +90,8 @@ uint64_t exchange_resent(const exchange *self);
 
 /* The next record asks for a reply, whatever the clock says. */
 void exchange_ask_with_next(exchange *self);
+/* The server may have lost the connection: ask about what is under way, once, without delay. */
+void exchange_doubt(exchange *self);
 /* Nothing more is coming, or someone waits: ask at once about whatever is sent. */
 void exchange_set_hurry(exchange *self, bool hurry);
 void exchange_want_time(exchange *self);

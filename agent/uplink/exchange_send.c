@@ -102,8 +102,9 @@ static int64_t bare_ask_due_us(const exchange *self, uint64_t *epoch)
         due_us = self->last_ask_us + (self->waiting ? timeout_us : ASK_INTERVAL_US);
     for (size_t i = 0; i < self->flights.list.count && !self->hold_all; i++) {
         const flight *item = &self->flights.list.items[i];
-        int64_t item_us = item->asked ? item->asked_us + timeout_us
-                                      : item->sent_us + (self->hurry ? 0 : ASK_INTERVAL_US);
+        int64_t item_us = item->asked
+                              ? item->asked_us + timeout_us
+                              : item->sent_us + (self->hurry || self->doubts ? 0 : ASK_INTERVAL_US);
         if (!item->lost && item_us < due_us) {
             due_us = item_us;
             *epoch = item->stream.epoch;
@@ -159,7 +160,7 @@ static void finish(exchange *self, int64_t now_us, Wire__Upload *upload, uint64_
         if (!upload->ask && !upload->running && !upload->fetch)
             upload->ask = 1u << WIRE__LANE__EVENTS;
         upload->want_time = self->want_time;
-        self->ask_with_next = false;
+        self->ask_with_next = self->doubts = false;
         post->token = note_ask(self, now_us, upload->running != NULL);
     }
     post->payload = (bytes){payload, wire__upload__pack(upload, payload)};

@@ -42,7 +42,7 @@ struct exchange {
     int64_t waiting_since_us;
     unsigned failed_tries;
 
-    bool ask_with_next, hurry, want_time, fetching;
+    bool ask_with_next, doubts, hurry, want_time, fetching;
     content_hash fetch_item;
     uint32_t fetch_offset;
 

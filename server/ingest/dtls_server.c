@@ -2,6 +2,7 @@
 
 #include "common/base/hot_set.h"
 #include "common/base/memory.h"
+#include "common/record/nudge.h"
 
 /* What became of a record. A datagram counts as the best of its records. */
 typedef enum { FATE_JUNK, FATE_STRAY, FATE_REJECTED, FATE_USED } record_fate;
@@ -147,6 +148,8 @@ void dtls_server_receive(dtls_server *self, const datagram_path *path, bytes dat
         if (record.is_client_hello) /* one answer a datagram, whoever it claims to be from */
             break;
     }
+    if (best == FATE_STRAY && self->fleet->has_other_gateways)
+        self->sink.send(self->sink.context, path, bytes_of_text(NUDGE));
     self->counters->datagrams_junk += best == FATE_JUNK;
     self->counters->datagrams_stray += best == FATE_STRAY;
     self->counters->datagrams_rejected += best == FATE_REJECTED;

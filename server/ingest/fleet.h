@@ -78,5 +78,8 @@ typedef struct {
     /* Called a few times a second. */
     void (*defer_applications)(void *context, bool defer);
 
+    /* Other gateways serve the fleet too, so a stray datagram likely means that one has died. */
+    bool has_other_gateways;
+
     restoration restored; /* each welcome tells of it */
 } fleet_hooks;

@@ -1,6 +1,7 @@
 #include "tools/sim/fleet/member.h"
 
 #include "common/base/log.h"
+#include "common/record/nudge.h"
 
 enum { COAP_VERSION_BITS = 1 << 6, COAP_TYPE_SHIFT = 4, COAP_PAYLOAD_MARKER = 0xFF };
 
@@ -69,7 +70,9 @@ static void take_message(void *context, bytes message)
 
 void member_receive(member *self, bytes datagram)
 {
-    if (self->link)
+    if (is_nudge(datagram))
+        exchange_doubt(gateway_exchange(self->gateway));
+    else if (self->link)
         connection_step(self->link, self->commons->now_us, datagram);
 }
 

@@ -124,7 +124,41 @@ TEST(a_refused_hello_is_tried_once_a_minute_on_the_same_connection)
     assert_true(exchange_is_drained(sender));
 }
 
+/* Gives how long it takes to give up on a server that has just fallen silent. */
+static int64_t time_to_give_up_us(bool is_nudged)
+{
+    int64_t began_us = now_us;
+    for (; !exchange_is_dead(sender, now_us); now_us += SECOND_US / 10) {
+        exchange_offer(sender, (stream_id){EPOCH, WIRE__LANE__LIVE}, 0,
+                       (uint64_t)(now_us / (2 * SECOND_US)));
+        for (exchange_post post; exchange_next(sender, now_us, &post);)
+            if (is_nudged)
+                exchange_doubt(sender);
+    }
+    return now_us - began_us;
+}
+
+TEST(nudges_find_a_lost_connection_sooner_and_never_end_a_sound_one)
+{
+    for (int i = 0; i < 600; i++) {
+        exchange_doubt(sender);
+        run_for(SECOND_US / 10);
+    }
+    int64_t worst_us[2] = {0};
+    for (int i = 0; i < 20; i++) {
+        stop(NULL);
+        start(NULL);
+        run_for((20 + i / 2) * SECOND_US);
+        int64_t took_us = time_to_give_up_us(i % 2);
+        worst_us[i % 2] = MAX(worst_us[i % 2], took_us);
+    }
+    assert_in_range(worst_us[0], 16 * SECOND_US, 19 * SECOND_US);
+    assert_in_range(worst_us[1], 8 * SECOND_US, 11 * SECOND_US);
+}
+
 RUN_TESTS(
+    cmocka_unit_test_setup_teardown(nudges_find_a_lost_connection_sooner_and_never_end_a_sound_one,
+                                    start, stop),
     cmocka_unit_test_setup_teardown(
         a_refused_record_is_kept_and_tried_once_a_minute_while_later_ones_go_at_once, start, stop),
     cmocka_unit_test_setup_teardown(a_refused_hello_is_tried_once_a_minute_on_the_same_connection,

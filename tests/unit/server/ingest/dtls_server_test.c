@@ -1,6 +1,7 @@
 #include "server/ingest/dtls_server.h"
 
 #include "common/base/random.h"
+#include "common/record/nudge.h"
 #include "tests/support/dtls_peer.h"
 #include "tests/support/fake_fleet.h"
 #include "tests/support/unit.h"
@@ -277,6 +278,22 @@ TEST(a_farewell_closes_the_connection)
     assert_int_equal(net.counters.datagrams_stray, 1);
 }
 
+TEST(only_a_clusters_gateway_answers_a_stray_datagram_and_with_fewer_bytes)
+{
+    dtls_peer *van = connect_van(true, 1000);
+    bytes stray = dtls_peer_send(van, "x");
+    dtls_server_close(net.server, net.owners[0].connection, false);
+    net.sent_size = 0;
+    send_up(van, stray);
+    assert_int_equal(net.sent_size, 0);
+    net.hooks.has_other_gateways = true;
+    send_up(van, stray);
+    assert_in_range(net.sent_size, 1, stray.size - 1);
+    net.sent_size = 0;
+    send_up(van, bytes_of_text(NUDGE));
+    assert_int_equal(net.sent_size, 0);
+}
+
 TEST(damaged_datagrams_are_counted_and_disturb_no_connection)
 {
     enum { ROUNDS = 3000 };
@@ -329,5 +346,7 @@ RUN_TESTS(
         a_new_handshake_from_a_known_address_ends_nothing_until_it_is_complete, rig_start,
         rig_stop),
     cmocka_unit_test_setup_teardown(a_farewell_closes_the_connection, rig_start, rig_stop),
+    cmocka_unit_test_setup_teardown(
+        only_a_clusters_gateway_answers_a_stray_datagram_and_with_fewer_bytes, rig_start, rig_stop),
     cmocka_unit_test_setup_teardown(damaged_datagrams_are_counted_and_disturb_no_connection,
                                     rig_start, rig_stop))
