@@ -64,8 +64,21 @@ bool data_folder_claim(const char *folder, error *err)
            settle_databases(folder, err);
 }
 
+static bool holds_stores(const char *folder)
+{
+    char *path = text_format("%s/register.db", folder);
+    bool is_there = access(path, F_OK) == 0;
+    free(path);
+    return is_there;
+}
+
 bool data_folder_note_cluster(const char *folder, bool is_in_cluster, error *err)
 {
+    if (is_in_cluster && holds_stores(folder))
+        return error_set(err,
+                         "%s holds a single server's data. A node needs a folder of its own; "
+                         "--move-to-cluster copies this one into the cluster",
+                         folder);
     char *path = text_format("%s/" CLUSTER_FILE, folder);
     bool ok = is_in_cluster == (access(path, F_OK) == 0) ||
               (is_in_cluster ? file_replace(path, (bytes){0}, err)

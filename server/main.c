@@ -181,6 +181,7 @@ static bool open_uplink(server *self, const server_config *config, error *err)
         bound = ingest_address(parts->ingest);
     }
     parts->public_url = server_public_url(config, &bound, &parts->public_url_is_guess);
+    parts->public_url_is_guess |= !parts->ingest && !*config->public_address.host;
     return true;
 }
 

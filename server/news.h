@@ -16,7 +16,7 @@ typedef enum {
     NEWS_CATALOGS,
     NEWS_DEMAND,  /* orders from the time `value` on */
     NEWS_ERASURE, /* of the vehicle `value` */
-    NEWS_LOST,    /* some news may be missing; with a `value` of 1, that of keys and orders too */
+    NEWS_LOST,    /* a node has died; or with a `value` of 1, any news may be missing */
 } news_topic;
 
 /* Returns once every node has followed. Fails where this one cannot; the others keep trying. */

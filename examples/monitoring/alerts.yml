@@ -30,6 +30,12 @@ groups:
         annotations:
           summary: "JetStream is down. Workers read from PostgreSQL meanwhile."
 
+      - alert: CaravanNodeLost
+        expr: max by (job) (caravan_alert_open{kind="node_lost"})
+        labels: {severity: warning}
+        annotations:
+          summary: "A node of the cluster has died or frozen, and the others have taken over."
+
       - alert: CaravanUnusual
         expr: caravan_alert_open{kind="unusual"}
         labels: {severity: warning}

@@ -37,8 +37,9 @@ bool engines_open(engines *self, const cluster_settings *settings, error *err)
     char session[64];
     snprintf(session, sizeof session, NODE_SESSION_PREFIX "%" PRIx64, (uint64_t)self->node);
     setenv("PGAPPNAME", session, true);
-    if (!identify(self, err) || !(self->heads = heads_start(self->url, err)) ||
-        !(self->bus = bus_connect(&settings->bus, settings->name, err)))
+    /* NATS first, so that a start that fails leaves the database empty for a move. */
+    if (!(self->bus = bus_connect(&settings->bus, settings->name, err)) || !identify(self, err) ||
+        !(self->heads = heads_start(self->url, err)))
         return false;
     self->stream = jetstream_open(self->bus, self->cluster_id, settings->bus.replicas);
     self->calls = calls_open(self->bus, self->cluster_id, self->node);

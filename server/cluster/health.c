@@ -31,6 +31,7 @@ cluster_reading cluster_observe(cluster *self)
     cluster_reading reading = {.is_node = true,
                                .store_us = map.read_us,
                                .bus_us = state.working_us,
+                               .node_lost_us = self->node_lost_us,
                                .unheld_partitions = count_held(self, &map, 0)};
     snprintf(reading.bus_trouble, sizeof reading.bus_trouble, "%s", state.trouble.text);
     free(map.nodes.items);

@@ -42,7 +42,7 @@ static bool copy_text(const ini_entry *entry, setting_text to)
 static bool set_postgresql(void *target, const ini_entry *entry, error *err)
 {
     if (!location_is_postgres(entry->value))
-        return error_set(err, "expected a URL such as postgresql://caravan@HOST/caravan");
+        return error_set(err, "expected a URL such as postgresql://HOST/caravan?user=caravan");
     return location_check_url(entry->value, err) &&
            copy_text(entry, ((cluster_settings *)target)->postgresql);
 }

@@ -26,7 +26,8 @@ struct cluster {
     _Atomic int64_t order_news;
     _Atomic int64_t intake_bytes_per_s;
     _Atomic int64_t statusless_until_us;
-    size_t posted_catalogs; /* the reporter's own */
+    _Atomic int64_t node_lost_us; /* by clock_boot_us; 0 for never */
+    size_t posted_catalogs;       /* the reporter's own */
 };
 
 static inline int64_t cluster_patience_us(const cluster *self)

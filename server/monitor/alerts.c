@@ -4,9 +4,9 @@
 
 #define REPEAT_WITHIN_US (30 * MINUTE_US)
 
-const char *const TROUBLE_NAMES[TROUBLE_KINDS] = {"stalled", "cut_off",    "store_failing",
-                                                  "disk",    "memory",     "sink_stalled",
-                                                  "unusual", "bus_failing"};
+const char *const TROUBLE_NAMES[TROUBLE_KINDS] = {"stalled", "cut_off",     "store_failing",
+                                                  "disk",    "memory",      "sink_stalled",
+                                                  "unusual", "bus_failing", "node_lost"};
 
 static bool stops_the_stream(const trouble *self)
 {

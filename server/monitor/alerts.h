@@ -18,6 +18,7 @@ typedef enum {
     TROUBLE_SINK,
     TROUBLE_UNUSUAL,
     TROUBLE_BUS,
+    TROUBLE_NODE,
     TROUBLE_KINDS,
 } trouble_kind;
 

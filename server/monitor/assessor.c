@@ -11,6 +11,7 @@
 #define ENGINE_PATIENCE_US (6 * SECOND_US)
 /* A dead worker's partitions count as held until its lease has run out. */
 #define UNHELD_PATIENCE_US (3 * SECOND_US)
+#define NODE_LOST_FOR_US (5 * MINUTE_US)
 #define CATCHING_UP_US (15 * MINUTE_US)
 
 enum { SCARCE_MEMORY_PARTS = 20, HABITUAL_WEEKS = 2 };
@@ -100,11 +101,13 @@ static bool report_cluster(assessor *self, const observation *now, int64_t elaps
                "PostgreSQL does not answer; vehicles keep their data meanwhile");
     else if (lacks_workers)
         report(self, TROUBLE_STALLED, "workers",
-               "%u partitions have no worker; the journal keeps their data",
-               seen->unheld_partitions);
+               "partitions have no worker; the journal keeps their data");
     if (now_us - MAX(seen->bus_us, since_us) >= ENGINE_PATIENCE_US)
         report(self, TROUBLE_BUS, "nats", "the bus is down (%s); workers read from PostgreSQL",
                seen->bus_trouble);
+    if (seen->node_lost_us && now_us - seen->node_lost_us < NODE_LOST_FOR_US)
+        report(self, TROUBLE_NODE, "cluster",
+               "a node has died or frozen; \"caravan status --nodes\" lists those that are left");
     return lacks_store || lacks_workers;
 }
 

@@ -50,7 +50,7 @@ static bool claim_cluster(move *self, unsigned partitions, error *err)
     return sql_check(self->db, err) &&
            (self->identity.id == id ||
             error_set(err, "the database is not empty: a node has run on it, or a move has "
-                           "finished. One that was cut off leaves it empty"));
+                           "finished. To move into it, drop it and create it anew"));
 }
 
 /* A segment's id is never used twice, though the segment be gone. */

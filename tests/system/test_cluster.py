@@ -354,6 +354,8 @@ def test_a_crashed_servers_folder_moves_in_whole(cluster, at, make_server, tmp_p
         assert "a newer version" in run("caravan-server", *move, status=1).stderr
         newer.unlink()
         before = fingerprints(old.data)
+        as_node = ["--config", cluster.config, "--data", old.data, "--role", "both"]
+        assert "--move-to-cluster copies" in run("caravan-server", *as_node, status=1).stderr
         with cluster.postgres.locking("caravan_cluster.receipts", "moved"):
             cut = old.spawn("caravan-server", *move)
             wait_for(lambda: "moving the journal" in cut.log, "the move")

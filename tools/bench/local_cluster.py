@@ -118,6 +118,9 @@ class Cluster:
     def add_node(self, role: str, settings: str = "") -> Node:
         """Not yet started. `settings` override the cluster's."""
         number = 1 + sum(node.role == role for node in self.nodes)
+        gateway = next((node for node in self.nodes if node.role == "gateway"), None)
+        if role == "worker" and gateway:
+            settings += f"\n[server]\npublic_address = {HOST}:{gateway.port}"
         self.nodes.append(
             Node(self.folder / f"{role}-{number}", self.program, role, self.config, settings))
         return self.nodes[-1]

@@ -17,7 +17,7 @@
 #define MAX_BYTES (INT64_C(512) << 20)
 #define INCARNATION_PREFIX "Caravan's journal, incarnation "
 
-enum { STREAM_NOT_FOUND = 10059 };
+enum { STREAM_NOT_FOUND = 10059, NOT_CLUSTERED = 10074 };
 
 struct jetstream {
     bus *bus;
@@ -51,7 +51,7 @@ static json_t *ask(jetstream *self, const char *verb, json_t *request, int *code
     if (!jetstream_send(self, subject, request, inbox))
         trouble = "no NATS server can be reached";
     else if (bus_receive(inbox, ANSWER_US, &message) && message.status == STATUS_NO_RESPONDERS)
-        trouble = "JetStream is not running; is it switched on?";
+        trouble = "JetStream is not switched on";
     else if (message.data.size > 0)
         answer = json_loadb((const char *)message.data.data, message.data.size, 0, NULL);
     *code = 0;
@@ -82,7 +82,11 @@ static json_t *create(jetstream *self, error *err)
         "max_bytes", (json_int_t)MAX_BYTES,
         "duplicate_window", (json_int_t)(SECOND_US * 1000));
     /* clang-format on */
-    return ask(self, "CREATE", config, &(int){0}, err);
+    int code;
+    json_t *info = ask(self, "CREATE", config, &code, err);
+    if (code == NOT_CLUSTERED)
+        error_format(err, "a nats-server on its own needs replicas = 1 under [cluster]");
+    return info;
 }
 
 static bool read_info(json_t *info, jetstream_state *state, error *err)

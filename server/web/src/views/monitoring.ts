@@ -129,6 +129,7 @@ function clusterCard({ nodes, bus, unheld_partitions: unheld }: Cluster): HTMLEl
       { title: 'Delay', kind: 'number', cell: (node) => ofWorker(node, duration(node.lag_s)) },
     ]),
     facts([
+      ['The figures below', 'Are of this node alone. Pipelines and applications run on workers.'],
       ['Partitions without a worker', number(unheld)],
       ['Bus', bus.trouble ? capitalised(bus.trouble)
         : `${number(bus.current_replicas)} of ${count(bus.replicas, 'replica')}`],

@@ -159,6 +159,18 @@ TEST(a_lost_engine_and_partitions_without_a_worker_raise_one_alert_each)
     }
 }
 
+TEST(a_lost_node_raises_one_alert_that_ends_by_itself)
+{
+    rig *node = rig_new(500);
+    run_node(node, 60, true, true);
+    node->now.cluster.node_lost_us = node->now.time.steady_us;
+    run_node(node, 1, true, true);
+    assert_int_equal(only_alert(node, TROUBLE_NODE, "cluster")->until_us, 0);
+    run_node(node, 600, true, true);
+    assert_int_not_equal(only_alert(node, TROUBLE_NODE, "cluster")->until_us, 0);
+    free(node);
+}
+
 TEST(a_fleet_that_goes_home_is_not_cut_off)
 {
     rig *server = rig_new(50);
@@ -319,6 +331,7 @@ TEST(one_bad_day_teaches_nothing)
 RUN_TESTS(cmocka_unit_test(any_stage_that_stalls_raises_one_alert_within_ten_seconds),
           cmocka_unit_test(a_stream_that_is_cut_off_raises_one_alert_within_ten_seconds),
           cmocka_unit_test(a_lost_engine_and_partitions_without_a_worker_raise_one_alert_each),
+          cmocka_unit_test(a_lost_node_raises_one_alert_that_ends_by_itself),
           cmocka_unit_test(a_fleet_that_goes_home_is_not_cut_off),
           cmocka_unit_test(a_machine_that_was_suspended_has_not_stalled),
           cmocka_unit_test(repeats_within_half_an_hour_are_one_alert),
