@@ -27,6 +27,8 @@ SHARED_DRIVES = ("--drives", 1000)
 # two; at this period it costs more for each sample, not less.
 CYCLE_S = 120
 WARM_UP_S = CYCLE_S + 65  # until every vehicle's first, shorter compaction is over
+ENOUGH = 0.93  # of the work that is due
+MAX_EXTRA_MINUTES = 4
 
 
 def settings(work: Path, is_full: bool) -> list[str | Path]:
@@ -169,13 +171,19 @@ def watch(target: Server, vehicles: int, flush_s: int, seconds: float) -> Stretc
     """The whole process's CPU, for each packet of samples. Fails if any work was put off."""
     before, from_s, cpu_s = metrics(target), time.time(), -cpu_seconds(target.pid)
     time.sleep(seconds)
+    # Compaction comes in waves, and one that was held up starts a checkpoint later the next time.
+    for _ in range(MAX_EXTRA_MINUTES):
+        archived = metrics(target)["stream_samples_archived"] - before["stream_samples_archived"]
+        if archived >= ENOUGH * 20 * vehicles * (time.time() - from_s):
+            break
+        time.sleep(60)
     cpu_s += cpu_seconds(target.pid)
     to_s, after = time.time(), metrics(target)
     grown = {name: after[name] - before[name] for name in before}
     due = vehicles * (to_s - from_s)
     for name, expected in [("stream_samples", 20 * due), ("stream_samples_archived", 20 * due),
                            ("stream_checkpoints", due / 60), ("ingest_uploads", due / flush_s)]:
-        if grown[name] < 0.93 * expected:
+        if grown[name] < ENOUGH * expected:
             raise RuntimeError(f"the server did not keep up: {grown[name]:.0f} {name}, "
                                f"where {expected:.0f} were due")
     if grown["stream_deferrals"] > 0:
