@@ -141,7 +141,9 @@ static void check_gap_reports(uint32_t vehicle)
         if (cut && run->has_synced)
             violate("reported", "vehicle %u: no gap event follows the loss in epoch %016" PRIx64,
                     vehicle, cut->epoch);
-        if (run->has_synced && !run->has_finished && has_lost_data(run))
+        /* A last commit that was cut may have held, and then have gone with the card. */
+        bool may_have_finished = run->has_finished || (run->began_finishing && run->is_wiped);
+        if (run->has_synced && !may_have_finished && has_lost_data(run))
             cut = run;
         if (run->is_last_on_card)
             cut = NULL;

@@ -197,6 +197,7 @@ static void finish_agent(void *context)
     self->farewell_until_us = clock_boot_us() + FAREWELL_US;
     self->wake_us = world.now_us;
     core_tick(self->core, clock_boot_us());
+    self->run->began_finishing = true;
     core_finish(self->core, true);
     self->run->has_finished = self->run->synced_count == self->run->all.count;
     ledger_check_flush(self->run);

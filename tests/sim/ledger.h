@@ -44,7 +44,8 @@ struct agent_run {
     int64_t unsynced_from_us, unsynced_through_us; /* frames that no sync covers; 0 for none */
     uint64_t refusals_at_sync;
     bool has_synced, has_finished; /* anything; and all, at an orderly end */
-    bool is_wiped;                 /* its card was replaced later */
+    bool began_finishing;
+    bool is_wiped; /* its card was replaced later */
     bool is_last_on_card;
     bool is_in_old_image; /* and came back with that */
 };
