@@ -122,7 +122,7 @@ def test_a_full_spool_sheds_the_oldest_and_the_counts_add_up(server):
     wait_for(lambda: "the log is read" in agent.log, "the end of the log")
     server.start()
     agent.finish()
-    seen, got = status(server, "van"), counts(server, "van")
+    got, seen = counts(server, "van"), status(server, "van")  # only the export waits
     assert int(seen["agent.samples_chosen"]) == 40000
     assert 0 < int(seen["stored.samples_shed"]) == 40000 - int(seen["stored.samples_stored"])
     assert seen["stored.records_undecodable"] == "0"
