@@ -1,12 +1,12 @@
 #include "server/store/registry/database.h"
 
 #include "common/base/memory.h"
-#include "common/base/wait.h"
 #include "common/sql/sqlite.h"
 #include "server/store/blob_part.h"
 #include "server/store/formats.h"
 #include "server/store/location.h"
 #include "server/store/locks.h"
+#include "server/ticker.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -20,9 +20,7 @@ struct registry {
     _Atomic uint64_t revision;
 
     /* Only where other processes write too. */
-    pthread_t watcher;
-    bool has_watcher, is_closing; /* the latter under `reading` */
-    pthread_cond_t closing;
+    ticker *watcher;
 };
 
 /* For the key export; see server/backup/key_file.h. */
@@ -117,31 +115,19 @@ static void read_revision(registry *self)
     sql_check(self->reader, &(error){0}); /* whoever needs the register hears of it */
 }
 
-static void *watch(void *context)
-{
-    registry *self = context;
-    pthread_mutex_lock(&self->reading);
-    while (!self->is_closing) {
-        read_revision(self);
-        wait_on(&self->closing, &self->reading, WATCH_EVERY_US);
-    }
-    pthread_mutex_unlock(&self->reading);
-    return NULL;
-}
-
 void registry_catch_up(registry *self)
 {
     pthread_mutex_lock(&self->reading);
-    if (self->has_watcher)
+    if (!sql_is_sqlite(self->reader))
         read_revision(self);
     pthread_mutex_unlock(&self->reading);
 }
 
-static bool start_watcher(registry *self, error *err)
+static bool watch(void *context, error *err)
 {
-    read_revision(self);
-    self->has_watcher = pthread_create(&self->watcher, NULL, watch, self) == 0;
-    return self->has_watcher || error_set(err, "cannot start a thread");
+    (void)err;
+    registry_catch_up(context);
+    return true;
 }
 
 registry *registry_open(const char *location, error *err)
@@ -149,26 +135,23 @@ registry *registry_open(const char *location, error *err)
     registry *self = memory_new(1, sizeof *self);
     pthread_mutex_init(&self->writing, NULL);
     pthread_mutex_init(&self->reading, NULL);
-    pthread_cond_init(&self->closing, NULL);
     self->writer = location_open(location, "register", &REGISTER_FORMAT, err);
     self->reader = self->writer ? location_open(location, "register", &REGISTER_FORMAT, err) : NULL;
-    if (self->reader && (sql_is_sqlite(self->reader) || start_watcher(self, err)))
-        return self;
-    registry_close(self);
-    return NULL;
+    if (!self->reader) {
+        registry_close(self);
+        return NULL;
+    }
+    registry_catch_up(self);
+    if (!sql_is_sqlite(self->reader))
+        self->watcher = ticker_start_later("register", WATCH_EVERY_US, watch, self);
+    return self;
 }
 
 void registry_close(registry *self)
 {
     if (!self)
         return;
-    pthread_mutex_lock(&self->reading);
-    self->is_closing = true;
-    pthread_cond_signal(&self->closing);
-    pthread_mutex_unlock(&self->reading);
-    if (self->has_watcher)
-        pthread_join(self->watcher, NULL);
-    pthread_cond_destroy(&self->closing);
+    ticker_stop(self->watcher);
     sql_close(self->reader);
     sql_close(self->writer);
     pthread_mutex_destroy(&self->writing);
