@@ -62,10 +62,10 @@ SETTER(key_file)
 SETTER(key_generation)
 {
     int64_t generation = 0;
-    bool ok =
-        require_local(layer, err) && parse_integer(entry->value, 1, UINT32_MAX, &generation, err);
+    if (!require_local(layer, err) || !parse_integer(entry->value, 1, UINT32_MAX, &generation, err))
+        return false;
     layer->config->key.generation = (uint32_t)generation;
-    return ok;
+    return true;
 }
 
 SETTER(forward_secrecy)

@@ -114,6 +114,8 @@ TEST(a_remote_config_cannot_name_the_vehicles_key_or_files)
                              "[power]\nwake_above = 99\n"};
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         assert_false(read_remote(ENROLLED, refused[i]));
+    assert_false(read_remote(ENROLLED, "[uplink]\nkey_generation = 2\n"));
+    assert_int_equal(config->key.generation, 1);
 }
 
 TEST(an_id_filter_takes_ids_ranges_and_masks)
