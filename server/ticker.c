@@ -9,7 +9,8 @@ struct ticker {
     int64_t rest_us;
     ticker_turn *turn;
     void *context;
-    bool rests_first;
+    ticker_paced_turn *paced_turn; /* in place of `turn` */
+    bool rests_first, is_failing;
     pthread_t thread;
 
     pthread_mutex_t lock;
@@ -29,20 +30,27 @@ static bool rest(ticker *self)
     return goes_on;
 }
 
+static void take_turn(ticker *self)
+{
+    if (self->paced_turn) {
+        self->rest_us = self->paced_turn(self->context);
+        return;
+    }
+    error err;
+    bool works = self->turn(self->context, &err);
+    if (!works && !self->is_failing)
+        log_warning("%s: %s; trying again", self->name, err.text);
+    else if (works && self->is_failing)
+        log_info("%s: it works again", self->name);
+    self->is_failing = !works;
+}
+
 static void *run(void *context)
 {
     ticker *self = context;
     pthread_setname_np(pthread_self(), self->name);
-    bool has_worked = true;
-    for (bool goes_on = !self->rests_first || rest(self); goes_on; goes_on = rest(self)) {
-        error err;
-        bool works = self->turn(self->context, &err);
-        if (!works && has_worked)
-            log_warning("%s: %s; trying again", self->name, err.text);
-        else if (works && !has_worked)
-            log_info("%s: it works again", self->name);
-        has_worked = works;
-    }
+    for (bool goes_on = !self->rests_first || rest(self); goes_on; goes_on = rest(self))
+        take_turn(self);
     return NULL;
 }
 
@@ -66,6 +74,11 @@ ticker *ticker_start(const char *name, int64_t rest_us, ticker_turn *turn, void 
 ticker *ticker_start_later(const char *name, int64_t rest_us, ticker_turn *turn, void *context)
 {
     return start(&(ticker){name, rest_us, turn, context, .rests_first = true});
+}
+
+ticker *ticker_start_paced(const char *name, ticker_paced_turn *turn, void *context)
+{
+    return start(&(ticker){name, .context = context, .paced_turn = turn});
 }
 
 static void raise_flag(ticker *self, bool *flag)

@@ -3,10 +3,10 @@
 #include "common/backup/restoration.h"
 #include "common/base/log.h"
 #include "common/base/memory.h"
-#include "common/base/wait.h"
 #include "common/sql/sqlite.h"
 #include "server/backup/key_file.h"
 #include "server/store/formats.h"
+#include "server/ticker.h"
 
 #include <unistd.h>
 
@@ -20,12 +20,7 @@ struct key_export {
     sql *live;
     int64_t written; /* the changes that the file has; negative for none */
     bool is_failing;
-    pthread_t thread;
-    bool has_thread;
-
-    pthread_mutex_t lock; /* around the next */
-    bool stopping;
-    pthread_cond_t stopped;
+    ticker *thread;
 };
 
 static bool take_in(key_export *self, const char *path, error *err)
@@ -83,23 +78,13 @@ static void write_if_changed(key_export *self)
     self->is_failing = !ok;
 }
 
-static void *run(void *context)
+static int64_t take_turn(void *context)
 {
     key_export *self = context;
-    pthread_setname_np(pthread_self(), "key-export");
-    int64_t rest_us = LOOK_EVERY_US;
-    for (bool stopping = false; !stopping;) {
-        pthread_mutex_lock(&self->lock);
-        if (!self->stopping)
-            wait_on(&self->stopped, &self->lock, rest_us);
-        stopping = self->stopping;
-        pthread_mutex_unlock(&self->lock);
-        int64_t started_us = clock_boot_us();
-        write_if_changed(self);
-        int64_t earned_us = (clock_boot_us() - started_us) * REST_PER_WORK;
-        rest_us = self->is_failing ? RETRY_US : CLAMP(earned_us, LOOK_EVERY_US, RETRY_US);
-    }
-    return NULL;
+    int64_t started_us = clock_boot_us();
+    write_if_changed(self);
+    int64_t earned_us = (clock_boot_us() - started_us) * REST_PER_WORK;
+    return self->is_failing ? RETRY_US : CLAMP(earned_us, LOOK_EVERY_US, RETRY_US);
 }
 
 key_export *key_export_start(const char *folder, const char *path, error *err)
@@ -108,14 +93,11 @@ key_export *key_export_start(const char *folder, const char *path, error *err)
     self->register_path = text_format("%s/register.db", folder);
     self->path = *path ? text_copy(path) : text_format("%s/keys.db", folder);
     self->written = -1;
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->stopped, NULL);
     self->live = sql_open(self->register_path, &REGISTER_FORMAT, NULL, err);
-    if (self->live && take_restored(self, folder, err) && take_own(self, folder, err))
-        self->has_thread = pthread_create(&self->thread, NULL, run, self) == 0 ||
-                           error_set(err, "cannot start a thread");
-    if (self->has_thread)
+    if (self->live && take_restored(self, folder, err) && take_own(self, folder, err)) {
+        self->thread = ticker_start_paced("key-export", take_turn, self);
         return self;
+    }
     key_export_stop(self);
     return NULL;
 }
@@ -124,14 +106,10 @@ void key_export_stop(key_export *self)
 {
     if (!self)
         return;
-    pthread_mutex_lock(&self->lock);
-    self->stopping = true;
-    pthread_cond_signal(&self->stopped);
-    pthread_mutex_unlock(&self->lock);
-    if (self->has_thread)
-        pthread_join(self->thread, NULL);
-    pthread_cond_destroy(&self->stopped);
-    pthread_mutex_destroy(&self->lock);
+    if (self->thread) {
+        ticker_stop(self->thread);
+        write_if_changed(self);
+    }
     sql_close(self->live);
     free(self->register_path);
     free(self->path);

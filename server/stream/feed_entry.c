@@ -9,14 +9,14 @@
 #include "common/base/clock.h"
 
 #include <endian.h>
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 enum { CHECK_SIZE = 4 };
 
 static uint32_t check_of(const uint8_t *entry, size_t size, uint64_t offset)
 {
-    return htole32((uint32_t)crc32_z((uint32_t)offset, entry + CHECK_SIZE, size - CHECK_SIZE));
+    return htole32(libdeflate_crc32((uint32_t)offset, entry + CHECK_SIZE, size - CHECK_SIZE));
 }
 
 static void seal(uint8_t *entry, size_t size, uint64_t offset)

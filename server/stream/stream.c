@@ -31,12 +31,12 @@ static bool open_parts(stream *self, error *err)
         return false;
     feed_allow_holds(shared->feed, self->settings.backlog_age_us, self->settings.backlog_size);
     feed_flush(shared->feed, clock_utc_us());
-    upkeep_scope scope = self->peers ? (upkeep_scope){0} : (upkeep_scope){ALL_PARTITIONS, true};
-    if (!(self->upkeep = upkeep_start(self->location, self->folder, &self->settings,
-                                      shared->catalogs, scope, err)))
-        return false;
     unsigned shares = self->peers ? self->peers->shares : count_threads(&self->settings);
     self->crew = crew_new(self->location, shared, self->journal, shares);
+    upkeep_scope scope = self->peers ? (upkeep_scope){0} : (upkeep_scope){ALL_PARTITIONS, true};
+    if (!(self->upkeep = upkeep_start(self->location, self->folder, &self->settings,
+                                      shared->catalogs, self->crew, scope, err)))
+        return false;
     for (unsigned share = 0; !self->peers && share < shares; share++)
         if (!crew_start(self->crew, share, NO_LEASE, err))
             return false;

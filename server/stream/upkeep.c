@@ -4,17 +4,21 @@
 #include "common/base/wait.h"
 #include "server/stream/archive/compact.h"
 #include "server/stream/archive/disk_gauge.h"
+#include "server/stream/folding.h"
+#include "server/ticker.h"
 
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define REST_US (250 * MILLISECOND_US)
+#define REST_US (200 * MILLISECOND_US)
 #define REST_AFTER_FAILURE_US (5 * SECOND_US)
 #define MEASURE_SHARED_EVERY_US (10 * SECOND_US)
-#define FOLD_EVERY_US SECOND_US
 /* SQLite's writers poll for their turn, so the pipelines need a pause in which to get theirs. */
 #define REST_BETWEEN_STEPS_US MILLISECOND_US
+/* Compaction holds the write lock now and then, so a low priority is not enough. */
+#define GIVE_WAY_AT_LAG_US (150 * MILLISECOND_US)
+#define REST_TO_GIVE_WAY_US (20 * MILLISECOND_US)
 #define GROWTH_MEMORY_US (3 * SECOND_US)
 #define SHRINK_PATIENCE_US HOUR_US
 
@@ -26,17 +30,18 @@ struct upkeep {
     _Atomic bool applies_retention;
     const stream_settings *settings;
     shelf *catalogs;
+    crew *pipelines;
     history *store;
     disk_gauge gauge;
     upkeep_status working;
-    int64_t tidied_us, folded_us, expired_us, measured_us, grown_us, shrunk_us;
-    pthread_t thread;
+    int64_t tidied_us, expired_us, measured_us, grown_us, shrunk_us;
+    ticker *thread;
+    folding *log_folding;
+    bool has_stood_back;
     pulse pulse;
 
-    pthread_mutex_t lock; /* around the next two */
+    pthread_mutex_t lock; /* around the next */
     upkeep_status shown;
-    bool stopping;
-    pthread_cond_t stopped;
 };
 
 /* PostgreSQL's disk is not this one, and its size takes longer to tell. */
@@ -110,20 +115,18 @@ static bool shrink(upkeep *self)
     return has_more;
 }
 
-static bool step(upkeep *self, bool *has_more, error *err)
+static bool step(upkeep *self, bool gives_way, bool *has_more, error *err)
 {
     int64_t now_us = clock_utc_us();
     if (clock_boot_us() - self->tidied_us >= MINUTE_US) {
         self->tidied_us = clock_boot_us();
         shelf_tidy(self->catalogs);
     }
-    if (clock_boot_us() - self->folded_us >= FOLD_EVERY_US) {
-        self->folded_us = clock_boot_us();
-        history_fold_log(self->store);
-    }
     if (self->applies_retention && clock_boot_us() - self->expired_us >= REST_US &&
         !expire(self, now_us, has_more, err))
         return false;
+    if (gives_way)
+        return history_check(self->store, err);
     compact_result result = compact_step(self->store, self->catalogs, self->partitions,
                                          now_us - self->settings->compact_after_us,
                                          &self->working.samples_archived, err);
@@ -135,40 +138,42 @@ static bool step(upkeep *self, bool *has_more, error *err)
     return history_check(self->store, err);
 }
 
-static void *run(void *context)
+static void stand_back(upkeep *self)
 {
-    upkeep *self = context;
-    pthread_setname_np(pthread_self(), "upkeep");
     id_t thread = (id_t)gettid();
     setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + NICENESS);
-    for (bool stopping = false; !stopping;) {
-        error err;
-        pulse_begin(&self->pulse, clock_boot_us());
-        bool has_more = false, worked = step(self, &has_more, &err);
-        if (!worked) {
-            log_error("%s", err.text);
-            self->working.failures++;
-        }
-        measure(self);
-        self->pulse.delay_us = pulse_end(&self->pulse, clock_boot_us(),
-                                         self->working.samples_archived - self->pulse.items);
-        pthread_mutex_lock(&self->lock);
-        self->shown = self->working;
-        if (!self->stopping)
-            wait_on(&self->stopped, &self->lock,
-                    !worked    ? REST_AFTER_FAILURE_US
-                    : has_more ? REST_BETWEEN_STEPS_US
-                               : REST_US);
-        stopping = self->stopping;
-        pthread_mutex_unlock(&self->lock);
+    self->has_stood_back = true;
+}
+
+static int64_t take_turn(void *context)
+{
+    upkeep *self = context;
+    if (!self->has_stood_back)
+        stand_back(self);
+    error err;
+    pulse_begin(&self->pulse, clock_boot_us());
+    bool gives_way =
+        !self->gauge.is_full && crew_backlog(self->pipelines).lag_us > GIVE_WAY_AT_LAG_US;
+    bool has_more = false, worked = step(self, gives_way, &has_more, &err);
+    if (!worked) {
+        log_error("%s", err.text);
+        self->working.failures++;
     }
-    return NULL;
+    measure(self);
+    self->pulse.delay_us = pulse_end(&self->pulse, clock_boot_us(),
+                                     self->working.samples_archived - self->pulse.items);
+    pthread_mutex_lock(&self->lock);
+    self->shown = self->working;
+    pthread_mutex_unlock(&self->lock);
+    if (!worked)
+        return REST_AFTER_FAILURE_US;
+    return gives_way ? REST_TO_GIVE_WAY_US : has_more ? REST_BETWEEN_STEPS_US : REST_US;
 }
 
 static void free_upkeep(upkeep *self)
 {
+    folding_stop(self->log_folding);
     history_close(self->store);
-    pthread_cond_destroy(&self->stopped);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }
@@ -180,24 +185,24 @@ void upkeep_set_scope(upkeep *self, upkeep_scope scope)
 }
 
 upkeep *upkeep_start(const char *location, const char *folder, const stream_settings *settings,
-                     shelf *catalogs, upkeep_scope scope, error *err)
+                     shelf *catalogs, crew *pipelines, upkeep_scope scope, error *err)
 {
     upkeep *self = memory_new(1, sizeof *self);
     self->folder = folder;
     upkeep_set_scope(self, scope);
     self->settings = settings;
     self->catalogs = catalogs;
+    self->pipelines = pipelines;
     self->shrunk_us = clock_boot_us();
     self->gauge.reserve_bytes = settings->disk_reserve;
     pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->stopped, NULL);
     self->store = history_open(location, err);
-    if (self->store) {
+    if (self->store && (history_has_many_writers(self->store) ||
+                        (self->log_folding = folding_start(location, err)))) {
         measure(self);
         self->shown = self->working;
-        if (pthread_create(&self->thread, NULL, run, self) == 0)
-            return self;
-        error_format(err, "cannot start a thread");
+        self->thread = ticker_start_paced("upkeep", take_turn, self);
+        return self;
     }
     free_upkeep(self);
     return NULL;
@@ -207,11 +212,7 @@ void upkeep_stop(upkeep *self)
 {
     if (!self)
         return;
-    pthread_mutex_lock(&self->lock);
-    self->stopping = true;
-    pthread_cond_signal(&self->stopped);
-    pthread_mutex_unlock(&self->lock);
-    pthread_join(self->thread, NULL);
+    ticker_stop(self->thread);
     free_upkeep(self);
 }
 

@@ -4,8 +4,7 @@
 #pragma once
 
 #include "common/base/pulse.h"
-#include "server/stream/settings.h"
-#include "server/stream/shelf.h"
+#include "server/stream/crew.h"
 
 typedef struct upkeep upkeep;
 
@@ -16,7 +15,7 @@ typedef struct {
 
 /* Borrows them all. History is at `location`, and the disk that it watches is that of `folder`. */
 upkeep *upkeep_start(const char *location, const char *folder, const stream_settings *settings,
-                     shelf *catalogs, upkeep_scope scope, error *err);
+                     shelf *catalogs, crew *pipelines, upkeep_scope scope, error *err);
 void upkeep_set_scope(upkeep *self, upkeep_scope scope);
 /* Takes NULL. */
 void upkeep_stop(upkeep *self);

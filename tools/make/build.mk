@@ -26,8 +26,8 @@ AGENT_LINK_release := -static -s -Wl,--undefined=__wrap_dlopen \
 DTLS_LIBS := -L$(DTLS_PREFIX)/lib -l:libcoap-3.a -l:libmbedtls.a -l:libmbedx509.a -l:libmbedcrypto.a
 COMMON_LIBS := $(DTLS_LIBS) -lprotobuf-c -lsqlite3 -linih -lzstd -lz -lm
 AGENT_LIBS := -lsocketcan
-SERVER_LIBS := -lgeos_c -lmicrohttpd -ljansson -lcsv -lglib-2.0
-SERVER_LIBS += -lcurl -lhiredis -lmosquitto -lnats -lpq -lrdkafka
+SERVER_LIBS := -lgeos_c -lmicrohttpd -ljansson -lcsv -lglib-2.0 -ldeflate
+SERVER_LIBS += -lcurl -lhiredis -lmosquitto -lnats -lpq -lrdkafka -lssl -lcrypto
 TOOLS_LIBS := -ljansson -lcsv
 
 sources = $(sort $(shell find $(1) -name '*.c' ! -name main.c 2>/dev/null))

@@ -11,7 +11,9 @@
 enum {
     TRIM_MAX_GROUPS = 2048, /* in one commit */
     TRIM_MAX_BYTES = 4 << 20,
-    SPARE_PAGES = 1024, /* free pages beyond these go back to the file system */
+    TRIM_BESIDE_RECORDS_BYTES = 128
+                                << 10, /* more than they add, as vehicles wait for that commit */
+    SPARE_PAGES = 1024,                /* free pages beyond these go back to the file system */
 };
 
 struct purge_request {
@@ -61,17 +63,17 @@ static void save_marks(void *context, uint32_t vehicle, uint64_t epoch, bytes sa
 }
 
 /* Gives the position that it trims through. */
-static journal_position trim_groups(sqlite_intake *self, journal_position limit)
+static journal_position trim_groups(sqlite_intake *self, journal_position limit, size_t max_size)
 {
     sql *db = self->journal->db;
     journal_position through = limit;
-    int64_t size = 0, count = 0;
+    size_t size = 0, count = 0;
     sql_row *row = sql_query(
         db, "SELECT position, length(entries) FROM groups WHERE position <= ? ORDER BY position",
         sql_int(limit));
     while (sql_next(db, row)) {
-        size += sql_column_int(row, 1);
-        if (size >= TRIM_MAX_BYTES || ++count == TRIM_MAX_GROUPS) {
+        size += (size_t)sql_column_int(row, 1);
+        if (size >= max_size || ++count == TRIM_MAX_GROUPS) {
             through = sql_column_int(row, 0);
             sql_end(row);
             break;
@@ -94,11 +96,12 @@ static bool shrink_file(sql *db)
 
 /* Commits the records and the marks that are due, with `marked` as what saved marks then cover. */
 static bool commit(sqlite_intake *self, const journal_entry *records, size_t count,
-                   journal_position marked, bool may_trim, error *err)
+                   journal_position marked, bool tidies, error *err)
 {
     sqlite_journal *shared = self->journal;
     journal_position limit = MIN(shared->released, marked), trimmed = self->trimmed;
-    bool trims = may_trim && (limit > trimmed || self->has_spare_pages);
+    bool shrinks = tidies && (limit > trimmed || self->has_spare_pages);
+    bool trims = shrinks || (count > 0 && limit > trimmed);
     if (count == 0 && marked == self->marked && !trims && !mark_table_has_due(self->base.marks)) {
         mark_table_commit(self->base.marks);
         return true;
@@ -108,10 +111,14 @@ static bool commit(sqlite_intake *self, const journal_entry *records, size_t cou
     mark_table_save_due(self->base.marks);
     if (marked != self->marked)
         sql_run(shared->db, "UPDATE progress SET marked = ?", sql_int(marked));
-    if (trims) {
-        trimmed = trim_groups(self, limit);
+    if (trims)
+        trimmed = trim_groups(self, limit,
+                              count > 0 ? shared->encoded.size + TRIM_BESIDE_RECORDS_BYTES
+                                        : TRIM_MAX_BYTES);
+    if (shrinks)
         self->has_spare_pages = shrink_file(shared->db);
-    }
+    else
+        self->has_spare_pages |= trims; /* perhaps */
     if (!journal_commit(shared, err)) {
         mark_table_rollback(self->base.marks);
         return false;

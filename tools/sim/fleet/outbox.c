@@ -5,19 +5,27 @@
 
 #include <string.h>
 
+static void let_go(outbox_entry *entries, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (--entries[i].encoded->holders == 0)
+            free(entries[i].encoded);
+}
+
 void outbox_free(outbox *self)
 {
-    for (size_t i = 0; i < self->entries.count; i++)
-        free(self->entries.items[i].encoded);
+    let_go(self->entries.items, self->entries.count);
     free(self->entries.items);
 }
 
 static void take(void *context, const written_record *record)
 {
     outbox *self = context;
+    shared_record *copy = memory_resize(NULL, 1, sizeof *copy + record->encoded.size);
+    copy->holders = 1;
+    memcpy(copy->data, record->encoded.data, record->encoded.size);
     array_push(&self->entries,
-               (outbox_entry){memory_copy(record->encoded.data, record->encoded.size),
-                              record->chain, (uint32_t)record->encoded.size, record->items});
+               (outbox_entry){copy, record->chain, (uint32_t)record->encoded.size, record->items});
 }
 
 record_sink outbox_sink(outbox *self)
@@ -56,9 +64,8 @@ void outbox_copy(outbox *self, outbox *source, uint32_t takers)
 {
     for (uint64_t number = outbox_last(self) + 1; number <= outbox_last(source); number++) {
         outbox_entry *next = entry_of(source, number);
-        take(self, &(written_record){.chain = next->chain,
-                                     .items = next->items,
-                                     .encoded = {next->encoded, next->size}});
+        next->encoded->holders++;
+        array_push(&self->entries, *next);
         if (++next->copies == takers)
             outbox_mark(source, number);
     }
@@ -67,7 +74,8 @@ void outbox_copy(outbox *self, outbox *source, uint32_t takers)
 uint64_t outbox_load(const outbox *self, uint64_t number, buffer *record)
 {
     if (number > self->deleted) {
-        buffer_append(record, entry_of(self, number)->encoded, entry_of(self, number)->size);
+        const outbox_entry *kept = entry_of(self, number);
+        buffer_append(record, kept->encoded->data, kept->size);
         return number;
     }
     Wire__Absent absent = WIRE__ABSENT__INIT;
@@ -100,8 +108,7 @@ void outbox_mark(outbox *self, uint64_t through)
     /* The last chain stays, since it may still grow. */
     uint64_t first_kept = entry_of(self, MIN(through + 1, outbox_last(self)))->chain;
     size_t count = (size_t)(first_kept - self->deleted - 1);
-    for (size_t i = 0; i < count; i++)
-        free(self->entries.items[i].encoded);
+    let_go(self->entries.items, count);
     self->deleted += count;
     self->entries.count -= count;
     memmove(self->entries.items, self->entries.items + count,

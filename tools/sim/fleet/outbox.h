@@ -4,8 +4,14 @@
 #include "common/record/chain_writer.h"
 #include "common/signal/event.h"
 
+/* Twins share their records. */
 typedef struct {
-    uint8_t *encoded;
+    uint32_t holders;
+    uint8_t data[];
+} shared_record;
+
+typedef struct {
+    shared_record *encoded;
     uint64_t chain;
     uint32_t size, items;
     uint32_t copies; /* that outbox_copy has made */
