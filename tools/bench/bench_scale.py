@@ -7,7 +7,7 @@ warm-up. The peer relays messages of the same size and rate, over as many connec
 import time
 from pathlib import Path
 
-from fleet_load import CYCLE_S, WARM_UP_S, Stretch, add_fences, load, settings, watch
+from fleet_load import CYCLES, Stretch, add_fences, load, settings, watch
 from mqtt_fleet import cpu_us_a_message
 from report import Result, server
 
@@ -21,8 +21,8 @@ def measure(work: Path, is_full: bool) -> Stretch:
         if is_full:
             add_fences(target)
         with load(target, VEHICLES):
-            time.sleep(WARM_UP_S)
-            return watch(target, VEHICLES, FLUSH_S, CYCLE_S)
+            time.sleep(CYCLES.warm_up_s)
+            return watch(target, VEHICLES, FLUSH_S).kept_up()
 
 
 def run(work: Path) -> list[Result]:

@@ -1,33 +1,32 @@
 """30,000 vehicles with every application and 1,000 fences for ten minutes, and then a kill -9.
 
-The vehicles send the records of 1,000 drives, and the probes their own. The delay is from a probe's
-sending to its subscriber. After the kill, the times count from the new process's start: until it
-has stored a record, and until every vehicle is connected again. Lost is what the vehicles took in
-the whole run, less what their stored totals say.
+The delay is from a probe's sending to its subscriber. After the kill, the times count from the new
+process's start: until it has stored a record, and until every vehicle is connected again. Lost is
+what the vehicles took in the whole run, less what their stored totals say.
 """
 import os
 import signal
 import time
 from pathlib import Path
 
-from fleet_load import (CYCLE_S, SHARED_DRIVES, WARM_UP_S, add_fences, await_connections, load,
-                        metrics, percentile, settings, watch)
+from fleet_load import (CYCLES, add_fences, await_connections, load, metrics, percentile,
+                        settings, watch)
 from report import Result, peak_resident_bytes, server, wait_until
 
 VEHICLES = 30_000
 FLUSH_S = 2
 SOAK_S = 600
-WATCHED_S = (SOAK_S - WARM_UP_S) // CYCLE_S * CYCLE_S  # for CPU: the last whole cycles
+WATCHED = (SOAK_S - CYCLES.warm_up_s) // CYCLES.compaction_s  # for CPU: the last whole cycles
 
 
 def run(work: Path) -> list[Result]:
     options = settings(work, is_full=True)
     with server(work / "data", *options) as first:
         add_fences(first)
-        with load(first, VEHICLES, FLUSH_S, *SHARED_DRIVES) as traffic:
+        with load(first, VEHICLES, FLUSH_S) as traffic:
             from_s = time.time()
-            time.sleep(SOAK_S - WATCHED_S)
-            soak = watch(first, VEHICLES, FLUSH_S, WATCHED_S)
+            time.sleep(SOAK_S - WATCHED * CYCLES.compaction_s)
+            soak = watch(first, VEHICLES, FLUSH_S, count=WATCHED).kept_up()
             peak_bytes = peak_resident_bytes(first.pid)
             delays = traffic.probes.delays_ms(from_s, soak.to_s - FLUSH_S)
             os.kill(first.pid, signal.SIGKILL)

@@ -23,20 +23,33 @@ PROBES = 100
 FENCES = 1000
 # The simulator's own model and encoder would take a third of the cores from the largest fleets.
 SHARED_DRIVES = ("--drives", 1000)
-# Checkpoints come each minute. Compaction comes each hour by default, which would take a run of
-# two; at this period it costs more for each sample, not less.
-CYCLE_S = 120
-WARM_UP_S = CYCLE_S + 65  # until every vehicle's first, shorter compaction is over
 ENOUGH = 0.93  # of the work that is due
-MAX_EXTRA_MINUTES = 4
+MAX_EXTRA_CHECKPOINTS = 2
 
 
-def settings(work: Path, is_full: bool) -> list[str | Path]:
+@dataclass(frozen=True)
+class Cycles:
+    """Compaction comes each hour by default, which would take a run of two. At a shorter period it
+    costs more for each sample, not less."""
+    checkpoint_s: int = 60
+    compaction_s: int = 120
+
+    @property
+    def warm_up_s(self) -> int:
+        """Until every vehicle's first, shorter compaction is over."""
+        return self.compaction_s + self.checkpoint_s + 5
+
+
+CYCLES = Cycles()
+
+
+def settings(work: Path, is_full: bool, cycles: Cycles = CYCLES) -> list[str | Path]:
     """The server's options."""
     path = work / f"{'full' if is_full else 'core'}.conf"
     # A cycle starts at a checkpoint, so the wait must end just before one.
     path.write_text(f"[stream]\napplications = {'on' if is_full else 'off'}\n"
-                    f"[history]\ncompact_after = {CYCLE_S - 10}s\n")
+                    f"checkpoint = {cycles.checkpoint_s}s\n"
+                    f"[history]\ncompact_after = {cycles.compaction_s - 10}s\n")
     return ["--config", path]
 
 
@@ -165,29 +178,35 @@ class Stretch:
     cpu_us_a_packet: float
     packets_a_second: float
     payload_bytes: float  # of a packet, less IP, UDP, DTLS and CoAP
+    shares_done: dict[str, float]  # of each kind of work that was due
+
+    def kept_up(self) -> "Stretch":
+        """Fails if any work was put off, as the CPU would then be too low."""
+        if min(self.shares_done.values()) < ENOUGH:
+            raise RuntimeError(f"the server did not keep up; of the work due: {self.shares_done}")
+        return self
 
 
-def watch(target: Server, vehicles: int, flush_s: int, seconds: float) -> Stretch:
-    """The whole process's CPU, for each packet of samples. Fails if any work was put off."""
+def watch(target: Server, vehicles: int, flush_s: int, cycles: Cycles = CYCLES,
+          count: int = 1) -> Stretch:
+    """The whole process's CPU for each packet of samples, over so many cycles of compaction."""
     before, from_s, cpu_s = metrics(target), time.time(), -cpu_seconds(target.pid)
-    time.sleep(seconds)
+    time.sleep(count * cycles.compaction_s)
     # Compaction comes in waves, and one that was held up starts a checkpoint later the next time.
-    for _ in range(MAX_EXTRA_MINUTES):
+    for _ in range(MAX_EXTRA_CHECKPOINTS):
         archived = metrics(target)["stream_samples_archived"] - before["stream_samples_archived"]
         if archived >= ENOUGH * 20 * vehicles * (time.time() - from_s):
             break
-        time.sleep(60)
+        time.sleep(cycles.checkpoint_s)
     cpu_s += cpu_seconds(target.pid)
     to_s, after = time.time(), metrics(target)
     grown = {name: after[name] - before[name] for name in before}
     due = vehicles * (to_s - from_s)
-    for name, expected in [("stream_samples", 20 * due), ("stream_samples_archived", 20 * due),
-                           ("stream_checkpoints", due / 60), ("ingest_uploads", due / flush_s)]:
-        if grown[name] < ENOUGH * expected:
-            raise RuntimeError(f"the server did not keep up: {grown[name]:.0f} {name}, "
-                               f"where {expected:.0f} were due")
-    if grown["stream_deferrals"] > 0:
-        raise RuntimeError("the server did not keep up: it deferred its applications")
     packets = due / flush_s
     return Stretch(from_s, to_s, cpu_s / packets * 1e6, packets / (to_s - from_s),
-                   grown["ingest_record_bytes"] / packets)
+                   grown["ingest_record_bytes"] / packets,
+                   {"packets": grown["ingest_uploads"] / packets,
+                    "samples": grown["stream_samples"] / (20 * due),
+                    "checkpoints": grown["stream_checkpoints"] / (due / cycles.checkpoint_s),
+                    "compaction": grown["stream_samples_archived"] / (20 * due),
+                    "applications": float(grown["stream_deferrals"] == 0)})
