@@ -35,13 +35,13 @@ static bool follow_catalogs(const services *parts, error *err)
     return is_read;
 }
 
-static bool follow_all(const services *parts, bool with_orders, error *err)
+static bool follow_all(const services *parts, error *err)
 {
     directory_touch(parts->people);
     order_news_tell(demand_board_news(parts->demand), 0);
     return fence_book_reload(parts->fences, err) && query_book_reload(parts->queries, err) &&
            directory_reload(parts->people, err) && withholding_update(parts->withholding, err) &&
-           follow_catalogs(parts, err) && (!with_orders || follow_keys(parts, err));
+           follow_catalogs(parts, err);
 }
 
 bool news_follow(const services *parts, int topic, int64_t value, error *err)
@@ -65,8 +65,10 @@ bool news_follow(const services *parts, int topic, int64_t value, error *err)
         return true;
     case NEWS_ERASURE:
         return learners_forget(parts->learners, (uint32_t)value, err);
-    case NEWS_LOST:
-        return follow_all(parts, value, err);
+    case NEWS_NODE_DIED:
+        return follow_all(parts, err);
+    case NEWS_MISSED:
+        return follow_all(parts, err) && follow_keys(parts, err);
     default:
         return true;
     }

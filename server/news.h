@@ -14,9 +14,10 @@ typedef enum {
     NEWS_SETTINGS,    /* or a vehicle's groups */
     NEWS_ASSIGNMENTS, /* of drivers */
     NEWS_CATALOGS,
-    NEWS_DEMAND,  /* orders from the time `value` on */
-    NEWS_ERASURE, /* of the vehicle `value` */
-    NEWS_LOST,    /* a node has died; or with a `value` of 1, any news may be missing */
+    NEWS_DEMAND,    /* orders from the time `value` on */
+    NEWS_ERASURE,   /* of the vehicle `value` */
+    NEWS_NODE_DIED, /* perhaps amid a change */
+    NEWS_MISSED,    /* any news may be missing */
 } news_topic;
 
 /* Returns once every node has followed. Fails where this one cannot; the others keep trying. */

@@ -85,7 +85,7 @@ _Atomic int64_t *cluster_order_news(cluster *self)
 static bool follow(void *context, int topic, int64_t value, error *err)
 {
     const services *parts = ((cluster *)context)->parts;
-    if (topic == NEWS_LOST && value == 0)
+    if (topic == NEWS_NODE_DIED)
         ((cluster *)context)->node_lost_us = clock_boot_us();
     registry_catch_up(parts->registry);
     return news_follow(parts, topic, value, err);

@@ -133,8 +133,7 @@ static void reap(members *self)
         self->reaps_from_us = now_us + lease_us;
     self->renewed_us = now_us;
     if (now_us >= self->reaps_from_us && any_has_expired(self) && nodes_reap(self->db) > 0)
-        news_append(self->db,
-                    &(news_item){.topic = NEWS_LOST}); /* it may have died amid a change */
+        news_append(self->db, &(news_item){.topic = NEWS_NODE_DIED});
 }
 
 static bool renew(void *context, error *err)

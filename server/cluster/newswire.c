@@ -54,7 +54,7 @@ int64_t newswire_post(newswire *self, int topic, int64_t value)
 static bool follow_item(newswire *self, const news_item *item, error *err)
 {
     if (item->position > self->followed + 1) /* too old to have been kept */
-        return self->follow(self->context, NEWS_LOST, true, err);
+        return self->follow(self->context, NEWS_MISSED, 0, err);
     return item->node == self->links->node ||
            self->follow(self->context, item->topic, item->value, err);
 }
@@ -79,7 +79,7 @@ static bool listen_once(void *context, error *err)
     newswire *self = context;
     heads_await(self->links->heads, HEAD_NEWS, self->followed, LISTEN_US);
     bool has_worked =
-        (!atomic_exchange(&self->has_lost_news, false) || append(self, NEWS_LOST, true, err)) &&
+        (!atomic_exchange(&self->has_lost_news, false) || append(self, NEWS_MISSED, 0, err)) &&
         (heads_get(self->links->heads, HEAD_NEWS).position <= self->followed ||
          catch_up(self, err));
     if (!has_worked)

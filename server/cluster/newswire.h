@@ -18,7 +18,7 @@ typedef bool news_follower(void *context, int topic, int64_t value, error *err);
 void newswire_start(newswire *self, news_follower *follow, void *context);
 void newswire_stop(newswire *self);
 
-/* Gives its position; or 0 if PostgreSQL is away, and then posts NEWS_LOST once that is back. */
+/* Gives its position; or 0 if PostgreSQL is away, and then posts NEWS_MISSED once that is back. */
 int64_t newswire_post(newswire *self, int topic, int64_t value);
 /* Until every other node has followed up to there, or its lease has run out. */
 void newswire_await(newswire *self, int64_t position);

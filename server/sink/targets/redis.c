@@ -173,7 +173,10 @@ static size_t queue_samples(redis_sink *self, const sink_message *messages, size
         add_word(self, "%" PRId64, next->time_us);
         add_bytes(self, next->payload);
         add_text(self, coordinate);
-        add_word(self, *coordinate ? "%.9f" : "", next->value);
+        if (*coordinate)
+            add_word(self, "%.9f", next->value);
+        else
+            add_text(self, "");
     }
     queue_command(self);
     return (size_t)(next - messages);
