@@ -16,6 +16,7 @@
 #include "server/move/move.h"
 #include "server/people/withholding.h"
 #include "server/query/book.h"
+#include "server/shared_tls.h"
 #include "server/sink/office.h"
 #include "server/tracking/fleet_table.h"
 #include "server/tracking/name_index.h"
@@ -254,6 +255,7 @@ static sigset_t block_stop_signals(void)
 static void prepare_process(void)
 {
     umask(077);
+    shared_tls_prepare();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a write past a file size limit then fails, as on a full disk */
     struct rlimit files;      /* the usual 1,024 are too few for every connection to read history */

@@ -18,7 +18,7 @@ ORDER = {
              " main",
     "server": "ticker apps journal ingest store backup data_folder query stream text fence fleet"
               " learning people tracking console_settings services report demand sink news+cluster"
-              " monitor api web config move main",
+              " monitor api web config move shared_tls main",
     "tools": "sim caravan bench",
 }
 

@@ -12,10 +12,12 @@ THREAD_TESTS = $(shell grep -lE '\b(make_)?server\b' tests/system/test_*.py)
 test-threads: ## run the system tests on a server under ThreadSanitizer; T=sinks picks by name
 	@tools/setup/install-packages.sh build test
 	@$(MAKE) programs
-	@$(MAKE) FLAVOR=threads build/threads/caravan-server test-rigs
+	@$(MAKE) FLAVOR=threads build/threads/caravan-server test-units test-rigs
 	@ln -sf ../caravan ../caravan-agent build/threads
-	@TEST_FLAVOR=threads G_SLICE=always-malloc TSAN_OPTIONS="suppressions=$(CURDIR)/tests/support/threads.supp" \
+	@TEST_FLAVOR=threads G_SLICE=always-malloc TSAN_OPTIONS="suppressions=$(CURDIR)/tests/threads/suppressions.txt" \
 		$(PYTHON) -m pytest $(THREAD_TESTS) $(if $(T),-k '$(T)')
+
+build/threads/caravan-server: build/threads/obj/tests/threads/c11_threads.o
 
 coverage: ## print the share of lines that the tests run, and fail under 90%
 	@tools/setup/install-packages.sh build test

@@ -9,7 +9,7 @@ ALL_LIBS := $(AGENT_LIBS) $(SERVER_LIBS) $(TOOLS_LIBS) $(COMMON_LIBS)
 # Empty for other goals, so that building needs no git.
 tracked = $(if $(filter lint% format,$(MAKECMDGOALS)),$(wildcard $(shell git ls-files -co --exclude-standard $(1))))
 
-.PHONY: test test-postgres test-programs test-rigs lint lint-all lint-format lint-scripts format
+.PHONY: test test-postgres test-programs test-units test-rigs lint lint-all lint-format lint-scripts format
 
 test: ## run the tests; T=reorder picks by name
 	@tools/setup/install-packages.sh build test package
@@ -21,7 +21,8 @@ test: ## run the tests; T=reorder picks by name
 test-postgres: ## run all the tests of the stores and the stream on PostgreSQL
 	@ALL_ON_POSTGRES=1 $(MAKE) test T=test_postgres
 
-test-programs: programs $(UNIT_TESTS) test-rigs
+test-programs: programs test-units test-rigs
+test-units: $(UNIT_TESTS)
 test-rigs: $(TEST_RIGS)
 
 $(BUILD)/libsupport.a: $(call objects,$(call sources,tests/support))
