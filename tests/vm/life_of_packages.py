@@ -132,7 +132,7 @@ def test_data_outlasts_upgrade_rollback_restore_and_purge(guest):
 
     kept = guest.run(f"""{DPKG} --purge caravan caravan-agent
         test "$(systemctl is-active caravan-server caravan-backup.timer | sort -u)" = inactive
-        find /etc/caravan /etc/systemd/system /var/lib/caravan/ /var/lib/caravan-*""")
+        find /etc/caravan /etc/systemd/system /var/lib/private/caravan /var/lib/caravan-*""")
     for name in "vehicle.conf", "spool.db", "state/keys", "server/history.db", "backup/keys.db":
         assert name in kept
     assert not re.search(r"caravan-\w+\.(service|timer)", kept)
