@@ -55,18 +55,32 @@ static const group *find_group(const contents *self, const char *name)
                : NULL;
 }
 
+static void list_groups(contents *self)
+{
+    for (size_t i = 0; i < self->rows.count; i++) {
+        group named = {0};
+        snprintf(named.name, sizeof named.name, "%s", self->rows.items[i].target.group);
+        if (*named.name)
+            array_push(&self->groups, named);
+    }
+    if (self->groups.count == 0)
+        return;
+    group *groups = self->groups.items;
+    qsort(groups, self->groups.count, sizeof *groups, by_name);
+    size_t distinct = 1;
+    for (size_t i = 1; i < self->groups.count; i++)
+        if (by_name(&groups[i], &groups[distinct - 1]) != 0)
+            groups[distinct++] = groups[i];
+    self->groups.count = distinct;
+}
+
 static bool load(contents *self, registry *source, error *err)
 {
     bool is_read = registry_list_settings(source, &self->rows, err) == REGISTRY_OK;
-    for (size_t i = 0; is_read && i < self->rows.count; i++) {
-        const char *name = self->rows.items[i].target.group;
-        if (!*name || find_group(self, name))
-            continue;
-        group added = {0};
-        snprintf(added.name, sizeof added.name, "%s", name);
-        is_read = registry_add_members(source, name, &added.members, err) == REGISTRY_OK;
-        array_push(&self->groups, added);
-        qsort(self->groups.items, self->groups.count, sizeof(group), by_name);
+    list_groups(self);
+    for (size_t i = 0; is_read && i < self->groups.count; i++) {
+        group *next = &self->groups.items[i];
+        is_read = registry_add_members(source, next->name, &next->members, err) == REGISTRY_OK;
     }
     return is_read;
 }
