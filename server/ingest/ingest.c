@@ -1,9 +1,10 @@
-/* Each round reads all that has come, commits once, and answers. Under load a round starts every
- * 20 ms, so that many datagrams share a sync and a waking; an idle server answers at once. */
+/* Each round reads all that has come, commits once, and answers. Under load it then pauses, so that
+ * many datagrams share a sync and a waking; an idle server answers at once. */
 #include "server/ingest/ingest.h"
 
 #include "common/base/log.h"
 #include "common/base/memory.h"
+#include "server/ingest/round.h"
 #include "server/ingest/udp_port.h"
 #include "server/ingest/uplink_server.h"
 
@@ -13,14 +14,13 @@
 #include <unistd.h>
 
 enum { ROUND_MAX_DATAGRAMS = 4096, TEND_EVERY_MS = 200 };
-#define ROUND_US (20 * MILLISECOND_US)
 
 struct ingest {
     udp_port *port;
     int wake; /* an eventfd */
     pthread_t thread;
     size_t pause_below; /* datagrams in a round */
-    int64_t tend_us;
+    int64_t last_round_us, tend_us;
     bool has_warned;
     ingest_pulses pulses;
 
@@ -113,8 +113,10 @@ static bool run_round(ingest *self)
     pthread_mutex_unlock(&self->lock);
     pulse_end(&self->pulses.receiving, clock_boot_us(), 0);
 
+    int64_t length_us = round_length_us(count, started_us - self->last_round_us, self->pause_below);
+    self->last_round_us = started_us;
     if (count > 0 && count < self->pause_below && !stopping)
-        clock_sleep_us(started_us + ROUND_US - clock_boot_us());
+        clock_sleep_us(started_us + length_us - clock_boot_us());
     return !stopping;
 }
 
