@@ -29,6 +29,7 @@ cluster_reading cluster_observe(cluster *self)
     cluster_map map = members_map(self->members);
     jetstream_state state = jetstream_get_state(self->links.stream);
     cluster_reading reading = {.is_node = true,
+                               .is_only_gateway = self->links.settings.roles == NODE_GATEWAY,
                                .store_us = map.read_us,
                                .bus_us = state.working_us,
                                .node_lost_us = self->node_lost_us,

@@ -6,7 +6,8 @@
 
 /* Times are steady ones. */
 typedef struct {
-    bool is_node;             /* else all is zero */
+    bool is_node; /* else all is zero */
+    bool is_only_gateway;
     int64_t store_us, bus_us; /* when PostgreSQL last answered, and JetStream last worked */
     int64_t node_lost_us;     /* when a node was last removed for its silence; 0 for never */
     char bus_trouble[120];

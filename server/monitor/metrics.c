@@ -43,7 +43,7 @@ static void put_host(const assessment *seen, buffer *out)
 
 static void put_stage(buffer *out, const char *name, const stage_reading *stage, double value)
 {
-    if (!isnan(value))
+    if (!isnan(value) && !stage->is_elsewhere)
         buffer_printf(out, "caravan_%s{kind=\"%s\",stage=\"%s\"} %.15g\n", name,
                       PART_KIND_NAMES[stage->kind], stage->name, value);
 }

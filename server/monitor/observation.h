@@ -27,8 +27,9 @@ typedef struct {
     uint64_t items;  /* since the start, like the next */
     int64_t busy_us; /* the turn under way included */
     int64_t queue, delay_us;
-    int64_t beat_us; /* 0 for never */
-    bool is_working; /* in a turn; an application, in one view since the last reading */
+    int64_t beat_us;   /* 0 for never */
+    bool is_working;   /* in a turn; an application, in one view since the last reading */
+    bool is_elsewhere; /* other nodes of the cluster run it, so it is not shown */
 } stage_reading;
 
 typedef struct {

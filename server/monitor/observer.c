@@ -89,6 +89,9 @@ void observe_server(const services *parts, observation *now)
         pipelines->delay_us = MAX(pipelines->delay_us, now->time.steady_us - pipelines->beat_us);
     now->stage_count = CORE_STAGES;
     observe_applications(parts, now);
+    for (size_t i = 0; i < now->stage_count; i++)
+        now->stages[i].is_elsewhere =
+            i < STAGE_PIPELINES ? !parts->ingest : now->cluster.is_only_gateway;
 }
 
 static json_int_t number_in(const json_t *status, const char *member)

@@ -112,7 +112,8 @@ json_t *monitor_picture(const assessment *seen, const stream_status *storage)
 {
     json_t *stages = json_array(), *limits = json_array(), *alerts = json_array();
     for (size_t i = 0; i < seen->stages.count; i++)
-        json_array_append_new(stages, stage_json(seen, i));
+        if (!seen->stages.items[i].last.is_elsewhere)
+            json_array_append_new(stages, stage_json(seen, i));
     for (size_t i = 0; i < FIGURE_COUNT; i++)
         json_array_append_new(limits, threshold_json(&seen->limits[i], FIGURE_NAMES[i]));
     for (size_t i = seen->alerts.count; i-- > 0;)

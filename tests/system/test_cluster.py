@@ -288,17 +288,45 @@ def test_the_stream_goes_on_while_nats_is_frozen(cluster, at):
             assert any(b'"time":%d.' % time_s in line for line in stream)
 
 
-def test_a_node_that_nats_shuts_out_for_good_stops(cluster, tmp_path, request):
-    route = unused_port()
-    nats = NatsServer(tmp_path / "nats", route, [route], cluster.certificate)
-    request.addfinalizer(nats.kill)
-    nats.start()
-    node = cluster.add_node("gateway", f"nats = tls://{HOST}:{nats.port}")
-    node.start()
-    config = nats.folder / "nats.conf"
-    config.write_text(config.read_text().replace(SECRET, "another"))
-    nats.send(signal.SIGHUP)
+def test_a_node_shows_the_stages_of_its_role(cluster, at):
+    def stages(node):
+        return {stage["name"] for stage in at(node).api("GET", "/monitor")["stages"]}
+
+    assert stages(cluster.gateways[0]) == {"ingest", "journal"}
+    assert stages(cluster.workers[0]) & {"ingest", "journal", "pipelines"} == {"pipelines"}
+
+
+@pytest.fixture
+def gateway_of_changed_nats(cluster, tmp_path, request):
+    """Starts a gateway on a NATS server of its own, whose config then has `old` replaced."""
+    def start(old, new):
+        route = unused_port()
+        nats = NatsServer(tmp_path / "nats", route, [route], cluster.certificate)
+        request.addfinalizer(nats.kill)
+        nats.start()
+        node = cluster.add_node("gateway", f"nats = tls://{HOST}:{nats.port}")
+        node.start()
+        config = nats.folder / "nats.conf"
+        config.write_text(config.read_text().replace(old, new))
+        nats.send(signal.SIGHUP)
+        return node
+
+    return start
+
+
+def test_a_node_that_nats_shuts_out_for_good_stops(gateway_of_changed_nats):
+    node = gateway_of_changed_nats(SECRET, "another")
     assert node.process.wait(60) == 1 and "for good" in node.log
+
+
+def test_a_subject_that_nats_denies_raises_an_alert(gateway_of_changed_nats, at):
+    user = {"user": "fleet", "password": SECRET}
+    denied = {**user, "permissions": {"subscribe": {"allow": ["_INBOX.>"]}}}
+    node = gateway_of_changed_nats(json.dumps(user), json.dumps({"users": [denied]}))
+    wait_for(lambda: any(alert["kind"] == "bus_failing" and "denies a subject" in alert["text"]
+                         for alert in at(node).api("GET", "/monitor")["alerts"]), "the alert")
+    assert 'Subscription to "caravan.' in node.log
+    assert node.stop() == 0
 
 
 def test_wrong_passwords_certificates_and_plain_text_are_refused(cluster, tmp_path):

@@ -13,6 +13,7 @@ struct bus {
     natsConnection *connection;
     /* Asking libnats would wait for its lock, which it holds through each try to reconnect. */
     _Atomic bool is_down;
+    _Atomic bool is_denied; /* a refused subscription is tried again only on a new connection */
     _Atomic bool is_closing;
     sem_t closed;
 };
@@ -23,10 +24,12 @@ struct bus_inbox {
     natsMsg *last;
 };
 
-static void log_trouble(natsConnection *connection, natsSubscription *subscription,
-                        natsStatus status, void *context)
+static void note_trouble(natsConnection *connection, natsSubscription *subscription,
+                         natsStatus status, void *self)
 {
-    (void)subscription, (void)context;
+    (void)subscription;
+    if (status == NATS_NOT_PERMITTED)
+        ((bus *)self)->is_denied = true;
     const char *text = NULL;
     natsConnection_GetLastError(connection, &text);
     log_warning("NATS: %s", text && *text ? text : natsStatus_GetText(status));
@@ -36,6 +39,7 @@ static void note_down(natsConnection *connection, void *self)
 {
     (void)connection;
     ((bus *)self)->is_down = true;
+    ((bus *)self)->is_denied = false;
 }
 
 static void note_up(natsConnection *connection, void *self)
@@ -107,7 +111,7 @@ static bool connect_with(bus *self, natsOptions *options, const char *servers, e
     natsOptions_SetMaxPingsOut(options, MISSED_PINGS);
     natsOptions_SetWriteDeadline(options, WRITE_MS);
     natsOptions_SetSendAsap(options, true);
-    natsOptions_SetErrorHandler(options, log_trouble, NULL);
+    natsOptions_SetErrorHandler(options, note_trouble, self);
     natsOptions_SetDisconnectedCB(options, note_down, self);
     natsOptions_SetReconnectedCB(options, note_up, self);
     natsOptions_SetClosedCB(options, note_closed, self);
@@ -152,6 +156,12 @@ void bus_close(bus *self)
 bool bus_is_connected(bus *self)
 {
     return !self->is_down;
+}
+
+bool bus_is_permitted(bus *self, error *err)
+{
+    return !self->is_denied ||
+           error_set(err, "NATS denies a subject, which the log names; allow it and restart");
 }
 
 bool bus_send(bus *self, const char *subject, const char *reply_to, bytes data)

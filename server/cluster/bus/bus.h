@@ -16,6 +16,8 @@ bus *bus_connect(const bus_settings *settings, const char *node_name, error *err
 /* After its inboxes. Takes NULL. */
 void bus_close(bus *self);
 bool bus_is_connected(bus *self);
+/* False once NATS has refused this connection a subject. */
+bool bus_is_permitted(bus *self, error *err);
 
 /* `reply_to` may be NULL. */
 bool bus_send(bus *self, const char *subject, const char *reply_to, bytes data);

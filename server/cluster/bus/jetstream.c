@@ -121,7 +121,7 @@ static bool watch(void *context, error *err)
     json_t *info = ask(self, "INFO", NULL, &code, err);
     if (code == STREAM_NOT_FOUND)
         info = create(self, err);
-    bool works = info && read_info(info, &state, err);
+    bool works = bus_is_permitted(self->bus, err) && info && read_info(info, &state, err);
     json_decref(info);
     state.trouble = works ? (error){""} : *err;
     state.current_replicas = works ? state.current_replicas : 0;
