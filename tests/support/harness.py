@@ -46,10 +46,11 @@ def assert_sane(log):
     assert not any(mark in log for mark in SANITIZER_MARKS), log
 
 
-def run(program, *arguments, status=0, build=SANITIZED, env=None, **options):
+def run(program, *arguments, status=0, build=SANITIZED, env=None, timeout=2 * DEADLINE_S,
+        **options):
     """Runs a program to its end, and checks its exit status unless `status` is None."""
     done = subprocess.run([build / program, *map(str, arguments)], capture_output=True,
-                          encoding="utf-8", errors="replace", timeout=2 * DEADLINE_S,
+                          encoding="utf-8", errors="replace", timeout=timeout,
                           env=env or clean_environment(), **options)
     assert_sane(done.stderr)
     assert status in (None, done.returncode), f"exit {done.returncode}: {done.stderr}"

@@ -41,7 +41,7 @@ def _(rig, n):
 def _(rig, n):
     rig.van()
     (rig.folder / "all").mkdir(exist_ok=True)
-    rig.grow(n, lambda at, _: rig.file(f"all/{at}.csv", f"time,speed\n{START + at},1\n"))
+    rig.grow(n, lambda at, _: rig.file(f"all/{at}.csv", f"time,speed\n{START + 60 * at},1\n"))
     rig.caravan("import", "van", rig.folder / "all")
 
 
@@ -74,7 +74,8 @@ def _(rig, n):
 
 @trial("Rows of `caravan forecast learn`", "split it by time", slow=True)
 def _(rig, n):
-    rig.caravan("forecast", "learn", rig.file("a.csv", "time,zone\n" + f"{START},z\n" * n))
+    rig.caravan("forecast", "learn", rig.file("a.csv", "time,zone\n" + "".join(
+        f"{START + at // 10},z{at % 10}\n" for at in range(n))))
 
 
 @trial("An answer that `caravan` holds whole", "larger than 256 MiB", slow=True)

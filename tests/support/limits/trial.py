@@ -116,7 +116,8 @@ class Rig:
             ASAN_OPTIONS=f"hard_rss_limit_mb={self.memory_cap_mib}"))
 
     def run(self, program, *arguments, **options):
-        done = run(program, *arguments, status=None, build=RELEASE, preexec_fn=self.cap, **options)
+        done = run(program, *arguments, status=None, build=RELEASE, preexec_fn=self.cap,
+                   timeout=12 * self.cpu_cap_s, **options)
         refuse_if(done.returncode in (1, 2), done.stderr)
         assert done.returncode == 0, done.stderr
         return done
