@@ -68,7 +68,8 @@ def test_a_command_has_a_manual_page(installed):
 
 @pytest.mark.parametrize("line, expected", [
     ("caravan unp", "unpack"), ("caravan export van --meas", "--measured"),
-    ("caravan-server --coa", "--coap"), ("caravan decode dri", "")])
+    ("caravan-server --coa", "--coap"), ("caravan decode dri", ""),
+    ("caravan token cr", "create"), ("caravan sink re", "resume remove")])
 def test_the_shell_completes(line, expected):
     script = f""". tools/package/completion.bash; PATH={RELEASE}:$PATH; COMP_WORDS=({line})
         COMP_CWORD={line.count(" ")}; _caravan {line.split()[0]}; echo "${{COMPREPLY[*]}}" """

@@ -17,6 +17,7 @@ static const listing_column COLUMNS[] = {
     {"spool", "health.spool_bytes", CELL_BYTES},
     {"received", "link.bytes_received", CELL_BYTES},
     {"config", "config.running"},
+    {"agent", "link.agent_version"},
     {0},
 };
 

@@ -28,8 +28,8 @@ done
 # In the source tree's layout, so that the manual's links hold.
 manual=$top/share/doc/caravan
 install -d "$manual"
-cp -r --parents --no-preserve=mode README.md docs examples firmware-cfg proto server/server.conf \
-    "$manual"
+cp -r --parents --no-preserve=mode README.md LICENSE docs examples firmware-cfg proto \
+    server/server.conf "$manual"
 install -m 644 LICENSE "$manual/copyright"
 
 $here/manual-pages.sh "$build" "$top/share/man/man1" "$prefix/share/doc/caravan"
