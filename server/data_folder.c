@@ -58,23 +58,26 @@ bool data_folder_lock(const char *folder, error *err)
     return ok;
 }
 
-bool data_folder_claim(const char *folder, error *err)
+static bool holds(const char *folder, const char *name)
 {
-    return folder_create(folder, err) && data_folder_lock(folder, err) &&
-           settle_databases(folder, err);
-}
-
-static bool holds_stores(const char *folder)
-{
-    char *path = text_format("%s/register.db", folder);
+    char *path = text_format("%s/%s", folder, name);
     bool is_there = access(path, F_OK) == 0;
     free(path);
     return is_there;
 }
 
+bool data_folder_claim(const char *folder, error *err)
+{
+    if (holds(folder, MANIFEST_FILE))
+        return error_set(err, "%s is a backup; \"caravan restore\" makes a data folder of it",
+                         folder);
+    return folder_create(folder, err) && data_folder_lock(folder, err) &&
+           settle_databases(folder, err);
+}
+
 bool data_folder_note_cluster(const char *folder, bool is_in_cluster, error *err)
 {
-    if (is_in_cluster && holds_stores(folder))
+    if (is_in_cluster && holds(folder, "register.db"))
         return error_set(err,
                          "%s holds a single server's data. A node needs a folder of its own; "
                          "--move-to-cluster copies this one into the cluster",

@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+/* Only a backup has one. */
+#define MANIFEST_FILE "manifest"
 /* A key export for the server to take in at its next start. */
 #define RESTORED_KEYS_FILE "restored-keys.db"
 /* Left by a server whose stores are in PostgreSQL, so that no backup copies stale files. */

@@ -242,25 +242,34 @@ static int wait_for_turn(void *context, int tries)
     return tries < BUSY_TIMEOUT_MS && sqlite3_sleep(1) > 0;
 }
 
-static bool prepare_file(connection *file, const sql_format *format, error *err)
+/* Refuses another program's file, and a newer version. */
+static bool read_version(connection *file, const sql_format *format, int64_t *version, error *err)
 {
     sql *self = &file->base;
-    sqlite3_busy_handler(file->handle, wait_for_turn, NULL);
-    run_script(self, format->pragmas);
     sql_begin_read(self); /* another connection may be making the tables */
     bool empty = sql_run(self, "SELECT count(*) FROM sqlite_schema") == 0;
     int64_t application_id = sql_run(self, "PRAGMA application_id");
-    int64_t version = sql_run(self, "PRAGMA user_version");
+    *version = sql_run(self, "PRAGMA user_version");
     if (!sql_commit(self, err))
         return false;
     file->last_status = SQLITE_MISMATCH;
-    if (!empty && (application_id != format->application_id || version < 1))
+    if (!empty && (application_id != format->application_id || *version < 1))
         return error_set(err, "%s: not a Caravan %s", file->path, format->name);
     file->last_status = SQLITE_FORMAT;
-    if (version > format->version)
+    if (*version > format->version)
         return error_set(err, "%s: the %s has format version %d, and this program knows up to %d",
-                         file->path, format->name, (int)version, format->version);
+                         file->path, format->name, (int)*version, format->version);
     file->last_status = SQLITE_OK;
+    return true;
+}
+
+static bool prepare_file(connection *file, const sql_format *format, error *err)
+{
+    sql *self = &file->base;
+    run_script(self, format->pragmas);
+    int64_t version;
+    if (!read_version(file, format, &version, err))
+        return false;
     run_script(self, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
     if (version < format->version)
         reach_version(self, format);
@@ -277,20 +286,41 @@ static void create_private(const char *path)
         close(descriptor);
 }
 
-sql *sql_open(const char *path, const sql_format *format, int *status, error *err)
+static connection *connect_to(const char *path, int flags)
 {
     connection *self = memory_new(1, sizeof *self);
     self->base.engine = &ENGINE;
     self->path = text_copy(path);
+    if (succeeded(&self->base,
+                  sqlite3_open_v2(path, &self->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+        sqlite3_busy_handler(self->handle, wait_for_turn, NULL);
+    return self;
+}
+
+sql *sql_open(const char *path, const sql_format *format, int *status, error *err)
+{
     create_private(path);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    succeeded(&self->base, sqlite3_open_v2(path, &self->handle, flags, NULL));
+    connection *self = connect_to(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
     if (sql_check(&self->base, err) && prepare_file(self, format, err))
         return &self->base;
     if (status)
         *status = self->last_status;
     close_file(&self->base);
     return NULL;
+}
+
+bool sql_inspect(const char *path, const sql_format *format, error *err)
+{
+    connection *self = connect_to(path, SQLITE_OPEN_READONLY);
+    sql *db = &self->base;
+    int64_t version = 0;
+    bool is_known = sql_check(db, err) && read_version(self, format, &version, err) &&
+                    (version > 0 || error_set(err, "%s: is empty, and no %s", path, format->name));
+    bool is_sound = is_known && sql_run(db, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)");
+    if (is_known && !is_sound)
+        error_format(err, "%s: the %s is damaged", path, format->name);
+    close_file(db);
+    return is_sound;
 }
 
 bool sql_empty_log(sql *self, int patience_ms)

@@ -9,6 +9,8 @@
  * On failure, `*status` (if given) is SQLite's code: SQLITE_MISMATCH and SQLITE_FORMAT for those
  * two refusals. */
 sql *sql_open(const char *path, const sql_format *format, int *status, error *err);
+/* Reads a whole file and changes nothing. Refuses those two, and an empty or damaged one. */
+bool sql_inspect(const char *path, const sql_format *format, error *err);
 
 /* Moves the WAL into the file and empties it. False if a reader, such as a backup, still needs it
  * after `patience_ms`. Writers go on during that wait. */

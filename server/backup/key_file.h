@@ -18,7 +18,8 @@ typedef struct {
     bool has_vehicles;
 } key_file_state;
 
-/* Refuses the export of another fleet. */
+/* Refuses a damaged export, another fleet's, and one that has gone another way than the register.
+ */
 bool key_file_compare(sql *live, const char *path, key_file_state *state, error *err);
 
 /* Makes the register's tables those of a newer file, wholly or not at all. A key that the register

@@ -192,6 +192,54 @@ def test_the_export_is_never_overwritten_by_a_server_that_knows_less(server, mak
     assert "its vehicles are not this server's" in refusal_to_start(stranger)
 
 
+@pytest.mark.parametrize("spoil, cause", [
+    (lambda whole: b"", "is empty"),
+    (lambda whole: whole[:9000], "malformed"),
+    (lambda whole: whole[:-4096] + b"\xff" * 4096, "is damaged"),
+    (lambda whole: whole[:63] + b"\2" + whole[64:], "has format version 2")])
+def test_a_spoilt_export_stops_a_restore_and_a_start(server, spoil, cause):
+    server.enroll("van")
+    back_up(server)
+    await_export(server)
+    server.stop()
+    export = server.shelf / "keys.db"
+    export.write_bytes(spoilt := spoil(export.read_bytes()))
+    assert cause in refusal_to_start(server)
+    assert export.read_bytes() == spoilt
+    shutil.rmtree(server.data)
+    assert cause in restore(server, server.shelf, status=1)
+    assert not server.data.exists()
+
+
+@pytest.mark.parametrize("change", [("revoke", "van"), ("enroll", "new")])
+def test_an_export_that_is_found_after_other_changes_is_not_taken_for_an_older_one(server, change):
+    server.enroll("van")
+    back_up(server)
+    server.caravan(*change)
+    lose_data(server)
+    found = (server.shelf / "keys.db").rename(server.folder / "found.db")
+    restore(server, server.shelf)
+    server.start()
+    for plate in range(12):
+        server.caravan("vehicles", "set", "van", "--plate", plate)
+    server.stop()
+    found.rename(server.shelf / "keys.db")
+    assert "each have changes that the other lacks" in refusal_to_start(server)
+
+
+def test_backups_and_data_folders_are_kept_apart(server):
+    older, newest = back_up(server), back_up(server)
+    assert "within the data folder" in run(
+        "caravan", "backup", server.data / "copies", "--data", server.data, status=1).stderr
+    lose_data(server)
+    assert "after --keys" in restore(server, server.shelf / "keys.db", status=1)
+    (newest / "manifest").unlink()
+    assert "name an older one" in restore(server, server.shelf, status=1)
+    assert "is a backup" in run("caravan-server", "--data", older, "--coap", "127.0.0.1:0",
+                                "--http", "127.0.0.1:0", status=1).stderr
+    restore(server, older)
+
+
 def test_what_cannot_be_done_is_refused_and_harms_nothing(server):
     copy = back_up(server)
     assert "is not empty" in restore(server, copy, status=1)

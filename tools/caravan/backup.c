@@ -51,6 +51,18 @@ static bool claim(const char *folder, error *err)
            error_set(err, "another backup is being written to %s", folder);
 }
 
+static bool check_outside(const char *folder, const char *data, error *err)
+{
+    char *inner = realpath(folder, NULL), *outer = realpath(data, NULL);
+    size_t size = outer ? strlen(outer) : 0;
+    bool is_inside = inner && outer && strncmp(inner, outer, size) == 0 &&
+                     (inner[size] == '/' || inner[size] == '\0');
+    free(inner);
+    free(outer);
+    return !is_inside ||
+           error_set(err, "%s is within the data folder, and would be lost with it", folder);
+}
+
 /* A backup gets its name only once it is whole. */
 static bool write_backup(const char *data, const char *folder, const char *draft, char **path,
                          error *err)
@@ -83,7 +95,7 @@ static bool remove_oldest(const char *folder, const char *draft, const char *new
 
 static bool back_up(const char *data, const char *folder, size_t keep, error *err)
 {
-    if (!check_source(data, err) || !claim(folder, err))
+    if (!check_source(data, err) || !claim(folder, err) || !check_outside(folder, data, err))
         return false;
     char *draft = text_format("%s/unfinished-backup", folder), *path = NULL;
     bool ok = write_backup(data, folder, draft, &path, err);

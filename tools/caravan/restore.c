@@ -1,18 +1,22 @@
+#include "common/backup/key_format.h"
 #include "common/backup/restoration.h"
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/cli/options.h"
+#include "common/sql/sqlite.h"
 #include "tools/caravan/backup/manifest.h"
 #include "tools/caravan/backup/shelf.h"
 #include "tools/caravan/commands.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
     const char *data;
     char *backup, *keys; /* either may be NULL */
+    bool has_older;
     name_list names;
     restoration times;
 } restore_job;
@@ -30,18 +34,39 @@ static char *existing(const char *folder, const char *name)
 /* `given` is one backup, or a folder of them. */
 static bool choose(restore_job *self, const char *given, error *err)
 {
+    struct stat status;
+    if (stat(given, &status) == 0 && !S_ISDIR(status.st_mode))
+        return error_set(err, "%s is no backup's folder; a key export goes after --keys", given);
     if (access(given, R_OK | X_OK) != 0)
         return error_errno(err, "%s", given);
     name_list paths = {0};
     backups_list(given, &paths);
     self->backup = text_copy(paths.count ? paths.items[paths.count - 1] : given);
+    self->has_older = paths.count > 1;
     name_list_free(&paths);
+    if (access(self->backup, R_OK | X_OK) != 0)
+        return error_errno(err, "%s", self->backup);
     if (!self->keys)
         self->keys = existing(self->backup, "../keys.db");
+    return true;
+}
+
+static bool check_backup(restore_job *self, error *err)
+{
     char *manifest = existing(self->backup, MANIFEST_FILE);
-    bool is_backup = manifest != NULL;
+    bool ok = manifest ? manifest_verify(self->backup, &self->times.copied_us, &self->names, err)
+                       : error_set(err, "%s is no backup: it has no manifest", self->backup);
     free(manifest);
-    return is_backup || error_set(err, "%s is no backup, and holds none", self->backup);
+    return ok || (self->has_older &&
+                  error_prefix(err, "the newest backup is unfit, so name an older one"));
+}
+
+static bool check_keys(const char *path, error *err)
+{
+    if (access(path, R_OK) != 0)
+        return error_errno(err, "%s", path);
+    return sql_inspect(path, &KEY_EXPORT_FORMAT, err) ||
+           error_prefix(err, "give a sound key export with --keys, or move this one away");
 }
 
 static bool check_target(const char *data, error *err)
@@ -67,11 +92,8 @@ static bool bring(const char *path, const char *data, const char *name, error *e
 
 static bool restore(restore_job *self, error *err)
 {
-    if (self->keys && access(self->keys, R_OK) != 0)
-        return error_errno(err, "%s", self->keys);
-    bool ok = check_target(self->data, err) &&
-              (!self->backup ||
-               manifest_verify(self->backup, &self->times.copied_us, &self->names, err)) &&
+    bool ok = (!self->keys || check_keys(self->keys, err)) && check_target(self->data, err) &&
+              (!self->backup || check_backup(self, err)) &&
               restoration_begin(self->data, self->times, err);
     for (size_t i = 0; ok && i < self->names.count; i++) {
         char *path = text_format("%s/%s", self->backup, self->names.items[i]);

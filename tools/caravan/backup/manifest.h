@@ -5,9 +5,8 @@
  */
 #pragma once
 
+#include "common/backup/restoration.h"
 #include "tools/caravan/backup/files.h"
-
-#define MANIFEST_FILE "manifest"
 
 /* Lists what the folder holds. */
 bool manifest_write(const char *backup, int64_t copied_us, error *err);
