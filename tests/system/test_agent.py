@@ -180,8 +180,8 @@ def test_seven_days_offline_drain_while_live_data_goes_first(make_server):
     quick = server.folder / "quick.conf"
     quick.write_text("[uplink]\nflush = 200ms\n")
     with Relay(("127.0.0.1", server.coap_port), Faults(delay_s=0.02)) as relay:
+        bus = Bus(server.folder)  # writes the DBC file, so before the agent reads it
         server.agent(config, quick, "--server", relay.url)
-        bus = Bus(server.folder)
         bus.sent = week_s
         bus.send(1)
         wait_for(lambda: float(status(server, "van")["newest_sample"] or 0) > START_S + week_s,
