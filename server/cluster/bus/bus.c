@@ -3,11 +3,17 @@
 #include "common/base/log.h"
 
 #include <nats/nats.h>
+#include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { CONNECT_MS = 3000, RECONNECT_MS = 250, PING_MS = 1000, MISSED_PINGS = 4, WRITE_MS = 2000 };
+
+typedef struct {
+    natsSubscription *subscription;
+    uint64_t messages_begun; /* by the connection, when it was unsubscribed */
+} retired_subscription;
 
 struct bus {
     natsConnection *connection;
@@ -16,9 +22,15 @@ struct bus {
     _Atomic bool is_denied; /* a refused subscription is tried again only on a new connection */
     _Atomic bool is_closing;
     sem_t closed;
+
+    _Atomic uint64_t messages_begun; /* as last seen, so perhaps fewer than there are */
+    pthread_mutex_t retiring;
+    ARRAY(retired_subscription) retired;
 };
 
 struct bus_inbox {
+    bus *owner;
+    uint64_t messages_before;
     char *subject;
     natsSubscription *subscription;
     natsMsg *last;
@@ -125,6 +137,7 @@ bus *bus_connect(const bus_settings *settings, const char *node_name, error *err
 {
     bus *self = memory_new(1, sizeof *self);
     sem_init(&self->closed, 0, 0);
+    pthread_mutex_init(&self->retiring, NULL);
     natsOptions *options = NULL;
     if (natsOptions_Create(&options) != NATS_OK)
         abort();
@@ -140,6 +153,18 @@ bus *bus_connect(const bus_settings *settings, const char *node_name, error *err
     return NULL;
 }
 
+static void free_retired(bus *self, uint64_t messages_begun)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < self->retired.count; i++) {
+        if (self->retired.items[i].messages_begun < messages_begun)
+            natsSubscription_Destroy(self->retired.items[i].subscription);
+        else
+            self->retired.items[kept++] = self->retired.items[i];
+    }
+    self->retired.count = kept;
+}
+
 void bus_close(bus *self)
 {
     if (!self)
@@ -149,6 +174,9 @@ void bus_close(bus *self)
     while (self->connection && sem_wait(&self->closed) != 0) /* the last of its callbacks */
         continue;
     sem_destroy(&self->closed);
+    free_retired(self, UINT64_MAX);
+    free(self->retired.items);
+    pthread_mutex_destroy(&self->retiring);
     /* No nats_Close: after TLS, the library would free at exit what OpenSSL frees again. */
     free(self);
 }
@@ -180,6 +208,8 @@ bus_inbox *bus_listen(bus *self, const char *subject)
     if (!subject && natsInbox_Create(&own) != NATS_OK)
         abort();
     bus_inbox *inbox = memory_new(1, sizeof *inbox);
+    inbox->owner = self;
+    inbox->messages_before = self->messages_begun;
     inbox->subject = text_copy(subject ? subject : own);
     natsInbox_Destroy(own);
     /* It fails only once the connection is closed for good, which ends the process. */
@@ -187,12 +217,39 @@ bus_inbox *bus_listen(bus *self, const char *subject)
     return inbox;
 }
 
+static uint64_t count_messages_begun(bus *self)
+{
+    natsStatistics *totals = NULL;
+    if (natsStatistics_Create(&totals) != NATS_OK)
+        abort();
+    uint64_t count = 0;
+    natsConnection_GetStats(self->connection, totals);
+    natsStatistics_GetCounts(totals, &count, NULL, NULL, NULL, NULL);
+    natsStatistics_Destroy(totals);
+    return self->messages_begun = count;
+}
+
+/* The reader of libnats 3.4 delivers a message without a hold on its subscription. So one that
+ * may be getting a message is freed only once the reader has begun another. */
+static void retire(bus *self, natsSubscription *subscription, uint64_t messages_before)
+{
+    natsSubscription_Unsubscribe(subscription);
+    uint64_t begun = count_messages_begun(self);
+    pthread_mutex_lock(&self->retiring);
+    free_retired(self, begun);
+    if (begun > messages_before)
+        array_push(&self->retired, (retired_subscription){subscription, begun});
+    else
+        natsSubscription_Destroy(subscription);
+    pthread_mutex_unlock(&self->retiring);
+}
+
 void bus_inbox_close(bus_inbox *self)
 {
     if (!self)
         return;
     natsMsg_Destroy(self->last);
-    natsSubscription_Destroy(self->subscription);
+    retire(self->owner, self->subscription, self->messages_before);
     free(self->subject);
     free(self);
 }

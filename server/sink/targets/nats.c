@@ -128,6 +128,7 @@ static bool use_jetstream(nats_sink *self, error *err)
 static void close_sink(void *context)
 {
     nats_sink *self = context;
+    natsConnection_Close(self->connection); /* its reader may be delivering to the subscription */
     natsSubscription_Destroy(self->answers);
     natsInbox_Destroy(self->inbox);
     natsConnection_Destroy(self->connection);
