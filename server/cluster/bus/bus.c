@@ -226,7 +226,8 @@ static uint64_t count_messages_begun(bus *self)
     natsConnection_GetStats(self->connection, totals);
     natsStatistics_GetCounts(totals, &count, NULL, NULL, NULL, NULL);
     natsStatistics_Destroy(totals);
-    return self->messages_begun = count;
+    self->messages_begun = count;
+    return count;
 }
 
 /* The reader of libnats 3.4 delivers a message without a hold on its subscription. So one that
